@@ -1,0 +1,3 @@
+//! The cost of a hook.
+
+pub(crate) fn run() {}

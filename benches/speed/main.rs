@@ -1,0 +1,25 @@
+//! Prints each figure beside its baseline from the same run. Arguments choose groups by name.
+
+mod hook;
+mod replay;
+mod report;
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "the tests use more of their harness than the benchmarks do"
+)]
+#[path = "../../tests/blackbox/support/mod.rs"]
+mod support;
+
+const GROUPS: &[(&str, fn())] = &[("hook", hook::run), ("replay", replay::run)];
+
+fn main() {
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    report::heading();
+    for (name, run) in GROUPS {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            run();
+        }
+    }
+}

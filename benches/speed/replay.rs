@@ -1,0 +1,3 @@
+//! Chat replay.
+
+pub(crate) fn run() {}

@@ -1,0 +1,121 @@
+//! What every command is given: its folder, the daemon, and a way to print.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use debrief_proto::{Error, ErrorKind, Request};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::json;
+
+use super::Outcome;
+use super::style::{self, block, paint};
+use crate::{Client, Home, Result};
+
+pub(super) struct Context {
+    pub(super) home: Home,
+    /// The current folder or `-C`, as an absolute path.
+    pub(super) dir: PathBuf,
+    pub(super) json: bool,
+    client: Option<Client>,
+}
+
+impl Context {
+    pub(super) fn new(dir: Option<PathBuf>, json: bool) -> Result<Self> {
+        let given = dir.unwrap_or_else(|| ".".into());
+        let dir = given.canonicalize().map_err(|cause| {
+            Error::new(ErrorKind::NotFound, format!("cannot work in {}: {cause}", given.display()))
+        })?;
+        Ok(Self { home: Home::from_env()?, dir, json, client: None })
+    }
+
+    /// The `workspace` parameter of a request.
+    pub(super) fn workspace(&self) -> String {
+        self.dir.to_string_lossy().into_owned()
+    }
+
+    /// Calls the daemon, starting it if need be. Long work shows a bar on a terminal.
+    pub(super) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
+        let mut client = self.client.take().map_or_else(|| Client::start(&self.home), Ok)?;
+        let mut shown: Option<ProgressBar> = None;
+        let reply = client.call_with_progress(request, |progress| {
+            let bar = shown.get_or_insert_with(progress_bar);
+            bar.set_length(progress.total);
+            bar.set_message(style::line(&progress.message));
+            bar.set_position(progress.done);
+        });
+        shown.inspect(ProgressBar::finish_and_clear);
+        if !reply.as_ref().is_err_and(|error| error.kind == ErrorKind::Unavailable) {
+            self.client = Some(client);
+        }
+        reply
+    }
+
+    /// Prints `value` under `--json`, and what `for_people` writes otherwise.
+    pub(super) fn emit(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Outcome> {
+        if self.json {
+            print_verbatim(json_line(value)?.as_bytes())?;
+        } else {
+            let mut page = Vec::new();
+            printed(for_people(&mut page).and_then(|()| anstream::stdout().write_all(&page)))?;
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+/// Prints bytes that are meant for a file or a program, unchanged.
+pub(super) fn print_verbatim(bytes: &[u8]) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    printed(out.write_all(bytes).and_then(|()| out.flush()))
+}
+
+/// Says on standard error why a command failed; under `--json`, on standard output too.
+pub(super) fn report(error: &Error, json: bool) {
+    let mut text = format!("{} {}\n", paint(style::BAD, "error:"), block(&error.cause));
+    for detail in &error.details {
+        text += &textwrap::indent(&format!("{}\n", block(detail)), "  ");
+    }
+    if let Some(hint) = &error.hint {
+        text += &format!("{} {}\n", paint(style::NAME, "hint:"), block(hint));
+    }
+    // With its streams closed, the exit code is all that a command has left to say.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+    if json {
+        let _ =
+            json_line(&json!({"error": error})).and_then(|line| print_verbatim(line.as_bytes()));
+    }
+}
+
+/// JSON escapes the C0 controls only, and terminals also act on DEL and the C1 controls.
+fn json_line(value: &impl Serialize) -> Result<String> {
+    let text = serde_json::to_string(value)
+        .map_err(|cause| Error::new(ErrorKind::Internal, cause.to_string()))?;
+    let mut line = String::with_capacity(text.len() + 1);
+    let mut copied = 0;
+    for (at, control) in text.char_indices().filter(|(_, character)| character.is_control()) {
+        line += &text[copied..at];
+        line += &format!("\\u{:04x}", u32::from(control));
+        copied = at + control.len_utf8();
+    }
+    Ok(line + &text[copied..] + "\n")
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn printed(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(ErrorKind::Io, format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%")
+        .expect("the template is constant");
+    ProgressBar::no_length().with_style(style)
+}

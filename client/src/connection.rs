@@ -1,0 +1,148 @@
+//! One connection to the daemon.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader, Write};
+use std::time::Duration;
+
+use debrief_proto::event::{Progress, TraceChanged};
+use debrief_proto::{Error, ErrorKind, Request};
+use interprocess::local_socket::{GenericFilePath, Stream, prelude::*};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{json, value::RawValue};
+
+use crate::{Home, Result, platform};
+
+/// A connection to `debriefd`, for one call at a time.
+#[derive(Debug)]
+pub struct Client {
+    stream: BufReader<Stream>,
+    last_id: u64,
+    changes: VecDeque<TraceChanged>,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    id: Option<u64>,
+    method: Option<String>,
+    params: Option<Box<RawValue>>,
+    result: Option<Box<RawValue>>,
+    error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    data: Error,
+}
+
+impl Client {
+    /// Connects to the daemon if one is running. Starts nothing.
+    pub fn connect(home: &Home) -> Result<Option<Self>> {
+        let socket = home.socket();
+        let blocked = |cause: &dyn Display| {
+            Error::new(
+                ErrorKind::Unavailable,
+                format!("cannot use the socket {}: {cause}", socket.display()),
+            )
+            .hint("If this runs in a sandbox, let it reach that socket.")
+        };
+        let stream =
+            match socket.as_path().to_fs_name::<GenericFilePath>().and_then(Stream::connect) {
+                Ok(stream) => stream,
+                Err(cause)
+                    if matches!(
+                        cause.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused
+                    ) =>
+                {
+                    return Ok(None);
+                }
+                Err(cause) => return Err(blocked(&cause)),
+            };
+        if !platform::is_same_user(&stream).map_err(|cause| blocked(&cause))? {
+            return Err(blocked(&"it belongs to another user")
+                .hint("Give each user their own DEBRIEF_HOME."));
+        }
+        Ok(Some(Self {
+            stream: BufReader::with_capacity(1 << 16, stream),
+            last_id: 0,
+            changes: VecDeque::new(),
+        }))
+    }
+
+    /// Calls a method and waits for its result.
+    pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
+        self.call_with_progress(request, |_| {})
+    }
+
+    /// Calls a method, passing on its reports of progress.
+    pub fn call_with_progress<R: Request>(
+        &mut self,
+        request: &R,
+        mut report: impl FnMut(Progress),
+    ) -> Result<R::Reply> {
+        self.last_id += 1;
+        let call =
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": R::METHOD, "params": request});
+        self.stream.get_mut().write_all(format!("{call}\n").as_bytes()).map_err(lost)?;
+        loop {
+            let message = self.receive()?;
+            match (message.method.as_deref(), message.error) {
+                (Some(Progress::METHOD), _) => report(decode(message.params)?),
+                (Some(TraceChanged::METHOD), _) => self.changes.push_back(decode(message.params)?),
+                // The late reply to a call that timed out.
+                (None, _) if message.id.is_some_and(|id| id != self.last_id) => {}
+                (None, Some(failure)) => return Err(failure.data),
+                (None, None) => return decode(message.result),
+                (Some(_), _) => {}
+            }
+        }
+    }
+
+    /// Waits for the next change, after a call of `subscribe`.
+    pub fn next_change(&mut self) -> Result<TraceChanged> {
+        if let Some(change) = self.changes.pop_front() {
+            return Ok(change);
+        }
+        loop {
+            let message = self.receive()?;
+            if message.method.as_deref() == Some(TraceChanged::METHOD) {
+                return decode(message.params);
+            }
+        }
+    }
+
+    /// Fails any wait in which the daemon is silent for this long. By default there is no limit.
+    pub fn set_timeout(&mut self, limit: Option<Duration>) -> Result<()> {
+        self.stream.get_ref().set_recv_timeout(limit).map_err(lost)
+    }
+
+    fn receive(&mut self) -> Result<Message> {
+        let mut line = Vec::new();
+        self.stream.read_until(b'\n', &mut line).map_err(lost)?;
+        if !line.ends_with(b"\n") {
+            return Err(lost(io::ErrorKind::UnexpectedEof.into()));
+        }
+        serde_json::from_slice(&line).map_err(garbled)
+    }
+}
+
+fn decode<T: DeserializeOwned>(payload: Option<Box<RawValue>>) -> Result<T> {
+    serde_json::from_str(payload.as_deref().map_or("null", RawValue::get)).map_err(garbled)
+}
+
+fn garbled(cause: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Internal, format!("cannot read the daemon's reply: {cause}"))
+}
+
+fn lost(cause: io::Error) -> Error {
+    let cause = match cause.kind() {
+        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => {
+            "the daemon does not answer".to_owned()
+        }
+        _ => format!("lost the connection to the daemon: {cause}"),
+    };
+    Error::new(ErrorKind::Unavailable, cause)
+        .hint("Try again; `debriefctl daemon logs` may say why.")
+}

@@ -1,0 +1,39 @@
+//! What differs between operating systems.
+
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use interprocess::local_socket::{Stream, prelude::*};
+use rustix::process::{Pid, geteuid, test_kill_process};
+
+const MACOS: bool = cfg!(target_os = "macos");
+const MACOS_FOLDER: &str = "Library/Application Support/debrief";
+
+/// Relative to the home folder.
+pub(crate) const STATE_FOLDER: &str = if MACOS { MACOS_FOLDER } else { ".local/state/debrief" };
+/// Relative to the home folder.
+pub(crate) const CONFIG_FOLDER: &str = if MACOS { MACOS_FOLDER } else { ".config/debrief" };
+
+pub(crate) fn short_socket_folder(tag: &str) -> PathBuf {
+    format!("/tmp/debrief-{}-{tag}", geteuid().as_raw()).into()
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub(crate) fn is_same_user(stream: &Stream) -> io::Result<bool> {
+    Ok(stream.peer_creds()?.euid() == Some(geteuid().as_raw()))
+}
+
+/// Keeps pipes and locks that this process inherited from passing on to a daemon that outlives it.
+pub(crate) fn keep_descriptors_from_children() {
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
+}
+
+pub(crate) fn process_exists(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
+    pid.is_some_and(|pid| test_kill_process(pid).is_ok())
+}

@@ -1,0 +1,127 @@
+//! What differs between operating systems.
+
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use interprocess::local_socket::tokio::{Stream, prelude::*};
+use rustix::fs::OFlags;
+use rustix::process::geteuid;
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Whether the watcher reports every write, in order. FSEvents and kqueue merge them.
+pub(crate) const EVENTS_ARE_COUNTABLE: bool = cfg!(target_os = "linux");
+
+/// Nanoseconds since 1970 on a file system's clock, which only other file times compare with.
+pub(crate) type FileTime = i64;
+
+pub(crate) const MILLISECOND: FileTime = 1_000_000;
+pub(crate) const SECOND: FileTime = 1_000 * MILLISECOND;
+
+/// What tells one state of a file from another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub(crate) modified: FileTime,
+    pub(crate) changed: FileTime,
+    pub(crate) born: Option<FileTime>,
+    pub(crate) size: u64,
+    /// Device and inode.
+    pub(crate) identity: (u64, u64),
+}
+
+impl Stamp {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
+        let time = |seconds: i64, nanos: i64| seconds.saturating_mul(SECOND).saturating_add(nanos);
+        let born = metadata
+            .created()
+            .ok()
+            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        Self {
+            modified: time(metadata.mtime(), metadata.mtime_nsec()),
+            changed: time(metadata.ctime(), metadata.ctime_nsec()),
+            born: born.and_then(|age| age.as_nanos().try_into().ok()),
+            size: metadata.len(),
+            identity: (metadata.dev(), metadata.ino()),
+        }
+    }
+
+    /// The stamp of whatever is at `path`; of a symlink itself, not its target.
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        fs::symlink_metadata(path).ok().map(|metadata| Self::of(&metadata))
+    }
+
+    /// When the file last changed. Tools can set mtime back, but not ctime.
+    pub(crate) fn time(&self) -> FileTime {
+        self.modified.max(self.changed)
+    }
+}
+
+/// Options under which opening never follows a final symlink, and never waits on a FIFO.
+pub(crate) fn careful_open() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed());
+    options
+}
+
+/// Who may use a new file, before the umask.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Access {
+    Private,
+    Ordinary,
+    ReadOnly,
+}
+
+impl Access {
+    pub(crate) fn permissions(self) -> Permissions {
+        Permissions::from_mode(match self {
+            Self::Private => 0o600,
+            Self::Ordinary => 0o666,
+            Self::ReadOnly => 0o444,
+        })
+    }
+}
+
+/// Makes a folder that only this user can enter, and refuses one that is someone else's.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let (link, folder) = (fs::symlink_metadata(path)?, fs::metadata(path)?);
+    if [link.uid(), folder.uid()] != [geteuid().as_raw(); 2] {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    if folder.mode() & 0o1002 == 0o1002 {
+        return Err(io::Error::other("it is shared by all users"));
+    }
+    if folder.mode() & 0o077 != 0 {
+        fs::set_permissions(path, Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn is_same_user(stream: &Stream) -> bool {
+    stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(geteuid().as_raw()))
+}
+
+/// Leaves the starter's session, so that its terminal's signals do not reach the daemon.
+pub(crate) fn leave_session() {
+    // This fails only for a group leader, which a shell or service manager has already set apart.
+    let _ = rustix::process::setsid();
+}
+
+pub(crate) fn close_standard_error() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)?)
+}
+
+/// Completes when the daemon is asked to end. The handlers are in place on return.
+pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}

@@ -1,0 +1,5 @@
+//! Workspaces.
+
+mod place;
+
+pub(crate) use place::find_root;

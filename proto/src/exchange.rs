@@ -1,0 +1,3 @@
+//! Importing and exporting traces.
+
+pub(crate) fn describe(_: &mut crate::schema::Catalogue) {}

@@ -1,0 +1,3 @@
+//! Chat replay.
+
+pub(crate) fn describe(_: &mut crate::schema::Catalogue) {}

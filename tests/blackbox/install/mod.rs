@@ -1,0 +1,1 @@
+//! Fitting Debrief into a system.

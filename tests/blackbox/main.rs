@@ -1,0 +1,10 @@
+//! Tests of the real programs, against real git.
+
+mod agents;
+mod install;
+mod reading;
+mod replay;
+mod share;
+mod support;
+mod traces;
+mod upkeep;

@@ -1,0 +1,1 @@
+//! Playing, exporting and importing traces.

@@ -1,0 +1,1 @@
+//! Pinning, comparing and checking traces.

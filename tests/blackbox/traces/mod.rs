@@ -1,0 +1,1 @@
+//! Watching, listing and showing traces.
