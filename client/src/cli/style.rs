@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use debrief_proto::Warning;
+use textwrap::core::display_width;
 
 pub(super) const HEADING: Style = Style::new().bold();
 pub(super) const QUIET: Style = Style::new().dimmed();
@@ -12,6 +13,11 @@ pub(super) const NAME: Style = AnsiColor::Cyan.on_default();
 pub(super) const GOOD: Style = AnsiColor::Green.on_default();
 pub(super) const DOUBT: Style = AnsiColor::Yellow.on_default();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const REMOVED: Style = AnsiColor::Red.on_default();
+pub(super) const COMMENT: Style = AnsiColor::Magenta.on_default();
+
+/// Prose is hard to read in lines that are longer than this.
+const PROSE_WIDTH: usize = 100;
 
 /// Colours text. The colour is dropped on output for a pipe or under `NO_COLOR`.
 pub(super) fn paint(style: Style, text: impl Display) -> String {
@@ -51,4 +57,61 @@ pub(super) fn warnings(out: &mut dyn Write, warnings: &[Warning]) -> io::Result<
     warnings.iter().try_for_each(|warning| {
         writeln!(out, "{} {}", paint(DOUBT, "warning:"), block(&warning.message))
     })
+}
+
+/// Other people's prose after `lead`, and under it. It is wrapped for a terminal only, so that
+/// `grep` finds whole sentences.
+pub(super) fn paragraph(
+    out: &mut dyn Write,
+    lead: &str,
+    style: Style,
+    text: &str,
+) -> io::Result<()> {
+    let hanging = " ".repeat(display_width(lead));
+    let room = columns().map_or(usize::MAX, |columns| {
+        columns.min(PROSE_WIDTH).saturating_sub(hanging.len()).max(20)
+    });
+    // A path or an address that is broken across lines cannot be copied.
+    let options = textwrap::Options::new(room)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    let text = block(text);
+    let rows = text.lines().flat_map(|line| textwrap::wrap(line, &options));
+    for (position, row) in rows.enumerate() {
+        match position {
+            0 => writeln!(out, "{lead}{}", paint(style, row))?,
+            _ if row.is_empty() => writeln!(out)?,
+            _ => writeln!(out, "{hanging}{}", paint(style, row))?,
+        }
+    }
+    Ok(())
+}
+
+/// Rows of cells that are already safe, in aligned columns. On a terminal the last is cut to fit.
+pub(super) fn table<const N: usize>(out: &mut dyn Write, rows: &[[String; N]]) -> io::Result<()> {
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| display_width(&row[column])).max().unwrap_or(0) + 2
+    });
+    let used: usize = widths.iter().take(N - 1).sum();
+    let room = columns().map_or(usize::MAX, |columns| columns.saturating_sub(used).max(12));
+    for row in rows {
+        let mut text = String::new();
+        for (cell, width) in row.iter().zip(widths).take(N - 1) {
+            text += &format!("{cell}{}", " ".repeat(width - display_width(cell)));
+        }
+        let mut last = row[N - 1].clone();
+        if display_width(&last) > room {
+            let options = textwrap::Options::new(room - 1);
+            last = format!("{}…", textwrap::wrap(&last, options)[0]);
+        }
+        writeln!(out, "{}", (text + &last).trim_end())?;
+    }
+    Ok(())
+}
+
+/// The width of the terminal, if that is where standard output goes.
+fn columns() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
 }

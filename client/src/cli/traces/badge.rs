@@ -1,0 +1,71 @@
+//! The words that say where a text came from, and how far to trust it.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+use debrief_proto::Warning;
+use debrief_proto::resolve::{Confidence, Resolved, Source};
+use debrief_proto::trace::{TraceInfo, TraceState};
+
+use crate::cli::style::{self, paint};
+
+/// `Snapshot`, `Pinned (a1b2c3d)` or `Partly pinned (a1b2c3d)`, without colour.
+pub(in crate::cli) fn state(info: &TraceInfo) -> String {
+    match info.state {
+        TraceState::Pinned => with_commit("Pinned", info.commit.as_deref()),
+        TraceState::PartlyPinned => with_commit("Partly pinned", info.commit.as_deref()),
+        _ => "Snapshot".to_owned(),
+    }
+}
+
+/// `Snapshot`, `Snapshot of a1b2c3d`, `Pinned (a1b2c3d)` or `Workspace`, without colour.
+pub(in crate::cli) fn source(source: Source, commit: Option<&str>) -> String {
+    match (source, commit) {
+        (Source::Git, _) => with_commit("Pinned", commit),
+        (Source::Snapshot, Some(commit)) => format!("Snapshot of {}", style::short(commit)),
+        (Source::Snapshot, None) => "Snapshot".to_owned(),
+        _ => "Workspace".to_owned(),
+    }
+}
+
+/// The word for a confidence, and its colour. The loud ones are loud without colour too.
+pub(in crate::cli) fn confidence(confidence: Confidence) -> (&'static str, Style) {
+    match confidence {
+        Confidence::Exact => ("exact", style::GOOD),
+        Confidence::Inferred => ("inferred", style::QUIET),
+        Confidence::Suspect => ("SUSPECT", style::BAD),
+        _ => ("MISSING", style::BAD),
+    }
+}
+
+/// `Snapshot · exact`, in colour.
+pub(in crate::cli) fn of(answer: &Resolved) -> String {
+    labelled(&source(answer.source, answer.commit.as_deref()), answer.confidence)
+}
+
+/// A source's label and a confidence, in colour.
+pub(in crate::cli) fn labelled(label: &str, level: Confidence) -> String {
+    let (word, colour) = confidence(level);
+    format!("{} {}", paint(style::QUIET, format!("{} ·", style::line(label))), paint(colour, word))
+}
+
+/// An answer's warnings, as loud as its confidence calls for.
+pub(in crate::cli) fn warnings(
+    out: &mut dyn Write,
+    indent: &str,
+    level: Confidence,
+    warnings: &[Warning],
+) -> io::Result<()> {
+    let (label, body) = match level {
+        Confidence::Exact => (paint(style::DOUBT, "warning:"), Style::new()),
+        Confidence::Inferred => (paint(style::QUIET, "note:"), style::QUIET),
+        _ => (paint(style::BAD, "warning:"), style::DOUBT),
+    };
+    warnings.iter().try_for_each(|warning| {
+        style::paragraph(out, &format!("{indent}{label} "), body, &warning.message)
+    })
+}
+
+fn with_commit(label: &str, commit: Option<&str>) -> String {
+    commit.map_or_else(|| label.to_owned(), |commit| format!("{label} ({})", style::short(commit)))
+}

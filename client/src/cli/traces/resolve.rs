@@ -1,0 +1,52 @@
+//! `debriefctl resolve`.
+
+use debrief_proto::resolve::{Mode, Resolve};
+
+use super::code;
+use crate::Result;
+use crate::cli::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Arguments {
+    /// The trace's name or path
+    trace: String,
+    /// The step's id, or @N for the Nth event
+    step: String,
+    #[command(flatten)]
+    view: View,
+}
+
+/// Which text to print, and how much of it.
+#[derive(clap::Args)]
+pub(super) struct View {
+    /// Which version of the code to show
+    #[arg(long, value_enum, default_value_t = Version::Authored)]
+    mode: Version,
+    /// Show this many lines on each side of a highlight
+    #[arg(short = 'U', long, value_name = "LINES", default_value_t = code::CONTEXT)]
+    pub(super) context: u32,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Version {
+    /// The one that the step's author saw
+    Authored,
+    /// The working file, in which the highlight may no longer fit
+    Workspace,
+}
+
+impl View {
+    pub(super) fn mode(&self) -> Mode {
+        match self.mode {
+            Version::Authored => Mode::Authored,
+            Version::Workspace => Mode::Workspace,
+        }
+    }
+}
+
+pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
+    let Arguments { trace, step, view } = arguments;
+    let request = Resolve { workspace: context.workspace(), trace, step, mode: Some(view.mode()) };
+    let answer = context.call(&request)?;
+    context.emit(&answer, |out| code::answer(out, "", &answer, view.context))
+}

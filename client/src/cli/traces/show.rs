@@ -1,0 +1,208 @@
+//! `debriefctl show`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstyle::Style;
+use debrief_proto::diff::{Diff, FileDiff};
+use debrief_proto::resolve::{Confidence, Mode, Resolve};
+use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
+use debrief_proto::{Error, ErrorKind, Warning};
+
+use super::resolve::View;
+use super::{badge, code, list};
+use crate::Result;
+use crate::cli::style::{self, paint};
+use crate::cli::{Context, Outcome};
+
+const INDENT: &str = "  ";
+/// How often a trace that is being rewritten is read again.
+const ATTEMPTS: usize = 5;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Arguments {
+    /// The trace's name or path [default: the newest]
+    trace: Option<String>,
+    /// One step's id, or @N for the Nth event [default: all]
+    step: Option<String>,
+    #[command(flatten)]
+    view: View,
+}
+
+pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
+    let mut trace =
+        context.call(&GetTrace { workspace: context.workspace(), trace: arguments.trace })?;
+    let (workspace, path) = (trace.workspace.clone(), address(&trace));
+    for _ in 0..ATTEMPTS {
+        let chosen = match &arguments.step {
+            Some(step) => vec![find(context, &trace, step)?.clone()],
+            None => trace.steps.clone(),
+        };
+        let mut excerpts = Vec::new();
+        if !context.json {
+            for step in &chosen {
+                excerpts.push(excerpt(context, &trace, step, &arguments.view)?);
+            }
+            // A rewrite between the calls above would put one step's words over another's code.
+            let now = context
+                .call(&GetTrace { workspace: workspace.clone(), trace: Some(path.clone()) })?;
+            if !begins(&now.steps, &trace.steps) {
+                trace = now;
+                continue;
+            }
+        }
+        trace.steps = chosen;
+        context.emit(&trace, |out| page(out, &trace, &excerpts, arguments.step.is_none()))?;
+        return match context.call(&MarkRead { workspace, trace: path }) {
+            // A full disk is no reason to fail a reader who has the whole page.
+            Err(error) if !matches!(error.kind, ErrorKind::Io | ErrorKind::Store) => Err(error),
+            _ => Ok(Outcome::Done),
+        };
+    }
+    let cause = format!("{} keeps changing while it is read", trace.info.path);
+    Err(Error::new(ErrorKind::Refused, cause).hint("Try again once its author has finished."))
+}
+
+/// Names this trace even where another shares its name.
+fn address(trace: &Trace) -> String {
+    Path::new(&trace.workspace).join(&trace.info.path).to_string_lossy().into_owned()
+}
+
+fn begins(now: &[Step], before: &[Step]) -> bool {
+    let same = |(a, b): (&Step, &Step)| {
+        (&a.kind, &a.path, a.range, &a.title, &a.narration, &a.extra)
+            == (&b.kind, &b.path, b.range, &b.title, &b.narration, &b.extra)
+    };
+    now.len() >= before.len() && now.iter().zip(before).all(same)
+}
+
+fn find<'a>(context: &mut Context, trace: &'a Trace, name: &str) -> Result<&'a Step> {
+    let position = name.strip_prefix('@').and_then(|number| number.parse::<usize>().ok());
+    let named = |step: &&Step| position.map_or(step.id == name, |index| step.index == index);
+    if let [step] = trace.steps.iter().filter(named).collect::<Vec<_>>()[..] {
+        return Ok(step);
+    }
+    // The daemon words the refusal, with the candidates or the nearest id.
+    context.call(&request(trace, name, Mode::Authored))?;
+    Err(Error::new(ErrorKind::NotFound, format!("no step `{name}` in {}", trace.info.name)))
+}
+
+fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve {
+    Resolve {
+        workspace: trace.workspace.clone(),
+        trace: address(trace),
+        step: step.to_owned(),
+        mode: Some(mode),
+    }
+}
+
+/// A step's code, ready to print. A step that cannot be shown says why, and the rest still are.
+fn excerpt(context: &mut Context, trace: &Trace, step: &Step, view: &View) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    if step.state.is_none() {
+        return Ok(out);
+    }
+    let request = request(trace, &format!("@{}", step.index), view.mode());
+    let written = if step.kind == "showDiff" && view.mode() == Mode::Authored {
+        let Resolve { workspace, trace, step, .. } = request;
+        context.call(&Diff { workspace, trace, step }).map(|diff| change(&mut out, &diff))
+    } else {
+        context.call(&request).map(|answer| code::answer(&mut out, INDENT, &answer, view.context))
+    };
+    match written {
+        Ok(written) => written,
+        Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
+        Err(error) => {
+            let warning = Warning::new("not-shown", error.cause);
+            badge::warnings(&mut out, INDENT, Confidence::Missing, &[warning])
+        }
+    }
+    .expect("writing to memory cannot fail");
+    Ok(out)
+}
+
+fn change(out: &mut dyn Write, diff: &FileDiff) -> io::Result<()> {
+    let confidence = diff.left.confidence.max(diff.right.confidence);
+    let badge = badge::labelled(&format!("{} → {}", diff.left.label, diff.right.label), confidence);
+    let mut place = style::line(&diff.right.path);
+    if diff.left.path != diff.right.path {
+        place = format!("{} → {place}", style::line(&diff.left.path));
+    }
+    writeln!(out, "{INDENT}{}  {badge}", paint(style::NAME, place))?;
+    badge::warnings(out, INDENT, confidence, &diff.warnings)?;
+    if diff.hunks.is_empty() && confidence != Confidence::Missing {
+        writeln!(out, "{INDENT}{}", paint(style::QUIET, "The two sides are the same."))?;
+    }
+    code::hunks(out, INDENT, &diff.hunks)
+}
+
+fn page(out: &mut dyn Write, trace: &Trace, excerpts: &[Vec<u8>], whole: bool) -> io::Result<()> {
+    heading(out, trace)?;
+    if let Some(summary) = trace.summary.as_deref().filter(|text| whole && !text.trim().is_empty())
+    {
+        writeln!(out)?;
+        style::paragraph(out, "", Style::new(), summary.trim())?;
+    }
+    for (step, excerpt) in trace.steps.iter().zip(excerpts) {
+        if whole && step.kind == "sectionEnd" && step.text.is_empty() && step.comment.is_none() {
+            continue;
+        }
+        writeln!(out)?;
+        words(out, step)?;
+        if !excerpt.is_empty() {
+            writeln!(out)?;
+            out.write_all(excerpt)?;
+        }
+        remarks(out, step)?;
+    }
+    Ok(())
+}
+
+fn heading(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
+    let info = &trace.info;
+    let mut facts = vec![badge::state(info), style::count(info.steps, "step")];
+    facts.push(list::age(&info.modified));
+    facts.extend(trace.metadata.get("agent").and_then(|agent| agent.as_str()).map(style::line));
+    let mut parts = vec![paint(style::QUIET, facts.join(" · "))];
+    parts.extend(list::notes(&TraceInfo { unread: false, ..info.clone() }));
+    let name = paint(style::NAME.bold(), style::line(&info.name));
+    writeln!(out, "{name}  {}", parts.join(&paint(style::QUIET, " · ")))?;
+    style::warnings(out, &info.warnings)?;
+    for problem in &trace.problems {
+        let place = format!("{}:{}", style::line(&problem.file), problem.line);
+        let label = paint(style::DOUBT, "warning:");
+        writeln!(out, "{label} {place}: {}", style::line(&problem.message))?;
+    }
+    Ok(())
+}
+
+fn words(out: &mut dyn Write, step: &Step) -> io::Result<()> {
+    let title = style::line(&step.title);
+    let line = if step.kind == "sectionStart" {
+        let rule = paint(style::QUIET, if step.depth == 0 { "━━━━" } else { "────" });
+        format!("{rule} {} {rule}", paint(style::HEADING, title))
+    } else if title.is_empty() {
+        paint(style::DOUBT, style::line(&step.id))
+    } else {
+        format!("{}  {}", paint(style::DOUBT, style::line(&step.id)), paint(style::HEADING, title))
+    };
+    writeln!(out, "{line}")?;
+    style::paragraph(out, INDENT, Style::new(), step.text.trim())
+}
+
+/// What the author flagged, and what the reviewer asked for.
+fn remarks(out: &mut dyn Write, step: &Step) -> io::Result<()> {
+    if !step.risks.is_empty() || step.comment.is_some() {
+        writeln!(out)?;
+    }
+    for risk in &step.risks {
+        let label = format!("{INDENT}{} ", paint(style::DOUBT, "risk:"));
+        let parts = [risk.category.as_str(), risk.label.as_str()];
+        let text: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        style::paragraph(out, &label, Style::new(), &text.join(": "))?;
+    }
+    step.comment.iter().try_for_each(|comment| {
+        let label = format!("{INDENT}{} ", paint(style::COMMENT, "comment:"));
+        style::paragraph(out, &label, Style::new(), comment)
+    })
+}

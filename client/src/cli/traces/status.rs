@@ -1,0 +1,54 @@
+//! `debriefctl status`.
+
+use std::io::{self, Write};
+
+use debrief_proto::daemon::{Status, StatusReport, Watching};
+use indicatif::HumanBytes;
+
+use crate::Result;
+use crate::cli::style::{self, paint};
+use crate::cli::{Context, Outcome};
+
+pub(super) fn run(context: &mut Context) -> Result<Outcome> {
+    let report = context.call(&Status { workspace: context.workspace() })?;
+    context.emit(&report, |out| print(out, &report))
+}
+
+fn print(out: &mut dyn Write, report: &StatusReport) -> io::Result<()> {
+    let here = &report.workspace;
+    field(out, "Workspace", &paint(style::NAME, style::line(&here.root)))?;
+    field(out, "Watching", &watching(here.watching))?;
+    field(out, "Traces", &report.traces.to_string())?;
+    if let Some(store) = &here.store {
+        field(out, "Store", &style::line(store))?;
+    }
+    if let Some(usage) = report.usage.as_ref().filter(|usage| usage.texts > 0) {
+        let (stored, plain) = (HumanBytes(usage.stored_bytes), HumanBytes(usage.plain_bytes));
+        let texts = style::count(usage.texts, "text");
+        field(out, "", &format!("{texts} in {stored}; plain copies would take {plain}"))?;
+    }
+    let version = style::line(&report.daemon.version);
+    field(out, "Daemon", &format!("debriefd {version}, process {}", report.daemon.pid))?;
+    for (position, other) in report.others.iter().enumerate() {
+        let how = if other.watching == Watching::Polling { " (polling)" } else { "" };
+        let doubts = match other.warnings.len() {
+            0 => String::new(),
+            number => format!("  {}", paint(style::DOUBT, style::count(number, "warning"))),
+        };
+        let label = if position == 0 { "Others" } else { "" };
+        field(out, label, &format!("{}{how}{doubts}", style::line(&other.root)))?;
+    }
+    style::warnings(out, &here.warnings)
+}
+
+fn watching(how: Watching) -> String {
+    match how {
+        Watching::No => format!("{}; `debriefctl watch` starts", paint(style::DOUBT, "no")),
+        Watching::Polling => paint(style::DOUBT, "yes, by polling"),
+        _ => paint(style::GOOD, "yes"),
+    }
+}
+
+fn field(out: &mut dyn Write, label: &str, value: &str) -> io::Result<()> {
+    writeln!(out, "{} {value}", paint(style::QUIET, format!("{label:10}")))
+}
