@@ -103,8 +103,8 @@ pub(super) fn table<const N: usize>(out: &mut dyn Write, rows: &[[String; N]]) -
         }
         let mut last = row[N - 1].clone();
         if display_width(&last) > room {
-            let options = textwrap::Options::new(room - 1);
-            last = format!("{}…", textwrap::wrap(&last, options)[0]);
+            let plain = anstream::adapter::strip_str(&last).to_string();
+            last = format!("{}…", textwrap::wrap(&plain, room - 1)[0]);
         }
         writeln!(out, "{}", (text + &last).trim_end())?;
     }
