@@ -5,6 +5,7 @@ mod capture;
 pub(in crate::cli) mod code;
 mod config;
 mod daemon;
+mod demo;
 mod list;
 mod resolve;
 mod rm;
@@ -18,6 +19,8 @@ use crate::Result;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    /// See Debrief at work, in a scratch repository
+    Demo,
     /// Capture this workspace's traces as they are written, from now on
     Watch,
     /// Stop watching this workspace, and keep its snapshots
@@ -46,6 +49,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn run(self, context: &mut Context) -> Result<Outcome> {
         match self {
+            Self::Demo => demo::run(context),
             Self::Watch => watch::run(context),
             Self::Unwatch => unwatch::run(context),
             Self::Status => status::run(context),

@@ -1,0 +1,165 @@
+//! `debriefctl demo`.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+use std::{env, fs, process, thread};
+
+use debrief_proto::event::Subscribe;
+use debrief_proto::resolve::{Mode, Resolve, Resolved};
+use debrief_proto::{Error, ErrorKind};
+use serde::Serialize;
+use serde_json::json;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::{badge, code};
+use crate::cli::style::{self, paint};
+use crate::cli::{Context, Outcome};
+use crate::{Client, Home, Result};
+
+const SOURCE: &str = "refunds.py";
+const TRACE: &str = ".debrief/replay/refunds/refunds.jsonl";
+const TITLE: &str = "Guard the refund";
+const NARRATION: &str = "This check keeps us from paying back more than we were paid.";
+const IMPORTS: &str = "import bank\n\n";
+const REFUND: &str = "\
+def refund(order, amount):
+    if amount > order.paid:
+        raise TooMuch(order)
+    order.paid -= amount
+    bank.send(order, amount)
+";
+const ADDED_ABOVE: &str = "\
+def reset(db):
+    db.drop(\"orders\")
+    db.drop(\"customers\")
+    db.commit()
+
+";
+/// Longer than a tick of the file clock: a source and a trace of one instant prove no order.
+const TICK: Duration = Duration::from_millis(25);
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// The daemon's answers for the one step.
+#[derive(Serialize)]
+struct Story {
+    /// Before the edit.
+    written: Resolved,
+    /// After it, as Debrief shows the step.
+    authored: Resolved,
+    /// After it, as its line numbers alone would.
+    workspace: Resolved,
+}
+
+pub(super) fn run(context: &Context) -> Result<Outcome> {
+    // A signal waits until the scratch daemon and its folder are gone.
+    let caught = Arc::new(AtomicUsize::new(0));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)
+            .map_err(failed("catch signals"))?;
+    }
+    let story = in_scratch_folder();
+    if let Ok(signal @ 1..) = caught.load(Ordering::SeqCst).try_into() {
+        signal_hook::low_level::emulate_default_handler(signal).map_err(failed("stop"))?;
+    }
+    let story = story?;
+    context.emit(&story, |out| tell(out, &story))
+}
+
+fn in_scratch_folder() -> Result<Story> {
+    let mut builder = tempfile::Builder::new();
+    let scratch = builder.prefix("debrief-demo-").tempdir().map_err(failed("make a folder"))?;
+    let root = scratch.path().canonicalize().map_err(failed("make a folder"))?;
+    let home = Home::at(&root.join("home"));
+    let story = play(&home, &root.join("shop"));
+    let stopped = Client::stop(&home);
+    // Under a deep temporary folder, the socket has a folder of its own elsewhere.
+    if let Some(folder) = home.socket().parent() {
+        let _ = fs::remove_dir(folder);
+    }
+    let removed = scratch.close().map_err(failed("remove its folder"));
+    story.and_then(|story| stopped.and(removed).map(|()| story))
+}
+
+fn play(home: &Home, repository: &Path) -> Result<Story> {
+    let write = |path: &str, text: String| {
+        let path = repository.join(path);
+        let folder = path.parent().unwrap_or(repository);
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
+        written.map_err(failed("write its files"))
+    };
+    write(SOURCE, [IMPORTS, REFUND].concat())?;
+    git_init(repository)?;
+    let workspace = repository.to_string_lossy().into_owned();
+    let mut client = Client::start(home)?;
+    client.set_timeout(Some(PATIENCE))?;
+    thread::sleep(TICK);
+    client.call(&Subscribe { workspace: Some(workspace.clone()) })?;
+
+    thread::sleep(TICK);
+    let step = json!({
+        "id": "e1", "type": "highlightRange", "title": TITLE, "narration": NARRATION,
+        "filePath": SOURCE, "range": {"startLine": 4, "startCol": 0, "endLine": 5, "endCol": 0},
+    });
+    write(TRACE, format!("{step}\n"))?;
+    client.next_change()?;
+
+    let mut resolve = |mode| {
+        let (workspace, trace, step) = (workspace.clone(), TRACE.into(), "e1".into());
+        client.call(&Resolve { workspace, trace, step, mode: Some(mode) })
+    };
+    let written = resolve(Mode::Authored)?;
+    write(SOURCE, [IMPORTS, ADDED_ABOVE, REFUND].concat())?;
+    Ok(Story { written, authored: resolve(Mode::Authored)?, workspace: resolve(Mode::Workspace)? })
+}
+
+fn git_init(repository: &Path) -> Result<()> {
+    let mut git = process::Command::new("git");
+    git.args(["init", "--quiet", "--template="]).current_dir(repository);
+    // An inherited GIT_DIR would turn this on the caller's own repository.
+    for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
+    {
+        git.env_remove(name);
+    }
+    let output = git.output().map_err(failed("run git"))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(failed("run git")(io::Error::other(String::from_utf8_lossy(&output.stderr).trim())))
+}
+
+fn failed(action: &'static str) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::new(ErrorKind::Io, format!("the demo cannot {action}: {cause}"))
+}
+
+fn tell(out: &mut dyn Write, story: &Story) -> io::Result<()> {
+    let act = |out: &mut dyn Write, text: &str| writeln!(out, "{}\n", paint(style::HEADING, text));
+    act(out, "1. An agent changes some code and leaves a trace. debriefd captures it.")?;
+    writeln!(out, "   {}  {TITLE}\n   {NARRATION}\n", paint(style::DOUBT, "e1"))?;
+    code::answer(out, "   ", &story.written, code::CONTEXT)?;
+    writeln!(out)?;
+
+    act(out, "2. Work goes on. Nothing is committed, and a new function lands above.")?;
+    for line in ADDED_ABOVE.trim_end().lines() {
+        writeln!(out, "   {}", paint(style::GOOD, format!("+ {line}")))?;
+    }
+    writeln!(out)?;
+
+    act(out, "3. You come to review that step.")?;
+    let column = |title: String, answer: &Resolved| -> io::Result<Vec<String>> {
+        let mut text = format!("   {title}\n").into_bytes();
+        if let Some(range) = answer.range {
+            code::excerpt(&mut text, "   ", &answer.content, range, 1)?;
+        }
+        Ok(String::from_utf8_lossy(&text).lines().map(str::to_owned).collect())
+    };
+    let left = column(format!("Debrief  {}", badge::of(&story.authored)), &story.authored)?;
+    let right = column(paint(style::REMOVED, "Line numbers alone"), &story.workspace)?;
+    style::table(out, &left.into_iter().zip(right).map(<[_; 2]>::from).collect::<Vec<_>>())?;
+
+    let end = "That ran in a scratch repository with a daemon of its own. Both are gone.";
+    writeln!(out, "\n{}", paint(style::QUIET, end))?;
+    writeln!(out, "To begin, run {} in a project of yours.", paint(style::NAME, "debriefctl init"))
+}
