@@ -177,16 +177,15 @@ fn heading(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
 }
 
 fn words(out: &mut dyn Write, step: &Step) -> io::Result<()> {
-    let title = style::line(&step.title);
-    let line = if step.kind == "sectionStart" {
+    let (id, title) = (paint(style::DOUBT, style::line(&step.id)), style::line(&step.title));
+    if step.kind == "sectionStart" {
         let rule = paint(style::QUIET, if step.depth == 0 { "━━━━" } else { "────" });
-        format!("{rule} {} {rule}", paint(style::HEADING, title))
+        writeln!(out, "{rule} {} {rule}", paint(style::HEADING, title))?;
     } else if title.is_empty() {
-        paint(style::DOUBT, style::line(&step.id))
+        writeln!(out, "{id}")?;
     } else {
-        format!("{}  {}", paint(style::DOUBT, style::line(&step.id)), paint(style::HEADING, title))
-    };
-    writeln!(out, "{line}")?;
+        style::paragraph(out, &format!("{id}  "), style::HEADING, &title)?;
+    }
     style::paragraph(out, INDENT, Style::new(), step.text.trim())
 }
 
