@@ -1,0 +1,292 @@
+//! Random histories, played against a model of what each step's author saw.
+//!
+//! No exact answer may be wrong, and a step written under the daemon's eye must be exact.
+//! `DEBRIEF_SEEDS=100..200` plays other histories.
+
+use std::collections::{HashMap, HashSet};
+
+use fastrand::Rng;
+use rustix::process::Signal;
+
+use super::*;
+
+const SEEDS: &str = "0..12";
+const MOVES: usize = 50;
+const SOURCES: [&str; 3] = ["top.rs", "src/a.rs", "src/deep/b.rs"];
+const LINES: u32 = 12;
+
+#[test]
+fn no_exact_answer_is_wrong_and_every_watched_step_is_exact() {
+    let seeds = std::env::var("DEBRIEF_SEEDS").unwrap_or(SEEDS.into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let mut promised = 0;
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
+        let mut game = Game::new(seed);
+        (0..MOVES).for_each(|_| game.play());
+        game.wake();
+        game.audit(&game.world);
+        promised += game.promised;
+    }
+    assert!(promised > 0, "no step was written while watched");
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Daemon {
+    /// Running, and it has answered a query since the last change under `.debrief/`.
+    Ready,
+    /// Running, perhaps with events still to read.
+    Behind,
+    Paused,
+    Down,
+}
+
+struct Game {
+    world: World,
+    random: Rng,
+    daemon: Daemon,
+    /// The highlighted lines that the author saw, by the step's title, which is never reused.
+    truth: HashMap<String, String>,
+    anchors: HashSet<String>,
+    /// How many steps had to be exact.
+    promised: usize,
+    serial: usize,
+    log: Vec<String>,
+}
+
+impl Game {
+    fn new(seed: u64) -> Self {
+        let world = World::repo();
+        SOURCES.iter().for_each(|path| world.write(path, numbered(path, LINES)));
+        world.commit("Start");
+        world.git(&["tag", "start"]);
+        world.watch();
+        Self {
+            world,
+            random: Rng::with_seed(seed),
+            daemon: Daemon::Ready,
+            truth: HashMap::new(),
+            anchors: HashSet::new(),
+            promised: 0,
+            serial: 0,
+            log: vec![format!("seed {seed}")],
+        }
+    }
+
+    fn play(&mut self) {
+        let traces = traces(&self.world);
+        let (roll, trace) = (self.random.u8(..100), self.random.choice(traces));
+        match (roll, trace) {
+            (0..25, _) => self.edit(),
+            (25..32, _) | (32..60, None) => {
+                let name = self.fresh("t");
+                self.write(&name, Vec::new(), "create");
+            }
+            (32..45, Some(name)) => self.write(&name, self.steps(&name), "append to"),
+            (45..50, Some(name)) => self.write(&name, Vec::new(), "rewrite"),
+            (50..56, Some(name)) => self.reword(&name),
+            (56..60, Some(name)) => {
+                let to = self.fresh("t");
+                self.disturb(format!("rename {name} to {to}"));
+                self.world.rename(&folder(&name), &folder(&to));
+            }
+            (60..65, _) => self.commit(),
+            (65..70, _) => self.switch(),
+            (70..73, _) => self.stash(),
+            (73..82, _) if self.is_running() => self.halt(),
+            _ => {
+                self.wake();
+                self.audit(&self.world);
+            }
+        }
+    }
+
+    fn edit(&mut self) {
+        let path = self.random.choice(SOURCES).unwrap();
+        let (text, new) = (self.world.read(path), self.fresh("line"));
+        let mut lines: Vec<_> = text.lines().collect();
+        let at = self.random.usize(..lines.len());
+        if self.random.bool() {
+            lines.insert(at / 2, &new)
+        } else {
+            lines[at] = &new
+        }
+        self.log.push(format!("edit {path}"));
+        if self.random.bool() {
+            self.world.write(path, lines.join("\n") + "\n");
+        } else {
+            self.world.write("../saving", lines.join("\n") + "\n");
+            self.world.rename("../saving", path);
+        }
+    }
+
+    /// Saves a trace with new steps after `kept`.
+    fn write(&mut self, name: &str, kept: Vec<Value>, verb: &str) {
+        let (mut steps, mut promised) = (kept.clone(), Vec::new());
+        for _ in 0..self.random.usize(1..3) {
+            let (path, first) = (self.random.choice(SOURCES).unwrap(), self.random.u32(1..LINES));
+            let (id, last) = (format!("e{}", steps.len() + 1), first + self.random.u32(..2));
+            steps.push(self.worded(step(&id, path, first, last)));
+            // New words on an earlier step's lines may be a correction of that step.
+            if self.anchors.insert(format!("{path}:{first}-{last}")) {
+                promised.push(id);
+            }
+        }
+        let is_watched = self.daemon == Daemon::Ready && self.random.u8(..4) > 0;
+        self.disturb(format!("{verb} {name}: {}", each(&json!(steps), "title")));
+        self.save(name, &steps, kept.len());
+        if is_watched {
+            for id in promised {
+                let answer = self.world.resolve(name, &id);
+                assert_eq!(answer["confidence"], "exact", "{id}: {answer}\n{:#?}", self.log);
+                self.promised += 1;
+            }
+            self.wake();
+        }
+    }
+
+    fn reword(&mut self, name: &str) {
+        let mut steps = self.steps(name);
+        let at = self.random.usize(..steps.len());
+        if steps[at]["filePath"].is_string() {
+            steps[at] = self.worded(steps[at].take());
+            self.disturb(format!("reword {name}: {}", each(&json!(steps), "title")));
+            self.save(name, &steps, 0);
+        }
+    }
+
+    /// Gives a step a new title, and notes what its author sees now.
+    fn worded(&mut self, step: Value) -> Value {
+        let (title, text) = (self.fresh("s"), self.world.read(step["filePath"].as_str().unwrap()));
+        let seen = highlighted(&json!({"content": text, "range": step["range"]}));
+        self.truth.insert(title.clone(), seen);
+        with(step, "title", title)
+    }
+
+    /// Writes in one of the ways that tools do. The first `kept` steps are in the file already.
+    fn save(&mut self, name: &str, steps: &[Value], kept: usize) {
+        use std::io::Write;
+        let text =
+            |steps: &[Value]| steps.iter().map(|step| format!("{step}\n")).collect::<String>();
+        let (path, temporary) = (file(name), format!("{}/saving", folder(name)));
+        self.world.tick();
+        match self.random.u8(..3) {
+            0 => self.world.write(&path, text(steps)),
+            1 if kept > 0 => {
+                let mut file = fs::File::options().append(true).open(self.world.dir.join(path));
+                file.as_mut().unwrap().write_all(text(&steps[kept..]).as_bytes()).unwrap();
+            }
+            _ => {
+                self.world.write(&temporary, text(steps));
+                self.world.rename(&temporary, &path);
+            }
+        }
+    }
+
+    fn commit(&mut self) {
+        self.settle();
+        self.log.push("commit".into());
+        self.world.commit("Work");
+    }
+
+    fn switch(&mut self) {
+        self.commit();
+        let branch = format!("b{}", self.random.u8(..3));
+        self.disturb(format!("switch to {branch}"));
+        let is_new = self.world.git(&["branch", "--list", &branch]).is_empty();
+        self.world.git(&["switch", if is_new { "-qfc" } else { "-qf" }, &branch]);
+    }
+
+    /// The daemon does not restart in between: a step that it never saw leave would come back
+    /// as a stranger's trace does, copied in bare.
+    fn stash(&mut self) {
+        self.edit();
+        self.settle();
+        self.disturb("stash and pop".into());
+        self.world.git(&["stash", "-qu"]);
+        if self.is_running() {
+            self.audit(&self.world);
+            self.settle();
+        }
+        self.world.git(&["stash", "pop", "-q"]);
+    }
+
+    fn halt(&mut self) {
+        let ways = [
+            (Signal::TERM, Daemon::Down),
+            (Signal::KILL, Daemon::Down),
+            (Signal::STOP, Daemon::Paused),
+        ];
+        let (signal, state) = self.random.choice(ways).unwrap();
+        self.log.push(format!("{signal:?}"));
+        self.world.signal(signal);
+        self.daemon = state;
+    }
+
+    fn wake(&mut self) {
+        if self.daemon == Daemon::Paused {
+            self.world.signal(Signal::CONT);
+        }
+        self.log.push("query".into());
+        self.world.ctl(&["list"]).ok();
+        self.daemon = Daemon::Ready;
+    }
+
+    /// Lets a running daemon finish its own writes, which git would trip over.
+    fn settle(&self) {
+        if self.is_running() {
+            self.world.capture();
+        }
+    }
+
+    fn audit(&self, world: &World) {
+        let mut socket = world.socket();
+        for name in traces(world) {
+            let mut request = json!({"workspace": world.dir, "trace": name});
+            for step in socket.call("trace.get", request.clone())["steps"].as_array().unwrap() {
+                request["step"] = step["id"].clone();
+                let answer = socket.call("resolve", request.clone());
+                let (verdict, title) = (verdict(&answer), step["title"].as_str().unwrap());
+                if let Some(lines) = verdict.strip_prefix("exact: ") {
+                    assert_eq!(lines, self.truth[title], "{title} in {name}\n{:#?}", self.log);
+                }
+            }
+        }
+    }
+
+    /// Notes a change under `.debrief/`.
+    fn disturb(&mut self, what: String) {
+        self.log.push(what);
+        if self.daemon == Daemon::Ready {
+            self.daemon = Daemon::Behind;
+        }
+    }
+
+    fn is_running(&self) -> bool {
+        matches!(self.daemon, Daemon::Ready | Daemon::Behind)
+    }
+
+    fn steps(&self, name: &str) -> Vec<Value> {
+        self.world.read(&file(name)).lines().map(|line| line.parse().unwrap()).collect()
+    }
+
+    fn fresh(&mut self, prefix: &str) -> String {
+        self.serial += 1;
+        format!("{prefix}{}", self.serial)
+    }
+}
+
+fn folder(name: &str) -> String {
+    format!(".debrief/replay/{name}")
+}
+
+fn file(name: &str) -> String {
+    format!("{}/trace.jsonl", folder(name))
+}
+
+fn traces(world: &World) -> Vec<String> {
+    let folders = fs::read_dir(world.dir.join(folder(""))).into_iter().flatten().flatten();
+    let mut names: Vec<_> = folders.flat_map(|entry| entry.file_name().into_string()).collect();
+    names.retain(|name| world.has(&file(name)));
+    names.sort();
+    names
+}
