@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use debrief_proto::daemon::{Setting, SettingList};
+use globset::{Glob, GlobBuilder, GlobSet};
 use parking_lot::Mutex;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
@@ -50,11 +51,12 @@ const KEYS: [&Key; 5] =
 pub(crate) struct Config {
     file: PathBuf,
     editing: Mutex<()>,
+    excluded: Mutex<GlobSet>,
 }
 
 impl Config {
     pub(crate) fn new(file: PathBuf) -> Self {
-        Self { file, editing: Mutex::default() }
+        Self { file, editing: Mutex::default(), excluded: Mutex::default() }
     }
 
     pub(crate) fn value(&self, key: &Key) -> Result<Value> {
@@ -70,6 +72,16 @@ impl Config {
     /// Whether a switch is on. One that cannot be read is off.
     pub(crate) fn is_on(&self, key: &Key) -> bool {
         self.value(key).is_ok_and(|value| value == true)
+    }
+
+    /// The sources that are never captured. While the file cannot be read, they stay as they were.
+    pub(crate) fn excluded(&self) -> GlobSet {
+        let mut excluded = self.excluded.lock();
+        if let Ok(Value::Array(patterns)) = self.value(&CAPTURE_EXCLUDE) {
+            let globs = patterns.iter().filter_map(Value::as_str).flat_map(like_gitignore);
+            *excluded = GlobSet::new(globs.collect::<Vec<_>>()).unwrap_or_default();
+        }
+        excluded.clone()
     }
 
     pub(crate) fn list(&self) -> Result<SettingList> {
@@ -156,8 +168,7 @@ impl Key {
     }
 
     fn checked(&self, value: Value) -> Result<Value> {
-        let is_glob =
-            |item: &Value| item.as_str().is_some_and(|glob| globset::Glob::new(glob).is_ok());
+        let is_glob = |item: &Value| item.as_str().is_some_and(|glob| Glob::new(glob).is_ok());
         let (fits, expected) = match self.default() {
             Value::Bool(_) => (value.is_boolean(), "true or false"),
             Value::Number(_) => {
@@ -175,6 +186,17 @@ impl Key {
             format!("`{}` must be {expected}, not {value}", self.name),
         ))
     }
+}
+
+/// A pattern with no `/` in it matches at any depth, and one that matches a folder covers it all.
+fn like_gitignore(pattern: &str) -> impl Iterator<Item = Glob> {
+    let pattern = pattern.trim_end_matches('/');
+    let depth = if pattern.contains('/') { "" } else { "**/" };
+    let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+    let globs = ["", "/**"].map(|inside| {
+        GlobBuilder::new(&format!("{depth}{pattern}{inside}")).literal_separator(true).build()
+    });
+    globs.into_iter().flatten()
 }
 
 fn to_json(value: &toml_edit::Value) -> Value {

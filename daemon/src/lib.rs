@@ -1,13 +1,28 @@
 //! `debriefd`. Its interface is the socket; `docs/architecture.md` is a tour of the modules.
 
+mod bind;
+mod bundle;
+mod cache;
 mod chat;
 mod config;
+mod describe;
+mod digest;
 mod disk;
 mod error;
+mod git;
 mod methods;
+mod path;
+mod pin;
 mod platform;
+mod resolve;
 mod rpc;
 mod service;
+mod source;
+mod store;
+mod text;
+mod trace;
+mod watch;
+mod worker;
 mod workspace;
 
 pub use service::{Options, run};

@@ -125,3 +125,21 @@ pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
         }
     })
 }
+
+/// Makes one folder, for this user alone, unless it is there.
+pub(crate) fn create_own_folder(path: &Path) -> io::Result<()> {
+    match DirBuilder::new().mode(0o700).create(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => Ok(()),
+        made => made,
+    }
+}
+
+/// The time on the clock of the file system that holds `folder`, from a file that has no name.
+pub(crate) fn file_clock(folder: &Path) -> Option<FileTime> {
+    Some(Stamp::of(&tempfile::tempfile_in(folder).ok()?.metadata().ok()?).changed)
+}
+
+/// Whether a file time is near the system's. That is good enough for caches, and proves nothing.
+pub(crate) fn is_recent(time: FileTime, within: std::time::Duration) -> bool {
+    jiff::Timestamp::now().as_nanosecond().abs_diff(time.into()) < within.as_nanos()
+}

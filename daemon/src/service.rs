@@ -14,6 +14,7 @@ use tracing_subscriber::{Layer, filter::Targets, fmt, prelude::*};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Failed, Result};
 use crate::rpc::{Hub, Methods, Server};
+use crate::workspace::Workspaces;
 use crate::{chat, methods, platform};
 
 /// The log is rotated at this size, and one older file is kept.
@@ -37,6 +38,7 @@ pub(crate) struct Daemon {
     pub(crate) config: Arc<Config>,
     pub(crate) methods: Methods,
     pub(crate) hub: Arc<Hub>,
+    pub(crate) workspaces: Workspaces,
     pub(crate) replay: chat::Replay,
     pub(crate) stop: Notify,
 }
@@ -66,6 +68,7 @@ async fn serve(options: &Options) -> Result<()> {
     let daemon = Arc::new(Daemon {
         options: options.clone(),
         replay: chat::Replay::new(&options.state_dir),
+        workspaces: Workspaces::restore(&options.state_dir, config.clone(), hub.clone()),
         methods: methods::all(),
         stop: Notify::new(),
         config,
@@ -83,6 +86,7 @@ async fn serve(options: &Options) -> Result<()> {
             }
         })
         .await;
+    daemon.workspaces.all().iter().for_each(|workspace| daemon.workspaces.finish(workspace));
     tracing::info!("stopped");
     Ok(())
 }

@@ -1,12 +1,16 @@
 //! The socket methods: wire types in, the core's work, wire types out.
 
 mod daemon;
+mod trace;
+mod workspace;
 
 use crate::rpc::Methods;
 
 pub(crate) fn all() -> Methods {
     let mut methods = Methods::default();
     daemon::register(&mut methods);
+    workspace::register(&mut methods);
+    trace::register(&mut methods);
     crate::chat::register(&mut methods);
     methods
 }

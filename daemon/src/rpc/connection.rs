@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use interprocess::local_socket::tokio::{RecvHalf, SendHalf, Stream, prelude::*};
+use interprocess::local_socket::tokio::Stream;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{RwLock, Semaphore, mpsc};
 use tokio::task;
@@ -26,21 +26,21 @@ pub(super) struct Outgoing {
 
 /// Serves a client until it leaves. `busy` is read-locked for each request in progress.
 pub(super) async fn serve(stream: Stream, daemon: Arc<Daemon>, busy: Arc<RwLock<()>>) {
-    let (incoming, outgoing) = stream.split();
+    let stream = Arc::new(stream);
     let (outbox, waiting) = mpsc::channel(OUTBOX_LIMIT);
     let peer = Peer::new(outbox);
     let overrun = peer.overrun.clone();
-    let reading = tokio::spawn(read(incoming, Call { daemon, peer: Arc::new(peer) }, busy));
+    let reading = tokio::spawn(read(stream.clone(), Call { daemon, peer: Arc::new(peer) }, busy));
     tokio::select! {
-        () = write(outgoing, waiting) => {}
+        () = write(&stream, waiting) => {}
         () = overrun.notified() => tracing::warn!("dropped a subscriber that does not read"),
     }
     reading.abort();
 }
 
 /// Answers requests in order, except that long ones run beside the rest.
-async fn read(incoming: RecvHalf, call: Call, busy: Arc<RwLock<()>>) {
-    let mut incoming = BufReader::new(incoming);
+async fn read(stream: Arc<Stream>, call: Call, busy: Arc<RwLock<()>>) {
+    let mut incoming = BufReader::new(&*stream);
     let (in_order, long) = (Arc::new(Semaphore::new(1)), Arc::new(Semaphore::new(LONG_LIMIT)));
     loop {
         let mut line = Vec::new();
@@ -78,7 +78,7 @@ async fn read(incoming: RecvHalf, call: Call, busy: Arc<RwLock<()>>) {
     }
 }
 
-async fn write(mut outgoing: SendHalf, mut waiting: mpsc::Receiver<Outgoing>) {
+async fn write(mut outgoing: &Stream, mut waiting: mpsc::Receiver<Outgoing>) {
     while let Some(message) = waiting.recv().await {
         if outgoing.write_all(&message.line).await.is_err() {
             return;

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorKind, Result};
-
-pub(crate) const DEBRIEF: &str = ".debrief";
+use crate::trace::layout::DEBRIEF;
 
 /// The nearest folder that holds `.debrief/`, never above the root of the git work tree; failing
 /// that, that root; failing that, `folder` itself.

@@ -1,0 +1,111 @@
+//! The copies of sources beside a trace, by which a copied folder plays on another machine.
+//!
+//! `docs/store.md` has the layout. Everything read from a bundle is untrusted.
+
+mod metadata;
+mod read;
+mod write;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use debrief_proto::resolve::{Confidence, Range};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::digest::{ContentId, Key};
+use crate::path::RelPath;
+use crate::platform::{FileTime, SECOND};
+use crate::trace::companions::read_beside;
+use crate::trace::layout::ASSETS;
+use crate::workspace::View;
+pub(crate) use read::Bundles;
+pub(crate) use write::{remove, write};
+
+/// A bundle that turns up within this time of its trace is taken to be part of the same copy.
+pub(crate) const LATENESS: Duration = Duration::from_secs(10);
+/// The mtime of every file that Debrief puts in a bundle: 2000-01-01. Any write changes it.
+const UNTOUCHED: FileTime = 946_684_800 * SECOND;
+
+/// `bundle.json`.
+#[derive(Default, PartialEq, Clone, Serialize, Deserialize)]
+struct Contents {
+    /// The id of the store that it is built from.
+    store: String,
+    /// What is under `snapshots/`.
+    newest: BTreeMap<RelPath, Newest>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Newest {
+    text: ContentId,
+    saved: FileTime,
+}
+
+/// `<trace's file name>.json`.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Index {
+    steps: BTreeMap<Key, Entry>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Entry {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shown: Option<Copied>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    left: Option<Copied>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    range: Option<Range>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Copied {
+    text: ContentId,
+    confidence: Confidence,
+}
+
+/// Where the parts of a trace's bundle are.
+struct Places<'a> {
+    root: &'a Path,
+    assets: RelPath,
+    snapshots: RelPath,
+    keyed: RelPath,
+    contents: RelPath,
+    index: RelPath,
+}
+
+impl<'a> Places<'a> {
+    fn of(view: &'a View) -> Self {
+        let assets = view.path.sibling(ASSETS);
+        let keyed = assets.child("debrief");
+        let (contents, index) =
+            (keyed.child("bundle.json"), keyed.child(&format!("{}.json", view.path.file_name())));
+        Self {
+            root: &view.ground.root,
+            snapshots: assets.child("snapshots"),
+            assets,
+            keyed,
+            contents,
+            index,
+        }
+    }
+
+    fn text(&self, id: ContentId) -> RelPath {
+        self.keyed.child(&format!("{id}.txt"))
+    }
+
+    fn json<T: DeserializeOwned>(&self, path: &RelPath) -> Option<T> {
+        serde_json::from_slice(&read_beside(self.root, path).ok()??.bytes).ok()
+    }
+
+    /// What `.assets/` holds, unless it is someone else's.
+    fn own_contents(&self, store: &str) -> Option<Contents> {
+        match self.json::<Contents>(&self.contents) {
+            Some(contents) => (contents.store == store).then_some(contents),
+            None => std::fs::symlink_metadata(self.snapshots.unchecked(self.root))
+                .is_err()
+                .then(Contents::default),
+        }
+    }
+}

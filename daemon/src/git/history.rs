@@ -1,0 +1,249 @@
+//! Which commit introduced each step of a committed file. One walk serves all its steps.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use gix::objs::FindExt;
+
+use super::{Git, ObjectId};
+use crate::digest::Key;
+use crate::path::RelPath;
+use crate::trace::TRACE_LIMIT;
+
+/// How many of the files that a commit deleted are tried as a file's old name.
+const RENAME_LIMIT: usize = 256;
+
+/// A step, as far as the walk is concerned.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Mark {
+    pub(crate) key: Key,
+    /// What stays the same when the step is only reworded.
+    pub(crate) anchor: Key,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Origin {
+    /// The oldest of the consecutive commits that hold the step.
+    pub(crate) commit: ObjectId,
+    /// The later commits in which its words changed, newest first.
+    pub(crate) reworded: Vec<ObjectId>,
+    /// The object that a shallow or partial clone lacks, if that ended the walk.
+    pub(crate) cut: Option<ObjectId>,
+}
+
+/// The origins of those `wanted` steps that `path` holds in `tip`. `read` knows the file's format.
+pub(crate) fn origins(
+    git: &Git<'_>,
+    tip: ObjectId,
+    path: &RelPath,
+    wanted: &[Key],
+    read: &dyn Fn(Vec<u8>) -> Vec<Mark>,
+) -> HashMap<Key, Origin> {
+    let mut walk = Walk { git, read, buffer: Vec::new(), found: HashMap::new() };
+    let start = walk
+        .place(tip, git.site.full(path).into(), &[])
+        .and_then(|place| Ok((walk.version(&place)?, place)));
+    let Ok((version, place)) = start else {
+        return walk.found;
+    };
+    let marks =
+        wanted.iter().filter_map(|key| Some(Mark { key: *key, anchor: *version.get(key)? }));
+    let seekers =
+        marks.map(|mark| Seeker { wanted: mark.key, mark, reworded: Vec::new() }).collect();
+    let mut parties = vec![Party { place, version, seekers }];
+    while let Some(party) = parties.pop() {
+        if !party.seekers.is_empty() {
+            parties.extend(walk.follow(party));
+        }
+    }
+    walk.found
+}
+
+/// The anchor of each key in one version of the file.
+type Version = HashMap<Key, Key>;
+/// Fails with the object that the repository lacks.
+type Lookup<T> = Result<T, ObjectId>;
+
+struct Walk<'a> {
+    git: &'a Git<'a>,
+    read: &'a dyn Fn(Vec<u8>) -> Vec<Mark>,
+    buffer: Vec<u8>,
+    found: HashMap<Key, Origin>,
+}
+
+/// The file in one commit.
+struct Place {
+    commit: ObjectId,
+    parents: Vec<ObjectId>,
+    path: Rc<str>,
+    /// The root tree, then each object on the path for as far as it exists.
+    trail: Vec<ObjectId>,
+}
+
+/// The steps that have come the same way so far.
+struct Party {
+    place: Place,
+    version: Version,
+    seekers: Vec<Seeker>,
+}
+
+struct Seeker {
+    wanted: Key,
+    /// The step as it was worded at this point.
+    mark: Mark,
+    reworded: Vec<ObjectId>,
+}
+
+impl Place {
+    fn blob(&self) -> Option<ObjectId> {
+        self.trail.get(self.path.split('/').count()).copied()
+    }
+}
+
+impl Walk<'_> {
+    /// Goes back to the commit that last changed the file, and sends on the steps that are older.
+    fn follow(&mut self, mut party: Party) -> Vec<Party> {
+        let parents = 'unchanged: loop {
+            let mut parents = Vec::new();
+            for parent in &party.place.parents {
+                match self.place(*parent, party.place.path.clone(), &party.place.trail) {
+                    Ok(same) if same.blob() == party.place.blob() => {
+                        party.place = same;
+                        continue 'unchanged;
+                    }
+                    changed => parents.push(changed),
+                }
+            }
+            break parents;
+        };
+        let (mut older, mut cut) = (Vec::new(), None);
+        for parent in parents {
+            match parent.and_then(|place| self.predecessor(place, &party)) {
+                Ok(found) => older.push(found),
+                Err(absent) => cut = Some(absent),
+            }
+        }
+        let vanished: Vec<Version> =
+            older.iter().map(|older| vanished(&older.version, &party.version)).collect();
+        for mut seeker in party.seekers {
+            if let Some(holder) =
+                older.iter_mut().find(|older| older.version.contains_key(&seeker.mark.key))
+            {
+                holder.seekers.push(seeker);
+            } else if let Some((holder, key)) = older
+                .iter_mut()
+                .zip(&vanished)
+                .find_map(|(older, gone)| Some((older, gone.get(&seeker.mark.anchor)?)))
+            {
+                seeker.mark.key = *key;
+                seeker.reworded.push(party.place.commit);
+                holder.seekers.push(seeker);
+            } else {
+                self.found.insert(
+                    seeker.wanted,
+                    Origin { commit: party.place.commit, reworded: seeker.reworded, cut },
+                );
+            }
+        }
+        older
+    }
+
+    /// The file in a parent commit. If it was renamed, that is the deleted file most like it.
+    fn predecessor(&mut self, place: Place, child: &Party) -> Lookup<Party> {
+        let mut deleted = Vec::new();
+        if place.blob().is_none() {
+            deleted = self.deleted(place.trail[0], child.place.trail[0], &place.path)?;
+        }
+        let mut best = (0, Party { version: self.version(&place)?, place, seekers: Vec::new() });
+        for path in deleted {
+            let place = self.place(best.1.place.commit, path.into(), &[])?;
+            let version = self.version(&place)?;
+            let anchors: HashSet<_> = version.values().collect();
+            let shared = child.version.values().filter(|anchor| anchors.contains(anchor)).count();
+            let same = child.version.keys().filter(|key| version.contains_key(key)).count();
+            if same > 0 && 2 * shared >= version.len().min(child.version.len()) && same > best.0 {
+                best = (same, Party { place, version, seekers: Vec::new() });
+            }
+        }
+        Ok(best.1)
+    }
+
+    /// Lists the files of the tree `old` that `new` lacks, and that have the extension of `like`.
+    fn deleted(&self, old: ObjectId, new: ObjectId, like: &str) -> Lookup<Vec<String>> {
+        let list = |id| self.git.repo.find_tree(id).map_err(|_| id);
+        let (mut trees, mut found) = (vec![(old, Some(new), String::new())], Vec::new());
+        while let Some((old, new, folder)) = trees.pop() {
+            let (old, new) = (list(old)?, new.map(list).transpose()?);
+            let kept: HashMap<_, _> = new
+                .iter()
+                .flat_map(|tree| tree.iter().flatten())
+                .map(|entry| ((entry.inner.filename, entry.mode().is_tree()), entry.object_id()))
+                .collect();
+            for entry in old.iter().flatten() {
+                let (path, is_tree) =
+                    (format!("{folder}{}", entry.filename()), entry.mode().is_tree());
+                match kept.get(&(entry.filename(), is_tree)) {
+                    now if is_tree && now != Some(&entry.object_id()) => {
+                        trees.push((entry.object_id(), now.copied(), path + "/"))
+                    }
+                    None if entry.mode().is_blob()
+                        && Path::new(&path).extension() == Path::new(like).extension()
+                        && found.len() < RENAME_LIMIT =>
+                    {
+                        found.push(path)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Stops reading trees as soon as one is on the trail that is `known`.
+    fn place(&mut self, commit: ObjectId, path: Rc<str>, known: &[ObjectId]) -> Lookup<Place> {
+        let objects = &self.git.repo.objects;
+        let mut fields = objects.find_commit_iter(&commit, &mut self.buffer).map_err(|_| commit)?;
+        let mut trail = vec![fields.tree_id().map_err(|_| commit)?];
+        let parents = fields.parent_ids().collect();
+        let mut names = path.split('/').enumerate().peekable();
+        while let Some((depth, name)) = names.next() {
+            let tree = trail[depth];
+            if known.get(depth) == Some(&tree) {
+                trail.extend(&known[depth + 1..]);
+                break;
+            }
+            let mut entries =
+                objects.find_tree_iter(&tree, &mut self.buffer).map_err(|_| tree)?.flatten();
+            let is_last = names.peek().is_none();
+            let Some(entry) = entries.find(|entry| {
+                entry.filename == name
+                    && if is_last { entry.mode.is_blob() } else { entry.mode.is_tree() }
+            }) else {
+                break;
+            };
+            trail.push(entry.oid.to_owned());
+        }
+        Ok(Place { commit, parents, path, trail })
+    }
+
+    fn version(&self, place: &Place) -> Lookup<Version> {
+        let Some(blob) = place.blob() else {
+            return Ok(Version::new());
+        };
+        let marks = (self.read)(self.git.bytes(blob, TRACE_LIMIT).map_err(|_| blob)?);
+        Ok(marks.into_iter().map(|mark| (mark.key, mark.anchor)).collect())
+    }
+}
+
+/// By anchor, a key that `old` has and `new` does not.
+fn vanished(old: &Version, new: &Version) -> Version {
+    let mut gone: Vec<_> = old
+        .iter()
+        .filter(|(key, _)| !new.contains_key(key))
+        .map(|(key, anchor)| (*anchor, *key))
+        .collect();
+    // Every clone must make the same choice between steps that share an anchor.
+    gone.sort_unstable();
+    gone.into_iter().collect()
+}

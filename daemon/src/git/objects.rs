@@ -1,0 +1,103 @@
+//! Files as git holds them: in a commit, or in the index.
+
+use gix::objs::tree::EntryKind;
+
+use super::{Git, ObjectId};
+use crate::path::RelPath;
+use crate::text::{Fetched, Flaw, SOURCE_LIMIT, Text};
+
+const SYMLINK_LIMIT: usize = 8;
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/";
+const LFS_POINTER_LIMIT: usize = 1024;
+
+impl Git<'_> {
+    pub(crate) fn has(&self, id: ObjectId) -> bool {
+        id.kind() == self.repo.object_hash() && self.repo.has_object(id)
+    }
+
+    pub(crate) fn file(&self, commit: ObjectId, path: &RelPath) -> Fetched {
+        self.blob(self.entry(commit, path)?)
+    }
+
+    /// The blob at a path. Symlinks are followed for as long as they stay in the workspace.
+    pub(crate) fn entry(&self, commit: ObjectId, path: &RelPath) -> Result<ObjectId, Flaw> {
+        let root = self
+            .repo
+            .find_commit(commit)
+            .ok()
+            .and_then(|commit| commit.tree_id().ok())
+            .ok_or(Flaw::UnknownRevision)?
+            .detach();
+        let mut full = self.site.full(path);
+        'link: for _ in 0..SYMLINK_LIMIT {
+            let (mut tree, mut start) = (root, 0);
+            for name in full.split('/') {
+                let (before, after) = (&full[..start], &full[start + name.len()..]);
+                let listing = self.repo.find_tree(tree).map_err(|_| Flaw::UnknownRevision)?;
+                let (kind, id) = listing
+                    .find_entry(name)
+                    .map(|entry| (entry.mode().kind(), entry.object_id()))
+                    .ok_or(Flaw::NotInGit)?;
+                match kind {
+                    EntryKind::Tree => (tree, start) = (id, start + name.len() + 1),
+                    EntryKind::Commit => return Err(Flaw::InSubmodule),
+                    EntryKind::Link => {
+                        let target = self.blob(id)?;
+                        let moved = RelPath::parse(&format!("{before}{}{after}", target.content()));
+                        let inside = |moved: &RelPath| {
+                            !target.content().starts_with('/')
+                                && moved.as_str().starts_with(&self.site.prefix)
+                        };
+                        full = moved.filter(inside).ok_or(Flaw::Outside)?.to_string();
+                        continue 'link;
+                    }
+                    EntryKind::Blob | EntryKind::BlobExecutable => {
+                        return after.is_empty().then_some(id).ok_or(Flaw::NotInGit);
+                    }
+                }
+            }
+            break;
+        }
+        Err(Flaw::NotRegular)
+    }
+
+    pub(crate) fn blob(&self, id: ObjectId) -> Fetched {
+        if let Some(text) = self.blobs.get(&id).filter(|_| self.has(id)) {
+            return Ok(text);
+        }
+        let text = Text::from_bytes(self.bytes(id, SOURCE_LIMIT)?)?;
+        if text.content().len() < LFS_POINTER_LIMIT && text.content().starts_with(LFS_POINTER) {
+            return Err(Flaw::InLfs);
+        }
+        self.blobs.put(id, text.clone(), text.content().len());
+        Ok(text)
+    }
+
+    /// A blob, unless its header says that it is past the limit.
+    pub(crate) fn bytes(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>, Flaw> {
+        let header = self
+            .has(id)
+            .then(|| self.repo.find_header(id).ok())
+            .flatten()
+            .ok_or(Flaw::UnknownRevision)?;
+        if header.size() > limit {
+            return Err(Flaw::TooLarge);
+        }
+        Ok(self.repo.find_blob(id).map_err(|_| Flaw::Unreadable)?.take_data())
+    }
+
+    /// The blob that the index has at a path.
+    pub(crate) fn staged(&self, path: &RelPath) -> Option<ObjectId> {
+        let index = self.repo.try_index().ok()??;
+        Some(index.entry_by_path(self.site.full(path).as_str().into())?.id)
+    }
+
+    /// Whether the index has this file, or any below this folder. An unreadable index has all.
+    pub(crate) fn tracks(&self, path: &RelPath) -> bool {
+        let full = self.site.full(path);
+        self.repo.index_or_empty().map_or(true, |index| {
+            index.entry_index_by_path(full.as_str().into()).is_ok()
+                || index.path_is_directory(full.as_str().into())
+        })
+    }
+}

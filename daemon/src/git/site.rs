@@ -1,0 +1,73 @@
+//! Where a folder's repository is, and what its files' times say, without opening it.
+
+use std::path::{Path, PathBuf};
+
+use gix::discover::path::{from_gitdir_file, from_plain_file};
+
+use crate::path::RelPath;
+use crate::platform::{FileTime, Stamp};
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Site {
+    pub(crate) work_tree: PathBuf,
+    pub(crate) git_dir: PathBuf,
+    pub(crate) common_dir: PathBuf,
+    /// The folder in the work tree, with a final `/`; empty at its root.
+    pub(crate) prefix: String,
+}
+
+/// Signs that git, and no author, has been writing working files.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Traffic {
+    pub(crate) locked: bool,
+    /// When the index last changed.
+    pub(crate) index: Option<FileTime>,
+}
+
+impl Site {
+    /// The nearest work tree at or above `folder`.
+    pub(crate) fn find(folder: &Path) -> Option<Self> {
+        let work_tree = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+        let marker = work_tree.join(".git");
+        let git_dir = if marker.is_file() { from_gitdir_file(&marker).ok()? } else { marker };
+        let git_dir = git_dir.canonicalize().ok().filter(|found| found.join("HEAD").is_file())?;
+        let common_dir = match from_plain_file(&git_dir.join("commondir")) {
+            Some(named) => git_dir.join(named.ok()?).canonicalize().ok()?,
+            None => git_dir.clone(),
+        };
+        let prefix = RelPath::below(work_tree, folder)
+            .map(|prefix| format!("{prefix}/"))
+            .unwrap_or_default();
+        Some(Self { work_tree: work_tree.to_owned(), git_dir, common_dir, prefix })
+    }
+
+    /// The name of a linked worktree; empty for the main one.
+    pub(crate) fn worktree(&self) -> String {
+        let name = self.git_dir.file_name().filter(|_| self.git_dir != self.common_dir);
+        name.unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// A workspace's path, from the root of the work tree.
+    pub(crate) fn full(&self, path: &RelPath) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    pub(crate) fn index_lock(&self) -> Option<Stamp> {
+        Stamp::at(&self.git_dir.join("index.lock"))
+    }
+
+    pub(crate) fn traffic(&self) -> Traffic {
+        // In this order, a lock that is released between the two still shows in the index's time.
+        let locked = self.index_lock().is_some();
+        Traffic { locked, index: Stamp::at(&self.git_dir.join("index")).map(|stamp| stamp.time()) }
+    }
+
+    /// When a stash may last have been made or dropped: its ref is the one file in this folder.
+    pub(crate) fn stash_time(&self) -> Option<FileTime> {
+        Stamp::at(&self.common_dir.join("refs")).map(|stamp| stamp.time())
+    }
+
+    pub(super) fn has_reftable(&self) -> bool {
+        self.common_dir.join("reftable").is_dir()
+    }
+}

@@ -1,0 +1,5 @@
+//! Pinning traces to git.
+
+mod file;
+
+pub(crate) use file::{PinFile, Pinned};

@@ -1,0 +1,422 @@
+//! Which text is served for a step, from where, and with what warnings.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use debrief_proto::Warning;
+use debrief_proto::resolve::{Confidence, Mode, Range, Resolved, Source};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::bind::{Basis, Hand, Held, Side};
+use crate::error::{Error, ErrorKind, Result};
+use crate::git::{Git, Ignores, ObjectId};
+use crate::path::RelPath;
+use crate::pin::Pinned;
+use crate::source;
+use crate::text::{Fetched, Flaw, Text};
+use crate::trace::{Event, Reference, Target};
+use crate::workspace::View;
+
+const NO_SNAPSHOT: &str = "Authored snapshot missing; highlighting may be incorrect.";
+const WORKSPACE_MODE: &str =
+    "You are viewing workspace version; highlights may not match if file changed.";
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// Answers for the steps of one view, reading each working file once.
+pub(crate) struct Resolver<'a> {
+    view: &'a View,
+    git: OnceCell<Option<Git<'a>>>,
+    /// The commit that the trace's `commitSha` names.
+    claimed: OnceCell<Option<ObjectId>>,
+    working: RefCell<HashMap<RelPath, Fetched>>,
+}
+
+/// One file of a step, in authored mode.
+#[derive(Debug, Clone)]
+pub(crate) struct Served {
+    pub(crate) source: Source,
+    pub(crate) confidence: Confidence,
+    /// If the confidence is missing, this is the working file, or why there is none.
+    pub(crate) text: Fetched,
+    pub(crate) range: Option<Range>,
+    pub(crate) commit: Option<String>,
+    /// Whether the trace's pin covers it, even if git cannot supply it now.
+    pub(crate) is_pinned: bool,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl<'a> Resolver<'a> {
+    pub(crate) fn new(view: &'a View) -> Self {
+        Self { view, git: OnceCell::new(), claimed: OnceCell::new(), working: RefCell::default() }
+    }
+
+    pub(crate) fn resolve(&self, event: &Event, mode: Mode) -> Result<Resolved> {
+        let (served, mut answer) = self.state(event, mode)?;
+        answer.content =
+            served.text.as_ref().map(|text| text.content().to_owned()).unwrap_or_default();
+        answer.uri = self.uri(&served, &answer.path);
+        Ok(answer)
+    }
+
+    /// The answer without its content or URI, and what those come from.
+    pub(crate) fn state(&self, event: &Event, mode: Mode) -> Result<(Served, Resolved)> {
+        let reference = event.shows.as_ref().ok_or_else(|| shows_no_code(self.view, event))?;
+        let mut served = self.authored(event, Hand::Shown, reference);
+        let working = self.working(reference);
+        let differs = |range| match (&served.text, &working) {
+            (Ok(text), Ok(working)) => !text.agrees(working, range),
+            (text, _) => text.is_ok(),
+        };
+        let workspace_differs = differs(None);
+        let lines_changed = workspace_differs && differs(served.range);
+        if mode == Mode::Workspace {
+            served = in_workspace(served, working, reference, lines_changed);
+        }
+        served.warnings.extend(crate::describe::backlog_warning(&self.view.ground));
+        let Served { source, confidence, range, commit, warnings, .. } = served.clone();
+        let path = reference.name().to_owned();
+        Ok((
+            served,
+            Resolved {
+                source,
+                confidence,
+                path,
+                range,
+                commit,
+                workspace_differs,
+                lines_changed,
+                warnings,
+                ..Resolved::default()
+            },
+        ))
+    }
+
+    /// Git if the step is pinned; else its binding; else the working file.
+    pub(crate) fn authored(&self, event: &Event, hand: Hand, reference: &Reference) -> Served {
+        let binding = self.view.binding(event);
+        let side = binding.and_then(|binding| binding.side(hand));
+        let range = binding
+            .and_then(|binding| binding.range)
+            .or(event.range)
+            .filter(|_| hand == Hand::Shown);
+        let mut served = match self.view.pinned(event, hand) {
+            Some(pinned) => self.by_pin(&pinned, side, reference),
+            None => self.by_claim(self.by_binding(side, reference, range), reference),
+        };
+        if let Some(fault) = &event.fault {
+            served.doubt(Warning::new(
+                "bad-step",
+                format!("{}:{}: {fault}.", self.view.path, event.line),
+            ));
+        } else if let Some((text, range)) = served
+            .text
+            .clone()
+            .ok()
+            .zip(served.range)
+            .filter(|(text, range)| !text.holds(Some(*range)))
+        {
+            let (name, count) = (reference.name(), text.line_count());
+            served.doubt(Warning::new(
+                "range-past-end",
+                format!(
+                    "Lines {}-{} are past the end of {name}, which has {count} lines.",
+                    range.start_line, range.end_line
+                ),
+            ));
+        }
+        served
+    }
+
+    /// A step's confidence, and whether it is pinned, reading no text unless the trace is.
+    pub(crate) fn grade(&self, event: &Event) -> (Confidence, bool) {
+        let companions = &self.view.companions;
+        match self
+            .view
+            .binding(event)
+            .filter(|_| companions.commit.is_none() && companions.pin.is_none())
+        {
+            Some(binding) => {
+                let last = binding.range.or(event.range).map_or(0, |range| range.end_line as usize);
+                let is_flawed = event.fault.is_some()
+                    || matches!(binding.shown.held, Held::Text { lines, .. } if lines < last);
+                let least = if is_flawed { Confidence::Suspect } else { Confidence::Exact };
+                (binding.sides().map(|side| side.confidence).fold(least, Confidence::max), false)
+            }
+            None => {
+                let sides = [(Hand::Left, &event.left), (Hand::Shown, &event.shows)];
+                let served = sides.into_iter().filter_map(|(hand, reference)| {
+                    Some(self.authored(event, hand, reference.as_ref()?))
+                });
+                served.fold((Confidence::Exact, false), |(worst, _), served| {
+                    (worst.max(served.confidence), served.is_pinned)
+                })
+            }
+        }
+    }
+
+    /// The working file that a reference names.
+    pub(crate) fn working(&self, reference: &Reference) -> Fetched {
+        let path = reference.path.as_ref().ok_or(Flaw::Outside)?;
+        self.working
+            .borrow_mut()
+            .entry(path.clone())
+            .or_insert_with(|| source::text(&self.view.ground.root, path))
+            .clone()
+    }
+
+    pub(crate) fn uri(&self, served: &Served, path: &str) -> String {
+        let encoded = utf8_percent_encode(path, ESCAPED);
+        match (served.source, &served.commit, &served.text) {
+            (Source::Git, Some(commit), _) => format!("debrief-git:/{commit}/{encoded}"),
+            (Source::Git | Source::Snapshot, _, Ok(text)) => {
+                format!("debrief-snapshot:/{}/{encoded}", text.id())
+            }
+            // A path that leaves the workspace is not offered to anything that would open it.
+            (.., Err(Flaw::Outside)) => format!(
+                "file://{}",
+                utf8_percent_encode(&self.view.ground.root.to_string_lossy(), ESCAPED)
+            ),
+            _ => format!(
+                "file://{}",
+                utf8_percent_encode(&self.view.ground.root.join(path).to_string_lossy(), ESCAPED)
+            ),
+        }
+    }
+
+    pub(crate) fn git(&self) -> Option<&Git<'a>> {
+        self.git.get_or_init(|| self.view.ground.git()).as_ref()
+    }
+
+    fn by_pin(&self, pinned: &Pinned<'_>, side: Option<&Side>, reference: &Reference) -> Served {
+        let (confidence, range, commit) =
+            (pinned.side.confidence, pinned.range, pinned.commit.map(str::to_owned));
+        let note =
+            pinned.side.note.as_ref().map(|note| Warning::new("not-exact-when-pinned", note));
+        let mut warnings: Vec<_> = note
+            .or_else(|| Basis::Pin.warning(reference.name(), None, confidence))
+            .into_iter()
+            .collect();
+        let short = short(pinned.commit.unwrap_or("?"));
+        if let Some((git, text)) = self.git().and_then(|git| Some((git, pinned.text(git)?))) {
+            if pinned.commit.is_some_and(|commit| git.revision(commit).is_none()) {
+                warnings.push(Warning::new("commit-missing", format!("The pinned commit {short} is not in this repository, but the pinned file is.")));
+            }
+            return Served {
+                source: Source::Git,
+                confidence,
+                text: Ok(text),
+                range,
+                commit,
+                is_pinned: true,
+                warnings,
+            };
+        }
+        if pinned.side.blob.is_some() {
+            warnings.push(Warning::new(
+                "commit-missing",
+                format!("Git cannot supply {} as it was pinned in {short}.", reference.name()),
+            ));
+        }
+        let stored = side
+            .and_then(|side| self.view.ground.store.text(side.text().ok()?).ok())
+            .map(|text| (Source::Snapshot, text));
+        let mut candidates = stored
+            .into_iter()
+            .chain(self.working(reference).ok().map(|text| (Source::Workspace, text)));
+        match candidates.find(|(_, text)| pinned.side.lines == Some(text.lines_hash(range))) {
+            Some((source, text)) => Served {
+                source,
+                confidence,
+                text: Ok(text),
+                range,
+                commit: None,
+                is_pinned: true,
+                warnings,
+            },
+            None => Served { is_pinned: true, ..self.missing(reference, range, true, warnings) },
+        }
+    }
+
+    fn by_binding(
+        &self,
+        side: Option<&Side>,
+        reference: &Reference,
+        range: Option<Range>,
+    ) -> Served {
+        let name = reference.name();
+        let from_git = side.is_some_and(|side| side.basis.is_from_git());
+        let (side, id) = match side.ok_or(Flaw::Absent).and_then(|side| Ok((side, side.text()?))) {
+            Ok(found) => found,
+            Err(flaw) => {
+                return self.missing(
+                    reference,
+                    range,
+                    from_git,
+                    vec![Warning::new(
+                        flaw.code(),
+                        format!("When this step was captured: {name} {}.", flaw.predicate()),
+                    )],
+                );
+            }
+        };
+        let from_commit = || {
+            let git = self.git()?;
+            git.file(git.revision(side.commit.as_ref()?)?, side.path.as_ref()?)
+                .ok()
+                .filter(|text| text.id() == id)
+        };
+        match self.view.ground.store.text(id).or_else(|error| from_commit().ok_or(error)) {
+            Ok(text) => {
+                let is_revision =
+                    matches!(reference.target, Target::Revision(_)) && side.commit.is_some();
+                let warnings = side
+                    .basis
+                    .warning(name, side.commit.as_deref(), side.confidence)
+                    .into_iter()
+                    .collect();
+                let source = if is_revision { Source::Git } else { Source::Snapshot };
+                Served {
+                    source,
+                    confidence: side.confidence,
+                    text: Ok(text),
+                    range,
+                    commit: side.commit.clone(),
+                    is_pinned: false,
+                    warnings,
+                }
+            }
+            Err(error) => self.missing(
+                reference,
+                range,
+                from_git,
+                vec![Warning::new("snapshot-damaged", format!("The snapshot is lost: {error}."))],
+            ),
+        }
+    }
+
+    /// Without a pin file, a `commitSha` is served only where it has the lines of the binding.
+    fn by_claim(&self, mut bound: Served, reference: &Reference) -> Served {
+        let Some(claim) =
+            self.view.companions.commit.as_ref().filter(|_| !self.view.companions.has_pin_file)
+        else {
+            return bound;
+        };
+        if matches!(reference.target, Target::Revision(_)) {
+            return Served { is_pinned: true, ..bound };
+        }
+        let (name, short) = (reference.name(), short(&claim.commit));
+        let Some((git, commit)) =
+            self.git().zip(*self.claimed.get_or_init(|| self.git()?.revision(&claim.commit)))
+        else {
+            bound.warnings.push(Warning::new(
+                "commit-missing",
+                format!(
+                    "The pinned commit {short} is not in this repository. `git fetch` may bring it."
+                ),
+            ));
+            return Served { is_pinned: true, ..bound };
+        };
+        let committed =
+            reference.path.as_ref().ok_or(Flaw::Outside).and_then(|path| git.file(commit, path));
+        match (committed, &bound.text) {
+            _ if bound.confidence == Confidence::Missing => {}
+            (Ok(text), Ok(own)) if text.agrees(own, bound.range) => {
+                return Served { source: Source::Git, text: Ok(text), commit: Some(commit.to_string()), is_pinned: true, ..bound };
+            }
+            (Ok(_), _) => bound.warnings.push(Warning::new("pin-differs", format!("The trace names the commit {short}, but {name} has other text at these lines there, so the snapshot is shown."))),
+            (Err(flaw), _) => bound.warnings.push(Warning::new("pin-differs", format!("The trace names the commit {short}, but {name} {}, so the snapshot is shown.", flaw.predicate()))),
+        }
+        bound
+    }
+
+    /// Falls back to the working file, except that a step from git is never shown an ignored one.
+    fn missing(
+        &self,
+        reference: &Reference,
+        range: Option<Range>,
+        from_git: bool,
+        causes: Vec<Warning>,
+    ) -> Served {
+        let is_private = from_git
+            && reference
+                .path
+                .as_ref()
+                .is_some_and(|path| Ignores::new(&self.view.ground.root).covers(path));
+        let text = if is_private { Err(Flaw::NotInGit) } else { self.working(reference) };
+        let warnings =
+            [Warning::new("snapshot-missing", NO_SNAPSHOT)].into_iter().chain(causes).collect();
+        Served {
+            source: Source::Workspace,
+            confidence: Confidence::Missing,
+            text,
+            range,
+            commit: None,
+            is_pinned: false,
+            warnings,
+        }
+    }
+}
+
+impl Served {
+    fn doubt(&mut self, warning: Warning) {
+        self.confidence = self.confidence.max(Confidence::Suspect);
+        self.warnings.push(warning);
+    }
+
+    /// The authored text, if one is known.
+    pub(crate) fn known_text(&self) -> Option<&Arc<Text>> {
+        self.text.as_ref().ok().filter(|_| self.confidence != Confidence::Missing)
+    }
+}
+
+fn in_workspace(
+    authored: Served,
+    working: Fetched,
+    reference: &Reference,
+    lines_changed: bool,
+) -> Served {
+    let is_withheld =
+        authored.known_text().is_none() && matches!(authored.text, Err(Flaw::NotInGit));
+    let mut served = Served {
+        source: Source::Workspace,
+        commit: None,
+        text: if is_withheld { authored.text.clone() } else { working },
+        ..authored
+    };
+    served.warnings.insert(0, Warning::new("workspace-mode", WORKSPACE_MODE));
+    match served.text {
+        Err(flaw) if served.confidence != Confidence::Missing => {
+            served.confidence = Confidence::Missing;
+            served.warnings.push(Warning::new(
+                flaw.code(),
+                format!("{} {}.", reference.name(), flaw.predicate()),
+            ));
+        }
+        Ok(_) if lines_changed => served.doubt(Warning::new(
+            "lines-changed",
+            "These lines have changed since this step was written.",
+        )),
+        _ => {}
+    }
+    served
+}
+
+fn shows_no_code(view: &View, event: &Event) -> Error {
+    match &event.fault {
+        Some(fault) => {
+            Error::new(ErrorKind::BadInput, format!("{}:{}: {fault}", view.path, event.line))
+        }
+        None => Error::new(
+            ErrorKind::NotFound,
+            format!("the step `{}` shows no code: its type is `{}`", event.id, event.kind),
+        ),
+    }
+    .hint("`debriefctl show` lists the steps.")
+}
+
+/// A commit id as people are shown it.
+pub(crate) fn short(commit: &str) -> &str {
+    commit.get(..7).unwrap_or(commit)
+}

@@ -1,0 +1,86 @@
+//! Changing one object of a JSON file, and no other byte of it.
+
+use encoding_rs::{UTF_8, UTF_16BE};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+
+use super::Span;
+use super::read::body;
+use crate::error::{Error, ErrorKind, Result};
+
+/// Sets string fields of the object at `span`, or removes those given as `None`.
+/// With no span, the object is the whole file.
+pub(crate) fn set_fields(
+    file: &[u8],
+    span: Option<Span>,
+    changes: &[(&str, Option<&str>)],
+) -> Result<Vec<u8>> {
+    let bad = |cause: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::BadInput, format!("cannot edit the JSON: {cause}"))
+    };
+    let text = body(file).0;
+    let span = span.unwrap_or(0..text.len());
+    let old = str::from_utf8(&text[span.clone()]).map_err(|cause| bad(&cause))?;
+    let root = CstRootNode::parse(old, &ParseOptions::default()).map_err(|cause| bad(&cause))?;
+    let object = root.object_value().ok_or_else(|| bad(&"it is not an object"))?;
+    let mut added = Vec::new();
+    for (name, value) in changes {
+        // Of fields that share a name, the last is the one that is read.
+        let named = |field: &jsonc_parser::cst::CstObjectProp| {
+            field.name().and_then(|own| own.decoded_value().ok()).as_deref() == Some(name)
+        };
+        let mut existing: Vec<_> = object.properties().into_iter().filter(named).collect();
+        match (value, existing.last()) {
+            (Some(value), Some(field)) => {
+                field.set_value(CstInputValue::String((*value).to_owned()))
+            }
+            (Some(value), None) => added.push((*name, *value)),
+            (None, _) => existing.drain(..).for_each(|field| field.remove()),
+        }
+    }
+    let new = if old.trim().contains('\n') {
+        added.into_iter().for_each(|(name, value)| {
+            drop(object.append(name, CstInputValue::String(value.to_owned())))
+        });
+        root.to_string()
+    } else {
+        append_on_one_line(root.to_string(), object.properties().is_empty(), &added)
+    };
+    Ok(splice(file, span, &new))
+}
+
+/// The library would spread the object over several lines, which a JSONL reader cannot take.
+fn append_on_one_line(mut object: String, is_empty: bool, added: &[(&str, &str)]) -> String {
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    let fields = added.iter().enumerate().map(|(position, (name, value))| {
+        format!(
+            "{}{}:{}",
+            if is_empty && position == 0 { "" } else { "," },
+            quoted(name),
+            quoted(value)
+        )
+    });
+    let end = object.rfind('}').map_or(0, |brace| object[..brace].trim_end().len());
+    object.insert_str(end, &fields.collect::<String>());
+    object
+}
+
+/// Replaces `span` of the file's body, in the file's own encoding.
+pub(crate) fn splice(file: &[u8], span: Span, replacement: &str) -> Vec<u8> {
+    let (text, encoding, bom) = body(file);
+    if encoding == UTF_8 {
+        return [bom, &text[..span.start], replacement.as_bytes(), &text[span.end..]].concat();
+    }
+    let offset = |end: usize| {
+        (bom.len() + 2 * String::from_utf8_lossy(&text[..end]).encode_utf16().count())
+            .min(file.len())
+    };
+    let unit = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+    let encoded: Vec<u8> = replacement.encode_utf16().flat_map(unit).collect();
+    [&file[..offset(span.start)], &encoded, &file[offset(span.end)..]].concat()
+}
+
+/// The line ending that the file uses.
+pub(crate) fn line_ending(file: &[u8]) -> &'static str {
+    if memchr::memmem::find(&body(file).0, b"\r\n").is_some() { "\r\n" } else { "\n" }
+}

@@ -1,0 +1,153 @@
+//! The workspaces that are watched, and the file that remembers them across restarts.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use debrief_proto::Warning;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use super::{Ground, Opened, Services, Workspace, find_root};
+use crate::config::Config;
+use crate::disk;
+use crate::error::{Error, Failed, Result, optional};
+use crate::platform::{Access, FileTime};
+use crate::rpc::Hub;
+use crate::watch::Watcher;
+
+pub(crate) struct Workspaces {
+    services: Arc<Services>,
+    watched: Mutex<BTreeMap<PathBuf, Arc<Workspace>>>,
+    file: PathBuf,
+    /// Held while the file is written. It has what the file should have, and why it has not.
+    remembered: Mutex<(Remembered, Option<Error>)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Remembered {
+    /// Each root, with its last look if it has no store to keep that in.
+    workspaces: BTreeMap<String, Option<FileTime>>,
+}
+
+impl Workspaces {
+    /// Starts watching the workspaces that were watched before, and catching up with them.
+    pub(crate) fn restore(state_dir: &Path, config: Arc<Config>, hub: Arc<Hub>) -> Self {
+        // Events name paths without symlinks.
+        let cookies =
+            state_dir.canonicalize().unwrap_or_else(|_| state_dir.to_owned()).join("cookies");
+        let services = Arc::new(Services {
+            watcher: Watcher::new(cookies),
+            stores: Default::default(),
+            config,
+            hub,
+        });
+        let file = state_dir.join("workspaces.json");
+        let read = optional(std::fs::read(&file)).and_then(|bytes| {
+            Ok(bytes.map(|bytes| serde_json::from_slice::<Remembered>(&bytes)).transpose()?)
+        });
+        let remembered = read
+            .inspect_err(|cause| tracing::error!(%cause, "the list of workspaces is lost"))
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let start = |(root, look): (&String, &Option<FileTime>)| {
+            (root.into(), Workspace::start(root.into(), services.clone(), *look))
+        };
+        let watched = Mutex::new(remembered.workspaces.iter().map(start).collect());
+        Self { services, watched, file, remembered: Mutex::new((remembered, None)) }
+    }
+
+    /// The workspace that `folder` is in, which is watched from now on.
+    pub(crate) fn open(&self, folder: &str) -> Result<Opened> {
+        let root = find_root(folder)?;
+        let mut is_new = false;
+        let workspace = self
+            .watched
+            .lock()
+            .entry(root)
+            .or_insert_with_key(|root| {
+                is_new = true;
+                Workspace::start(root.clone(), self.services.clone(), None)
+            })
+            .clone();
+        if is_new {
+            tracing::info!(root = ?workspace.root, "watching");
+            self.remember(|remembered| _ = remembered.workspaces.insert(workspace.label(), None));
+            // The caller may write a trace next, and that must not be part of the first look.
+            workspace.observe();
+        }
+        workspace.resurvey();
+        workspace.stir();
+        Ok(Opened { workspace, folder: folder.into() })
+    }
+
+    /// The workspace at this root, if it is watched.
+    pub(crate) fn get(&self, root: &Path) -> Option<Arc<Workspace>> {
+        self.watched.lock().get(root).cloned()
+    }
+
+    pub(crate) fn all(&self) -> Vec<Arc<Workspace>> {
+        self.watched.lock().values().cloned().collect()
+    }
+
+    /// The ground of a workspace that need not be watched.
+    pub(crate) fn ground(&self, root: &Path) -> Arc<Ground> {
+        self.get(root).map_or_else(
+            || Arc::new(Ground::survey(root, &self.services.stores)),
+            |workspace| workspace.resurvey(),
+        )
+    }
+
+    /// Makes all that a workspace has durable, along with the time of this look.
+    pub(crate) fn finish(&self, workspace: &Arc<Workspace>) {
+        let look = workspace.finish();
+        if look.is_some() && !workspace.ground().store.folder.path.exists() {
+            self.remember(|remembered| {
+                remembered
+                    .workspaces
+                    .get_mut(&workspace.label())
+                    .into_iter()
+                    .for_each(|kept| *kept = look)
+            });
+        }
+    }
+
+    /// Stops watching. Gives whether it was watched.
+    pub(crate) fn unwatch(&self, root: &Path) -> bool {
+        let Some(workspace) = self.watched.lock().remove(root) else {
+            return false;
+        };
+        workspace.finish();
+        workspace.is_retired.store(true, Ordering::Relaxed);
+        drop(workspace.sentry.lock());
+        // A command may have had it watched anew meanwhile.
+        let watched = self.watched.lock();
+        if !watched.contains_key(root) {
+            self.services.watcher.release(root);
+            self.remember(|remembered| _ = remembered.workspaces.remove(&workspace.label()));
+        }
+        true
+    }
+
+    /// Why a restart would forget some workspace.
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        self.remembered.lock().1.as_ref()?;
+        self.remember(|_| {});
+        let error = self.remembered.lock().1.clone()?;
+        Some(Warning::new(
+            "not-remembered",
+            format!("A restart may forget this workspace: {error}"),
+        ))
+    }
+
+    fn remember(&self, change: impl FnOnce(&mut Remembered)) {
+        let (remembered, fault) = &mut *self.remembered.lock();
+        change(remembered);
+        let written = serde_json::to_vec_pretty(remembered)
+            .map_err(Into::into)
+            .and_then(|json| disk::write(&self.file, &json, Access::Private));
+        *fault = written.cannot("write", &self.file).err();
+    }
+}
