@@ -7,6 +7,7 @@ use debrief_proto::resolve::{Confidence, Mode};
 use debrief_proto::trace::{Problem, Section, Step, StepState, Trace, TraceInfo, TraceState};
 use jiff::Timestamp;
 
+use crate::agent::{session, threads};
 use crate::bind::Hand;
 use crate::error::Error;
 use crate::path::RelPath;
@@ -46,7 +47,7 @@ pub(crate) fn info(view: &View) -> TraceInfo {
         suspect: count(Confidence::Suspect),
         missing: count(Confidence::Missing),
         problems: problems(view).count(),
-        comments: events.iter().filter(|event| event.comment.is_some()).count(),
+        comments: threads::shown(view).len(),
         warnings: backlog_warning(&view.ground).into_iter().collect(),
         ..named(&view.path, Some(view.stamp))
     }
@@ -67,11 +68,12 @@ pub(crate) fn trace(view: &View) -> Trace {
     let resolver = Resolver::new(view);
     let (mut steps, mut sections, mut open) =
         (Vec::new(), Vec::<Section>::new(), Vec::<usize>::new());
+    let mut comments = threads::shown(view);
     for event in &view.file.events {
         if let Some(section) = open.pop_if(|_| event.kind == "sectionEnd") {
             sections[section].end = Some(event.index);
         }
-        steps.push(step(&resolver, event, open.len()));
+        steps.push(step(&resolver, event, open.len(), comments.remove(&event.index)));
         if event.kind == "sectionStart" {
             sections.push(Section {
                 title: event.title.clone(),
@@ -87,6 +89,7 @@ pub(crate) fn trace(view: &View) -> Trace {
         info: info(view),
         summary: companions::summary(&view.ground.root, &view.path),
         metadata: view.companions.metadata.clone(),
+        session: session::author(view).map(Into::into),
         problems: problems(view).collect(),
         steps,
         sections,
@@ -151,7 +154,7 @@ fn named(path: &RelPath, stamp: Option<Stamp>) -> TraceInfo {
     }
 }
 
-fn step(resolver: &Resolver<'_>, event: &Event, depth: usize) -> Step {
+fn step(resolver: &Resolver<'_>, event: &Event, depth: usize, comment: Option<String>) -> Step {
     let (text, pointers) = narration::split(&event.narration);
     let answer = event
         .shows
@@ -188,7 +191,7 @@ fn step(resolver: &Resolver<'_>, event: &Event, depth: usize) -> Step {
         title: event.title.clone(),
         narration: event.narration.clone(),
         path: event.shows.as_ref().map(|reference| reference.name().to_owned()),
-        comment: event.comment.clone(),
+        comment,
         risks: event.risks.clone(),
         extra: event
             .extra

@@ -1,5 +1,6 @@
 //! `debriefd`. Its interface is the socket; `docs/architecture.md` is a tour of the modules.
 
+mod agent;
 mod bind;
 mod bundle;
 mod cache;

@@ -143,3 +143,15 @@ pub(crate) fn file_clock(folder: &Path) -> Option<FileTime> {
 pub(crate) fn is_recent(time: FileTime, within: std::time::Duration) -> bool {
     jiff::Timestamp::now().as_nanosecond().abs_diff(time.into()) < within.as_nanos()
 }
+
+/// Puts `draft` at `path`, and gives the file that it took the place of, open for reading.
+pub(crate) fn displace(path: &Path, draft: &Path) -> io::Result<File> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    let before = careful_open().read(true).open(path)?;
+    // An exchange also catches a file that someone else renames to `path` at the last moment.
+    match renameat_with(CWD, path, CWD, draft, RenameFlags::EXCHANGE) {
+        Ok(()) => Ok(careful_open().read(true).open(draft).unwrap_or(before)),
+        Err(rustix::io::Errno::NOENT) => Err(io::ErrorKind::NotFound.into()),
+        Err(_) => fs::rename(draft, path).map(|()| before),
+    }
+}

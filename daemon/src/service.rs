@@ -40,6 +40,7 @@ pub(crate) struct Daemon {
     pub(crate) hub: Arc<Hub>,
     pub(crate) workspaces: Workspaces,
     pub(crate) replay: chat::Replay,
+    pub(crate) turns: crate::agent::hook::Turns,
     pub(crate) stop: Notify,
 }
 
@@ -69,6 +70,7 @@ async fn serve(options: &Options) -> Result<()> {
         options: options.clone(),
         replay: chat::Replay::new(&options.state_dir),
         workspaces: Workspaces::restore(&options.state_dir, config.clone(), hub.clone()),
+        turns: Default::default(),
         methods: methods::all(),
         stop: Notify::new(),
         config,

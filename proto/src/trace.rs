@@ -79,6 +79,8 @@ wire! {
         pub summary: Option<String>,
         /// `metadata.json`, with the header line's fields over it.
         pub metadata: Map<String, Value>,
+        /// The agent's session that wrote it, if a hook saw that.
+        pub session: Option<crate::agent::Session>,
         /// Every event, section marks included.
         pub steps: Vec<Step>,
         /// The sections, in order of their starts.

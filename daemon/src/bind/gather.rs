@@ -291,7 +291,7 @@ fn is_fixed(git: &Git<'_>, reference: &Reference) -> bool {
 }
 
 /// A diff whose other side has a text shows a file being added or deleted.
-fn allow_absence(side: &mut Decision, other: &Decision) {
+pub(crate) fn allow_absence(side: &mut Decision, other: &Decision) {
     let confidence = match (&side.text, &other.text) {
         (Err(Flaw::NotInGit), Ok(_)) => side.basis.confidence(),
         (Err(Flaw::Absent), Ok(_)) => Confidence::Inferred,

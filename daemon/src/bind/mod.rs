@@ -19,7 +19,7 @@ pub(crate) use adopt::adopt;
 pub(crate) use age::Timing;
 pub(crate) use basis::Basis;
 pub(crate) use decide::Decision;
-pub(crate) use gather::Occasion;
+pub(crate) use gather::{Occasion, allow_absence};
 pub(crate) use sources::Sources;
 
 /// What a step's author saw, as a manifest records it.

@@ -1,5 +1,6 @@
 //! The socket methods: wire types in, the core's work, wire types out.
 
+mod agent;
 mod daemon;
 mod trace;
 mod workspace;
@@ -11,6 +12,7 @@ pub(crate) fn all() -> Methods {
     daemon::register(&mut methods);
     workspace::register(&mut methods);
     trace::register(&mut methods);
+    agent::register(&mut methods);
     crate::chat::register(&mut methods);
     methods
 }

@@ -1,11 +1,14 @@
 //! Changing one object of a JSON file, and no other byte of it.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use encoding_rs::{UTF_8, UTF_16BE};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 
-use super::Span;
 use super::read::body;
+use super::{Event, Span, TRACE_LIMIT, TraceFile};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Sets string fields of the object at `span`, or removes those given as `None`.
@@ -83,4 +86,26 @@ pub(crate) fn splice(file: &[u8], span: Span, replacement: &str) -> Vec<u8> {
 /// The line ending that the file uses.
 pub(crate) fn line_ending(file: &[u8]) -> &'static str {
     if memchr::memmem::find(&body(file).0, b"\r\n").is_some() { "\r\n" } else { "\n" }
+}
+
+impl TraceFile {
+    /// The bytes that append an event on a line of its own, and the event as it will then be read.
+    pub(crate) fn extended(&self, root: &Path, event: &str) -> Result<(Vec<u8>, Arc<Event>)> {
+        let (text, ending) = (body(&self.bytes).0, line_ending(&self.bytes));
+        let lead = if text.is_empty() || text.ends_with(b"\n") { "" } else { ending };
+        let whole = splice(&self.bytes, text.len()..text.len(), &format!("{lead}{event}{ending}"));
+        if whole.len() as u64 > TRACE_LIMIT {
+            return Err(Error::new(
+                ErrorKind::TooLarge,
+                "the trace would be past the limit of 64 MiB",
+            ));
+        }
+        let mut file = Self::parse(whole, root, Some(self))?;
+        let added = file.events.pop().filter(|last| last.span.start >= text.len());
+        let added = added.filter(|_| file.bytes.starts_with(&self.bytes)).ok_or_else(|| {
+            Error::new(ErrorKind::BadInput, "the trace ends in the middle of an event")
+                .hint("Finish or delete its last line.")
+        })?;
+        Ok((file.bytes.split_off(self.bytes.len()), added))
+    }
 }

@@ -53,6 +53,14 @@ impl TraceFile {
         self.events.iter().filter(|event| event.shows.is_some())
     }
 
+    /// What [`Self::step`] finds this event by: its id, or `@N` if that is repeated.
+    pub(crate) fn address(&self, event: &Event) -> String {
+        match self.step(&event.id) {
+            Ok(found) if found.index == event.index => event.id.clone(),
+            _ => format!("@{}", event.index),
+        }
+    }
+
     /// The event with this id, or for `@N` the Nth.
     pub(crate) fn step(&self, name: &str) -> Result<&Arc<Event>> {
         let range =

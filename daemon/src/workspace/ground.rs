@@ -82,7 +82,7 @@ impl Ground {
     }
 
     /// The time now, on the clock that stamps the workspace's files.
-    pub(super) fn clock(&self) -> Option<FileTime> {
+    pub(crate) fn clock(&self) -> Option<FileTime> {
         let git_dir = self.repository.iter().map(|repository| &repository.site.git_dir);
         let folders = [&self.store.folder.path].into_iter().chain(git_dir).chain([&self.root]);
         folders

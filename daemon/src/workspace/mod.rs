@@ -4,6 +4,7 @@
 //! order. `settle` writes what can wait until the writes pause. The first two run in the
 //! background, and on the thread of any query that needs their result.
 
+mod editing;
 mod ground;
 mod lookup;
 mod observe;
@@ -33,6 +34,7 @@ use crate::rpc::Hub;
 use crate::trace::Event;
 use crate::watch::{Activity, Listener, Moment, Notice, Watcher};
 use crate::worker::Worker;
+pub(crate) use editing::Editing;
 pub(crate) use ground::Ground;
 pub(crate) use lookup::Opened;
 pub(crate) use place::find_root;
@@ -54,7 +56,7 @@ struct Services {
 /// Where a query waits for its trace to be bound.
 type Outcome = Arc<OnceLock<Result<Arc<View>>>>;
 
-/// Locks are taken in the order `sentry`, `ledger`, then any one of the others.
+/// Locks are taken in the order `editor`, `sentry`, `ledger`, then any one of the others.
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
     services: Arc<Services>,
@@ -69,6 +71,7 @@ pub(crate) struct Workspace {
     ledger: Mutex<reconcile::Ledger>,
     observer: Worker,
     binder: Worker,
+    editor: editing::Editor,
     /// When it was last used, unless it has rested since.
     used: Mutex<Option<Instant>>,
     is_retired: AtomicBool,
@@ -99,6 +102,7 @@ impl Workspace {
             ledger: Mutex::default(),
             observer: Worker::default(),
             binder: Worker::default(),
+            editor: editing::Editor::default(),
             used: Mutex::default(),
             is_retired: AtomicBool::new(false),
         });

@@ -13,6 +13,7 @@ use super::observe::Sighting;
 use super::settle::Agenda;
 use super::view::Copy;
 use super::{Ground, View, Workspace};
+use crate::agent::threads;
 use crate::bind::{self, Occasion, Timing};
 use crate::bundle::Bundles;
 use crate::describe;
@@ -148,6 +149,7 @@ impl Workspace {
             excluded: &excluded,
         };
         let view = self.commit(&view, occasion.bind())?;
+        let view = self.commit(&view, threads::unrecorded(&view))?;
         self.dispute(view)
     }
 
@@ -200,6 +202,7 @@ impl Workspace {
         )
             .hash(&mut hasher);
         (commit, manifest.history.len(), manifest.read, view.file.version()).hash(&mut hasher);
+        threads::shown(view).values().map(String::len).sum::<usize>().hash(&mut hasher);
         match ledger.told.insert(view.path.clone(), hasher.finish()) {
             Some(told) if told == hasher.finish() => {}
             None if !had_steps => {

@@ -86,6 +86,7 @@ impl Workspace {
 
     /// Looks, binds and settles everything. Gives a time from before which all steps are durable.
     pub(crate) fn finish(self: &Arc<Self>) -> Option<FileTime> {
+        self.editing().merge();
         self.look();
         let now = Instant::now() + PAUSE;
         while self.settle_next(now).is_some() {}
