@@ -1,18 +1,101 @@
 //! Working with agents.
 
+mod comment;
+mod comments;
+mod hook;
+mod init;
+mod mcp;
+mod record;
+mod text;
+
+use clap::ValueEnum;
+
 use super::{Context, Outcome};
 use crate::Result;
 
+pub(super) use hook::intercept as intercept_hook;
+pub(super) use init::inspect_hooks;
+
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    Init(init::Args),
+    Comment(comment::Args),
+    Comments(comments::Args),
+    #[command(subcommand)]
+    Record(record::Command),
+    /// Serve the tools for agents over MCP, on standard input and output
+    Mcp,
+    Hook(hook::Args),
+}
 
 impl Command {
-    pub(super) fn run(self, _: &mut Context) -> Result<Outcome> {
-        match self {}
+    pub(super) fn run(self, context: &mut Context) -> Result<Outcome> {
+        match self {
+            Self::Init(args) => args.run(context),
+            Self::Comment(args) => args.run(context),
+            Self::Comments(args) => args.run(context),
+            Self::Record(command) => command.run(context),
+            Self::Mcp => mcp::run(context),
+            Self::Hook(args) => {
+                hook::run(Some(context.dir.clone()), args.agent, args.event);
+                Ok(Outcome::Done)
+            }
+        }
     }
 }
 
-/// Answers `hook` before the command line is parsed.
-pub(super) fn intercept_hook() -> Option<std::process::ExitCode> {
-    None
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+    Copilot,
+}
+
+impl Agent {
+    /// Its name on the command line and on the socket.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Cursor => "cursor",
+            Self::Copilot => "copilot",
+        }
+    }
+
+    fn product(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::Cursor => "Cursor",
+            Self::Copilot => "Copilot",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Event {
+    SessionStart,
+    AfterWrite,
+    TurnEnd,
+    SessionEnd,
+}
+
+impl Event {
+    fn name(self) -> &'static str {
+        match self {
+            Self::SessionStart => "session-start",
+            Self::AfterWrite => "after-write",
+            Self::TurnEnd => "turn-end",
+            Self::SessionEnd => "session-end",
+        }
+    }
+
+    /// The seconds that an agent is asked to allow the hook. Codex grants a session's end 3 at most.
+    fn allowance(self) -> u64 {
+        if self == Self::SessionEnd { 3 } else { 10 }
+    }
 }

@@ -1,0 +1,139 @@
+//! `hook`: what agents run. It exits 0 and prints one JSON object, whatever happens.
+//!
+//! Agents read exit code 2, which is also that of a usage error, as "block", and Gemini CLI reads a
+//! panic's 101 as "deny".
+
+mod answer;
+mod payload;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{self, PathBuf};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{env, thread};
+
+use clap::ValueEnum;
+use debrief_proto::agent::{Hook, HookEvent};
+use serde_json::Value;
+
+use super::{Agent, Event};
+use crate::cli::style;
+use crate::{Client, Home};
+use payload::Payload;
+
+const PAYLOAD_LIMIT: u64 = 256 << 20;
+
+/// Tell Debrief of a moment in an agent's session; `init` has agents run this
+///
+/// Reads the agent's payload on standard input, prints one JSON object and always exits 0.
+#[derive(clap::Args)]
+pub(in crate::cli) struct Args {
+    /// Whose settings name this command
+    pub(super) agent: Agent,
+    /// What happened
+    pub(super) event: Event,
+}
+
+/// Answers `hook` before the command line is parsed, which would cost time and could exit 2.
+pub(in crate::cli) fn intercept() -> Option<ExitCode> {
+    let mut arguments = env::args_os().skip(1);
+    let mut dir = None;
+    let mut words: Vec<String> = Vec::new();
+    while let Some(argument) = arguments.next() {
+        match &*argument.to_string_lossy() {
+            "-h" | "--help" => return None,
+            "-C" => dir = arguments.next(),
+            joined if joined.starts_with("-C") => {
+                dir = Some(OsString::from(joined[2..].trim_start_matches('=')));
+            }
+            flag if flag.starts_with('-') && flag != "--" => {}
+            word if words.is_empty() && word != "hook" => return None,
+            word => words.push(word.to_owned()),
+        }
+    }
+    let [_, rest @ ..] = &words[..] else { return None };
+    let agent = rest.first().and_then(|word| Agent::from_str(word, true).ok());
+    let event = rest.get(1).and_then(|word| Event::from_str(word, true).ok());
+    if let Some((agent, event)) = agent.zip(event) {
+        run(dir.map(PathBuf::from), agent, event);
+    } else {
+        complain("expected AGENT EVENT; see `debriefctl hook --help`");
+        print(None);
+    }
+    Some(ExitCode::SUCCESS)
+}
+
+/// The work has its own thread, so that neither a panic nor any kind of hang reaches the agent.
+pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
+    let (sender, receiver) = mpsc::channel();
+    let _ = thread::Builder::new().spawn(move || sender.send(report(dir, agent, event)));
+    let answer = receiver.recv_timeout(Duration::from_secs(event.allowance()) / 2);
+    if answer == Err(RecvTimeoutError::Timeout) {
+        complain("gave up waiting for the payload or the daemon");
+    }
+    print(answer.ok().flatten());
+}
+
+fn report(dir: Option<PathBuf>, agent: Agent, event: Event) -> Option<Value> {
+    let mut bytes = Vec::with_capacity(1 << 16);
+    if !io::stdin().is_terminal() {
+        let _ = io::stdin().lock().take(PAYLOAD_LIMIT).read_to_end(&mut bytes);
+    }
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
+    // Nearly every write ends here, before anything is parsed.
+    if event == Event::AfterWrite && !text.is_empty() && !payload::may_write_trace(&text) {
+        return None;
+    }
+    let payload = Payload::read(&text);
+    let files = if event == Event::AfterWrite { payload.traces_written()? } else { Vec::new() };
+    let agent = payload.sender(agent);
+    let folders = dir.map_or_else(|| payload.folders(), |dir| vec![dir]);
+    let mut request = Hook {
+        workspace: String::new(),
+        agent: agent.name().to_owned(),
+        event: match event {
+            Event::SessionStart => HookEvent::SessionStart,
+            Event::AfterWrite => HookEvent::AfterWrite,
+            Event::TurnEnd => HookEvent::TurnEnd,
+            Event::SessionEnd => HookEvent::SessionEnd,
+        },
+        session: payload.session(),
+        transcript: payload.transcript(),
+        files,
+        quiet: event == Event::TurnEnd && !payload.may_continue(),
+    };
+    let mut feedback = Vec::new();
+    for folder in folders.iter().filter_map(|folder| path::absolute(folder).ok()) {
+        request.workspace = folder.to_string_lossy().into_owned();
+        match Home::from_env().and_then(|home| Client::start(&home)?.call(&request)) {
+            Ok(reply) => feedback.extend(reply.feedback),
+            Err(error) => {
+                complain(&error.cause);
+                if !request.files.is_empty() {
+                    let cause = error.cause;
+                    feedback.push(format!(
+                        "Debrief could not save the code that this trace shows: {cause}. \
+                         Tell the user; `debriefctl doctor` may say more."
+                    ));
+                }
+            }
+        }
+    }
+    if feedback.is_empty() {
+        return None;
+    }
+    answer::with_feedback(agent, event, &payload, &feedback.join("\n"))
+}
+
+/// Silence is `{}`: given nothing, Gemini CLI would read standard error in its place.
+fn print(answer: Option<Value>) {
+    let line = answer.map_or_else(|| "{}\n".to_owned(), |answer| format!("{answer}\n"));
+    let _ = io::stdout().write_all(line.as_bytes());
+}
+
+fn complain(cause: &str) {
+    let _ = writeln!(io::stderr(), "debriefctl hook: {}", style::line(cause));
+}

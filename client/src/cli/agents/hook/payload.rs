@@ -1,0 +1,113 @@
+//! What agents send to a hook. They run each other's hooks, so any spelling is read from any agent.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::Agent;
+
+const FILE_KEYS: &[&str] = &["file_path", "filePath", "path", "target_file"];
+const SCRIPT_KEYS: &[&str] = &["command", "cmd", "input", "patch"];
+const PATCH_HEADERS: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Move to: "];
+/// Parts of the names of tools that only look. VS Code runs hooks after every tool.
+const READING_TOOLS: &[&str] = &["read", "view", "search", "grep", "glob", "list"];
+
+/// A quick test, which errs towards yes.
+pub(super) fn may_write_trace(text: &str) -> bool {
+    names_trace(text) || records(text)
+}
+
+fn names_trace(text: &str) -> bool {
+    text.contains(".debrief") && text.contains(".jsonl")
+}
+
+fn records(text: &str) -> bool {
+    text.contains("record_step") || text.contains("record step")
+}
+
+pub(super) struct Payload(Value);
+
+impl Payload {
+    /// A payload that cannot be read says nothing, and the hook goes on without it.
+    pub(super) fn read(text: &str) -> Self {
+        Self(serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default())
+    }
+
+    /// Who really sent it: Cursor and Copilot also run the hooks in Claude Code's settings.
+    pub(super) fn sender(&self, named: Agent) -> Agent {
+        if self.0.get("cursor_version").is_some() {
+            Agent::Cursor
+        } else if named == Agent::Claude && self.0.get("timestamp").is_some() {
+            Agent::Copilot
+        } else {
+            named
+        }
+    }
+
+    pub(super) fn names_its_event(&self) -> bool {
+        self.text(&["hook_event_name", "hookEventName"]).is_some()
+    }
+
+    pub(super) fn session(&self) -> Option<String> {
+        self.text(&["conversation_id", "session_id", "sessionId"]).map(str::to_owned)
+    }
+
+    pub(super) fn transcript(&self) -> Option<String> {
+        self.text(&["transcript_path", "transcriptPath"]).map(str::to_owned)
+    }
+
+    /// Where the agent works. Cursor runs a user's hooks elsewhere, and may have several roots.
+    pub(super) fn folders(&self) -> Vec<PathBuf> {
+        if let Some(folder) = self.text(&["cwd"]) {
+            return vec![folder.into()];
+        }
+        let roots = self.0["workspace_roots"].as_array().into_iter().flatten();
+        let roots: Vec<PathBuf> = roots.filter_map(Value::as_str).map(PathBuf::from).collect();
+        if roots.is_empty() { vec![".".into()] } else { roots }
+    }
+
+    /// Whether a turn may be prolonged: not twice, and not one that was interrupted.
+    pub(super) fn may_continue(&self) -> bool {
+        self.0["stop_hook_active"] != true
+            && self.0["loop_count"].as_u64().unwrap_or(0) == 0
+            && self.text(&["status"]).is_none_or(|status| status == "completed")
+    }
+
+    /// The traces that a tool wrote: an empty list if it cannot be known, `None` if it wrote none.
+    pub(super) fn traces_written(&self) -> Option<Vec<String>> {
+        if !self.0.is_object() {
+            return Some(Vec::new());
+        }
+        let tool = self.text(&["tool_name", "toolName"]).unwrap_or_default().to_lowercase();
+        if READING_TOOLS.iter().any(|verb| tool.contains(verb)) {
+            return None;
+        }
+        if records(&tool) {
+            return Some(Vec::new());
+        }
+        let given = self.0.get("tool_input").or(self.0.get("toolArgs")).unwrap_or(&self.0);
+        let decoded = given.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let input = decoded.as_ref().unwrap_or(given);
+
+        let edits = input["replacements"].as_array().into_iter().flatten().chain([input]);
+        let mut files: Vec<&str> =
+            edits.flat_map(|edit| FILE_KEYS.iter().filter_map(|key| edit[key].as_str())).collect();
+        let scripts = SCRIPT_KEYS.iter().map(|key| &input[key]).chain([input]);
+        let scripts: Vec<&str> = scripts.filter_map(Value::as_str).collect();
+        for line in scripts.iter().flat_map(|script| script.lines()) {
+            files.extend(PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
+        }
+
+        let folder = self.text(&["cwd"]).unwrap_or_default();
+        let suspect = |text: &str| names_trace(&format!("{folder} {text}"));
+        if files.is_empty() {
+            return scripts.into_iter().any(|text| suspect(text) || records(text)).then(Vec::new);
+        }
+        let traces = files.into_iter().map(str::trim).filter(|file| suspect(file));
+        Some(traces.map(str::to_owned).collect::<Vec<_>>()).filter(|traces| !traces.is_empty())
+    }
+
+    fn text(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().filter_map(|key| self.0[key].as_str()).find(|text| !text.is_empty())
+    }
+}

@@ -1,0 +1,169 @@
+//! Hooks and the MCP server in JSON settings. All else in the file stays as it was written.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::file::{Edited, Left};
+use super::launcher::HOOK;
+
+const HOOKS: &str = "hooks";
+const SERVERS: &str = "mcpServers";
+const SERVER: &str = "debrief";
+const VERSION: &str = "version";
+
+/// An event that has a hook of Debrief's is left alone, so the user's changes to it last.
+pub(super) fn add_hooks(
+    text: &str,
+    is_versioned: bool,
+    entries: impl Iterator<Item = (&'static str, Value)>,
+) -> Edited {
+    let (root, settings) = parse(text)?;
+    if is_versioned && settings.get(VERSION).is_none() {
+        settings.insert(0, VERSION, CstInputValue::Number("1".into()));
+    }
+    let hooks = object(&settings, HOOKS)?;
+    for (event, entry) in entries {
+        let list = hooks.array_value_or_create(event).ok_or_else(|| wrong(event, "a list"))?;
+        let present = list.elements().into_iter().flat_map(|entry| handlers(&entry));
+        if !present.into_iter().any(|handler| is_ours(&handler)) {
+            list.append(input(&entry));
+        }
+    }
+    Ok(root.to_string())
+}
+
+pub(super) fn remove_hooks(text: &str) -> Edited {
+    if !text.contains(HOOK) {
+        return Ok(text.to_owned());
+    }
+    let (root, settings) = parse(text)?;
+    let Some(hooks) = settings.object_value(HOOKS) else { return Ok(text.to_owned()) };
+    let mut found = false;
+    for event in hooks.properties() {
+        let Some(list) = event.array_value() else { continue };
+        if remove_ours(&list) {
+            found = true;
+            if is_bare(&list.to_string()) {
+                event.remove();
+            }
+        }
+    }
+    Ok(if found { tidy(&root, &settings, HOOKS) } else { text.to_owned() })
+}
+
+/// Whether the settings switch every hook off, in the way of any agent.
+pub(super) fn disables_hooks(text: &str) -> bool {
+    let settings: Value =
+        jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).unwrap_or_default();
+    settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false
+}
+
+pub(super) fn add_server(text: &str, server: &Value) -> Edited {
+    let (root, settings) = parse(text)?;
+    let servers = object(&settings, SERVERS)?;
+    match servers.get(SERVER) {
+        None => drop(servers.append(SERVER, input(server))),
+        Some(present) if present.to_string().contains("debriefctl") => {}
+        Some(_) => return Err(Left::Skipped("it has another MCP server named `debrief`".into())),
+    }
+    Ok(root.to_string())
+}
+
+pub(super) fn remove_server(text: &str) -> Edited {
+    if !text.contains("debriefctl") {
+        return Ok(text.to_owned());
+    }
+    let (root, settings) = parse(text)?;
+    let server = settings.object_value(SERVERS).and_then(|servers| servers.get(SERVER));
+    let Some(server) = server.filter(|server| server.to_string().contains("debriefctl")) else {
+        return Ok(text.to_owned());
+    };
+    server.remove();
+    Ok(tidy(&root, &settings, SERVERS))
+}
+
+/// The root must outlive its nodes.
+fn parse(text: &str) -> Result<(CstRootNode, CstObject), Left> {
+    let options = ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    let root = CstRootNode::parse(text, &options)
+        .map_err(|cause| Left::Skipped(format!("it is not valid JSON: {cause}")))?;
+    let settings = root.object_value_or_create();
+    Ok((root, settings.ok_or_else(|| Left::Skipped("it is not a JSON object".into()))?))
+}
+
+fn object(settings: &CstObject, key: &str) -> Result<CstObject, Left> {
+    // Agents read the last of a repeated key, and the editor here finds the first.
+    let properties = settings.properties();
+    if properties.iter().filter(|found| found.decoded_name().as_deref() == Some(key)).count() > 1 {
+        return Err(Left::Skipped(format!("it has `{key}` twice")));
+    }
+    settings.object_value_or_create(key).ok_or_else(|| wrong(key, "an object"))
+}
+
+fn wrong(key: &str, expected: &str) -> Left {
+    Left::Skipped(format!("its `{key}` is not {expected}"))
+}
+
+/// An entry is a handler, or a group of them under a matcher.
+fn handlers(entry: &CstNode) -> Vec<CstNode> {
+    group(entry).map_or_else(|| vec![entry.clone()], |group| group.elements())
+}
+
+fn group(entry: &CstNode) -> Option<CstArray> {
+    entry.as_object()?.array_value(HOOKS)
+}
+
+fn is_ours(handler: &CstNode) -> bool {
+    let command = |key| handler.as_object()?.get(key)?.value();
+    ["command", "bash"].into_iter().filter_map(command).any(|text| text.to_string().contains(HOOK))
+}
+
+fn remove_ours(list: &CstArray) -> bool {
+    let mut found = false;
+    for entry in list.elements() {
+        let all = handlers(&entry);
+        let ours: Vec<CstNode> = all.iter().filter(|handler| is_ours(handler)).cloned().collect();
+        found |= !ours.is_empty();
+        if !ours.is_empty() && ours.len() == all.len() {
+            entry.remove();
+        } else {
+            ours.into_iter().for_each(CstNode::remove);
+        }
+    }
+    found
+}
+
+/// Drops `key` if it is now empty, and the whole text if nothing of the user's is in it.
+fn tidy(root: &CstRootNode, settings: &CstObject, key: &str) -> String {
+    let is_empty = settings.object_value(key).is_some_and(|object| is_bare(&object.to_string()));
+    if let Some(property) = settings.get(key).filter(|_| is_empty) {
+        property.remove();
+    }
+    let text = root.to_string();
+    let packed: String = text.split_whitespace().collect();
+    if matches!(&*packed, "{}" | r#"{"version":1}"#) { String::new() } else { text }
+}
+
+/// Whether a list or object holds nothing, not even a comment.
+fn is_bare(text: &str) -> bool {
+    text.chars().all(|character| character.is_whitespace() || "[]{}".contains(character))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}
