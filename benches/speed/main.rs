@@ -1,8 +1,12 @@
 //! Prints each figure beside its baseline from the same run. Arguments choose groups by name.
 
+mod capture;
+mod fixture;
 mod hook;
 mod replay;
 mod report;
+mod resolve;
+mod scale;
 #[allow(
     dead_code,
     unused_imports,
@@ -11,7 +15,15 @@ mod report;
 #[path = "../../tests/blackbox/support/mod.rs"]
 mod support;
 
-const GROUPS: &[(&str, fn())] = &[("hook", hook::run), ("replay", replay::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("resolve", resolve::run),
+    ("capture", capture::run),
+    ("traces", scale::traces),
+    ("steps", scale::steps),
+    ("idle", scale::idle),
+    ("hook", hook::run),
+    ("replay", replay::run),
+];
 
 fn main() {
     let chosen: Vec<String> =

@@ -126,7 +126,7 @@ impl Flaw {
             Self::NotRegular => "is not a regular file",
             Self::Outside => "is outside the workspace, or inside .git",
             Self::Unreadable => "cannot be read",
-            Self::Excluded => "is excluded from capture",
+            Self::Excluded => "is excluded by the setting `capture.exclude`",
             Self::NotInGit => "does not exist in git at that revision",
             Self::InSubmodule => "is in a submodule",
             Self::InLfs => "is stored in Git LFS",

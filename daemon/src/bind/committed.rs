@@ -47,7 +47,7 @@ impl Committed {
             found.stashed.extend(
                 git.stashes().into_iter().flat_map(|stash| keys(git.entry(stash, &view.path).ok())),
             );
-            if git.site.stash_time() > timing.absent_until && traffic.index > timing.absent_until {
+            if git.site.stash_time() >= timing.absent_until {
                 found.stashed.extend(wanted);
             }
         }

@@ -118,7 +118,9 @@ impl Occasion<'_> {
             event.shows.as_ref().map_or(Decision::new(Err(Flaw::Absent), Basis::Older), |shown| {
                 decide(Hand::Shown, shown)
             });
-        if let Some(left) = &mut left {
+        let is_one_file =
+            event.left.as_ref().map(Reference::name) == event.shows.as_ref().map(Reference::name);
+        if let Some(left) = left.as_mut().filter(|_| is_one_file) {
             allow_absence(left, &shown);
             allow_absence(&mut shown, left);
         }

@@ -26,6 +26,8 @@ pub(crate) struct Activity {
     order: BTreeMap<u64, RelPath>,
     heard: u64,
     arrivals: Vec<Arrival>,
+    /// The folders that have come since all was last read. One that goes again may take steps along.
+    new_folders: Vec<(RelPath, Since)>,
     beside: HashSet<RelPath>,
     /// Set while steps that went unread may turn up under another name.
     cap: Option<Since>,
@@ -97,17 +99,20 @@ impl Activity {
             Notice::Trace(path, act) => self.hear_of_trace(&path, act),
             Notice::Beside(path) => drop(self.beside.insert(path)),
             Notice::Lost => self.scan_for(Cause::Unwatched),
-            Notice::Folder { path, born, moved, is_gone } => {
+            Notice::Folder { path, made, born, moved, is_gone } => {
+                if made || !is_gone {
+                    self.new_folders.push((path.clone(), self.looked));
+                }
                 if is_gone {
                     let unread = self
-                        .arrivals
+                        .new_folders
                         .iter()
-                        .filter(|arrival| arrival.folder.is_within(path.as_str()))
-                        .map(|arrival| arrival.since);
-                    self.cap = unread.chain(self.cap).min();
+                        .filter(|(folder, _)| folder.is_within(path.as_str()));
+                    self.cap = unread.map(|(_, since)| *since).chain(self.cap).min();
                 }
                 self.unannounced.retain(|trace, _| !trace.is_within(path.as_str()));
                 let cause = match (moved, born) {
+                    _ if is_gone => Cause::Audit,
                     (true, _) => Cause::MovedIn,
                     (_, Some(_)) => Cause::Made,
                     _ => Cause::Unwatched,
@@ -185,6 +190,14 @@ impl Activity {
         (self.looked, self.trust) = (self.scanned, Trust::ScansOnly);
     }
 
+    /// Notes that all that has been heard so far has been read, if it has. A barrier must come first.
+    pub(crate) fn close_batch(&mut self) {
+        if self.writes.is_empty() && self.arrivals.is_empty() {
+            self.cap = None;
+            self.new_folders.clear();
+        }
+    }
+
     /// Dates the new steps of a trace that has been read. A barrier must lie between that read and
     /// this call. If the trace has been written again since, it stays waiting.
     pub(crate) fn take(&mut self, path: &RelPath, read: Read) -> Dated {
@@ -224,9 +237,6 @@ impl Activity {
                 since: writes.since.max(read.stamp.map(|_| timing.written)),
                 ..writes
             };
-        }
-        if self.writes.is_empty() && self.arrivals.is_empty() {
-            self.cap = None;
         }
         Dated { timing, since: writes.since, created: writes.created }
     }

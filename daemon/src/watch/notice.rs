@@ -15,6 +15,7 @@ pub(crate) enum Notice {
     /// A folder came or went. Nothing in a new one has been watched.
     Folder {
         path: RelPath,
+        made: bool,
         born: Option<FileTime>,
         moved: bool,
         is_gone: bool,
@@ -83,6 +84,7 @@ impl Notice {
             found.as_ref().filter(|_| kind.is_create()).and_then(|found| Stamp::of(found).born);
         may_be_folder.then_some(Self::Folder {
             path: below,
+            made: kind.is_create(),
             born,
             moved,
             is_gone: kind.is_remove() || found.is_none(),

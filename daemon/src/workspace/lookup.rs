@@ -34,6 +34,7 @@ impl Opened {
         }
         let name = trace.strip_suffix(".jsonl").unwrap_or(trace);
         let mut named = layout::usual_places(name);
+        named.extend(self.workspace.strays.lock().get(name).into_iter().flatten().cloned());
         named.retain(|place| Stamp::at(&place.unchecked(root)).is_some());
         if named.is_empty() {
             let all = self.workspace.traces();
@@ -96,6 +97,14 @@ const NO_TRACES: &str =
     "Traces are .jsonl files under .debrief/. `debriefctl init` sets up an agent to write them.";
 
 impl Workspace {
+    /// Lets a trace be found by name without a scan, wherever it is.
+    pub(super) fn note_place(&self, path: &RelPath) {
+        let name = layout::name(path);
+        if layout::is_managed(path) && !layout::usual_places(&name).contains(path) {
+            self.strays.lock().entry(name).or_default().insert(path.clone());
+        }
+    }
+
     /// The traces under `.debrief/`, newest first.
     pub(crate) fn traces(&self) -> Vec<RelPath> {
         let mut traces = layout::scan(&self.root, &layout::debrief_folder(), &mut |_| {});

@@ -16,7 +16,7 @@ mod scan;
 mod settle;
 mod view;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -62,6 +62,8 @@ pub(crate) struct Workspace {
     services: Arc<Services>,
     ground: Mutex<Arc<Ground>>,
     views: Cache<RelPath, Arc<View>>,
+    /// By name, the traces that have been seen elsewhere than in the usual places.
+    strays: Mutex<HashMap<String, HashSet<RelPath>>>,
     activity: Mutex<Activity>,
     askers: Mutex<HashMap<RelPath, Vec<Outcome>>>,
     /// Held while observing.
@@ -97,6 +99,7 @@ impl Workspace {
             views: Cache::new(VIEW_CACHE),
             activity: Mutex::new(activity),
             askers: Mutex::default(),
+            strays: Mutex::default(),
             sentry: Mutex::default(),
             sightings: Mutex::default(),
             ledger: Mutex::default(),

@@ -14,7 +14,7 @@ use crate::git::Traffic;
 use crate::path::RelPath;
 use crate::platform::Stamp;
 use crate::trace::{Event, layout};
-use crate::watch::{Dated, Read};
+use crate::watch::{Dated, Read, Trust};
 
 /// How many traces share one reading of their sources.
 pub(super) const BATCH: usize = 32;
@@ -60,9 +60,7 @@ impl Workspace {
         let waiting = self.activity.lock().waiting(BATCH);
         let glimpses: Vec<_> =
             waiting.into_iter().map(|(path, ticket)| self.glimpse(&ground, path, ticket)).collect();
-        if glimpses.is_empty() {
-            return false;
-        }
+        let has_read = !glimpses.is_empty();
         let new = glimpses.iter().flat_map(|glimpse| &glimpse.new).map(Arc::as_ref);
         let sources =
             Arc::new(Mutex::new(Sources::read(&self.root, ground.repository.as_ref(), new)));
@@ -71,7 +69,9 @@ impl Workspace {
             .as_ref()
             .map(|repository| repository.site.traffic())
             .unwrap_or_default();
-        let was_caught_up = self.pass_barrier(&ground);
+        // Under polling no event is relied on, and most scans find nothing.
+        let is_heard = self.activity.lock().trust == Trust::Events;
+        let was_caught_up = is_heard && self.pass_barrier(&ground);
         for glimpse in glimpses {
             let (dated, had_steps) = self.date(&mut sentry, &ground, &glimpse, was_caught_up);
             let Glimpse { path, copy, askers, .. } = glimpse;
@@ -85,14 +85,17 @@ impl Workspace {
                 askers,
             });
         }
+        self.activity.lock().close_batch();
         drop(sentry);
-        self.services.watcher.stir();
-        self.stir();
-        self.wake_binder();
+        if has_read {
+            self.services.watcher.stir();
+            self.stir();
+            self.wake_binder();
+        }
         if self.activity.lock().silent_since().is_some() {
             self.wake_observer();
         }
-        true
+        has_read
     }
 
     /// Waits for the events of every write so far. Gives whether none was lost.
@@ -110,6 +113,7 @@ impl Workspace {
     fn glimpse(&self, ground: &Ground, path: RelPath, ticket: u64) -> Glimpse {
         // Whoever asks from now on may have written after this read, and waits for the next.
         let askers = self.askers.lock().remove(&path).unwrap_or_default();
+        self.note_place(&path);
         let cached = self.views.get(&path);
         let copy = Copy::read(ground, &path, cached.as_ref().map(|view| &view.file));
         let steps = copy.iter().flatten().flat_map(|copy| copy.file.code_steps().rev());

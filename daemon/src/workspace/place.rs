@@ -13,10 +13,12 @@ pub(crate) fn find_root(folder: &str) -> Result<PathBuf> {
         return Err(Error::new(
             ErrorKind::InvalidRequest,
             format!("the workspace `{folder}` is not an absolute path"),
-        ));
+        )
+        .hint("Give the whole path of the workspace, or of a folder in it."));
     }
     let absent = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::NotFound, format!("cannot work in {folder}: {cause}"))
+            .hint("Name a folder that exists.")
     };
     let start = fs::canonicalize(folder).map_err(|cause| absent(&cause))?;
     if !start.is_dir() {

@@ -5,13 +5,19 @@ use std::sync::Arc;
 
 use super::Workspace;
 use crate::bundle;
-use crate::error::{Failed, Result, optional};
+use crate::error::{Error, ErrorKind, Failed, Result, optional};
 use crate::path::RelPath;
 use crate::trace::layout::{self, METADATA, SUMMARY};
 
 impl Workspace {
     /// Gives the files that were deleted: the trace, and those that served it alone.
     pub(crate) fn remove(self: &Arc<Self>, path: &RelPath) -> Result<Vec<RelPath>> {
+        let is_trace = layout::is_trace_name(path.file_name())
+            && (layout::is_managed(path) || !self.view(path)?.file.events.is_empty());
+        if !is_trace {
+            return Err(Error::new(ErrorKind::Refused, format!("{path} is not a trace"))
+                .hint("`debriefctl list` shows the traces."));
+        }
         let view = self.capture(path)?;
         let own_folder = path.parent().filter(|folder| {
             layout::is_managed(folder)

@@ -169,6 +169,7 @@ impl Workspace {
             .collect();
         let mut changed = Vec::new();
         for (path, stamp) in &found {
+            self.note_place(path);
             let is_old = Some(stamp.changed) < arrival.since
                 && sentry.seen.get(path).is_none_or(|seen| seen.stamp == *stamp);
             if is_old && ground.store.folder.manifest_path(ground.subject(path).name()).exists() {

@@ -66,7 +66,7 @@ fn list_gives_ages_and_paths_where_names_clash() {
     fs::File::open(world.dir.join(".debrief/t.jsonl")).unwrap().set_modified(then).unwrap();
     let list = world.ctl(&["list"]).ok();
     let row: Vec<_> = list.lines().last().unwrap().split_whitespace().collect();
-    assert_eq!(row.join(" "), ".debrief/t.jsonl 2 days ago 1 Snapshot unread Title x1");
+    assert_eq!(row.join(" "), ".debrief/t.jsonl 2 days ago 1 Snapshot unread, 1 suspect Title x1");
     assert_has(world.ctl(&["show", "t"]).fails(1), TRACE);
 }
 

@@ -15,7 +15,7 @@ fn the_watcher_captures_a_trace_whose_folder_is_made_in_the_same_instant() {
         world.edit(&word);
         let mut socket = world.socket();
         socket.call("subscribe", json!({}));
-        world.write_trace(&name, &[line("e1", 2)]);
+        world.write_trace(&name, &[with(line("e1", 2), "title", &*name)]);
         socket.change(|change| change["name"] == name);
         world.edit("later");
         assert_eq!(world.verdict(&name, "e1"), format!("exact: {word} 2"));
