@@ -1,0 +1,19 @@
+// Acting on a trace's file.
+
+import * as vscode from "vscode";
+import type { Link } from "../daemon/link";
+import * as notices from "../notices";
+import type { TraceRef } from "../traces/library";
+
+export async function deleteTrace(link: Link, ref: TraceRef): Promise<void> {
+  const detail = `This deletes ${ref.trace} and the files that belong to it alone.`;
+  if (await notices.ask("Delete this trace?", detail, "Delete")) {
+    await link.call("trace.remove", ref);
+  }
+}
+
+export async function openAsText({ workspace, trace }: TraceRef, line = 1): Promise<void> {
+  const file = vscode.Uri.joinPath(vscode.Uri.file(workspace), trace);
+  const start = new vscode.Position(Math.max(line, 1) - 1, 0);
+  await vscode.window.showTextDocument(file, { selection: new vscode.Range(start, start) });
+}

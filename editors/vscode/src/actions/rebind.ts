@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import type { Link } from "../daemon/link";
+import type { Documents } from "../editor/documents";
+import * as notices from "../notices";
+import type { Player } from "../player/player";
+import type * as wire from "../protocol";
+import { place } from "../words";
+import { askForRevision } from "./pin";
+import { locate } from "./step";
+
+interface Choice extends vscode.QuickPickItem {
+  candidate?: wire.Candidate;
+}
+
+/** Asks which text the present step means, showing each one's lines, and records the answer. */
+export async function rebind(link: Link, player: Player, documents: Documents): Promise<void> {
+  const { ref, step } = player.now ?? {};
+  if (!ref || !step) return;
+  const { steps } = await link.read("rebind.candidates", { ...ref, step: `@${step.index}` });
+  const { path = "", candidates = [] } = steps[0] ?? {};
+  const choices: Choice[] = candidates.map((candidate) => ({
+    label: notices.inert(candidate.label),
+    description: notices.inert(place(path, candidate.range)),
+    detail: notices.inert(
+      candidate.lines
+        .slice(0, 5)
+        .map((line) => line.trim())
+        .join(" ⏎ "),
+    ),
+    candidate,
+  }));
+  let previewing: Thenable<unknown> = Promise.resolve();
+  const choice = await vscode.window.showQuickPick<Choice>(
+    [...choices, { label: "The file at a commit…" }],
+    {
+      title: "Rebind step",
+      placeHolder: "Which text does this step mean? Your choice is recorded.",
+      ignoreFocusOut: true,
+      onDidSelectItem: ({ candidate }: Choice) => {
+        if (!candidate) return;
+        const lines = documents.note(`${candidate.to}/${path}`, candidate.lines.join("\n"));
+        previewing = vscode.window.showTextDocument(lines, { preview: true, preserveFocus: true });
+      },
+    },
+  );
+  try {
+    const revision = choice && !choice.candidate && (await askForRevision("Rebind step"));
+    const to = revision ? `git:${revision}` : choice?.candidate?.to;
+    if (to) await link.call("rebind", { ...(await locate(link, ref, step)), to });
+  } finally {
+    await Promise.allSettled([previewing, player.refresh()]);
+    await player.look(player.mode);
+  }
+}

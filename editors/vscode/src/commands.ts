@@ -1,0 +1,107 @@
+// The commands that package.json contributes.
+
+import { dirname } from "node:path";
+import * as vscode from "vscode";
+import { deleteTrace, openAsText } from "./actions/file";
+import { pin, unpin } from "./actions/pin";
+import { rebind } from "./actions/rebind";
+import type { Link } from "./daemon/link";
+import type { Documents } from "./editor/documents";
+import { isOnWorkspace } from "./editor/status";
+import * as notices from "./notices";
+import type { Playback } from "./player/playback";
+import type { Player } from "./player/player";
+import type { Replays } from "./replay/replays";
+import { SPEEDS } from "./timeline/messages";
+import type { TimelineView } from "./timeline/view";
+import { chooseTrace } from "./traces/choose";
+import type { Library, TraceRef } from "./traces/library";
+import { TraceItem } from "./traces/tree";
+
+interface Parts {
+  link: Link;
+  library: Library;
+  documents: Documents;
+  player: Player;
+  playback: Playback;
+  timeline: TimelineView;
+  replays: Replays;
+}
+
+type Command = (argument: unknown) => Promise<unknown>;
+
+export function registerCommands(parts: Parts): vscode.Disposable {
+  const registered = Object.entries(commands(parts)).map(([name, run]) =>
+    vscode.commands.registerCommand(`debrief.${name}`, (argument: unknown) =>
+      // VS Code's own report of a failed command would turn its text into links.
+      run(argument).catch((error: unknown) => void notices.fail(error)),
+    ),
+  );
+  return vscode.Disposable.from(...registered);
+}
+
+function commands(parts: Parts): Record<string, Command> {
+  const { link, library, documents, player, playback, timeline, replays } = parts;
+
+  /** For the trace that was clicked, or else the open one, or else one that the user picks. */
+  const onTrace =
+    (title: string, action: (ref: TraceRef) => Promise<void>): Command =>
+    async (clicked) => {
+      const ref = clicked instanceof TraceItem ? clicked.ref : player.now?.ref;
+      const chosen = ref ?? (await chooseTrace(library, title));
+      if (chosen) await action(chosen);
+    };
+
+  /** Shows the step another way, and stays there. From one without code, goes to the next with. */
+  const look = async (view: "workspace" | "comparison"): Promise<void> => {
+    playback.pause();
+    const { stops = [], step } = player.now ?? {};
+    const next = stops.find(({ index, state }) => state && index >= (step?.index ?? 0));
+    if (next && next !== step) void player.goTo(next.index);
+    await player.look(view);
+  };
+
+  return {
+    openTrace: async (clicked) => {
+      const ref =
+        clicked instanceof TraceItem ? clicked.ref : await chooseTrace(library, "Open trace");
+      if (ref) await player.open(ref);
+    },
+    playFile: async (file) => {
+      if (!(file instanceof vscode.Uri)) return;
+      await player.open({ workspace: dirname(file.fsPath), trace: file.fsPath });
+    },
+    closeTrace: () => player.close(),
+    refresh: () => {
+      replays.offer();
+      return Promise.all([library.reload(), player.refresh()]);
+    },
+    nextStep: () => player.move(1),
+    previousStep: () => player.move(-1),
+    togglePlayPause: () => playback.toggle(),
+    setSpeed: async () => {
+      const speeds = SPEEDS.map((speed) => ({ label: `${speed}×`, speed }));
+      const placeHolder = `Now ${playback.speed}×`;
+      const choice = await vscode.window.showQuickPick(speeds, { title: "Speed", placeHolder });
+      if (choice) playback.setSpeed(choice.speed);
+    },
+    toggleSourceMode: () => player.setMode(isOnWorkspace(player) ? "authored" : "workspace"),
+    openAuthoredVersion: () => player.setMode("authored"),
+    openWorkspaceVersion: () => look("workspace"),
+    showDiff: () => look("comparison"),
+    comment: () => {
+      playback.pause();
+      return timeline.compose();
+    },
+    rebind: () => {
+      playback.pause();
+      return rebind(link, player, documents);
+    },
+    pinTraceToCommit: onTrace("Pin to commit", (ref) => pin(link, ref)),
+    unpinTrace: onTrace("Unpin", (ref) => unpin(link, ref)),
+    deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(link, ref)),
+    openTraceAsText: onTrace("Open trace file", openAsText),
+    replayPrompt: () => replays.replay(),
+    replayTracePrompt: onTrace("Replay prompt", (ref) => replays.replayTrace(ref)),
+  };
+}

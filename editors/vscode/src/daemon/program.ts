@@ -1,0 +1,81 @@
+// Finding `debriefctl`, which alone knows where the socket is and how to start the daemon.
+
+import { execFile } from "node:child_process";
+import { access, constants } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+import type * as wire from "../protocol";
+import * as settings from "../settings";
+import { Failure } from "./failure";
+
+const START_LIMIT_MS = 60_000;
+
+export class NotInstalled extends Failure {
+  constructor(cause: string) {
+    const hint =
+      'Install the Debrief package, or run "cargo install --locked --path ." in its source folder.';
+    super({ kind: "unavailable", cause, hint });
+  }
+}
+
+/** Starts the daemon unless it is running, and gives the path of its socket. */
+export async function startDaemon(): Promise<string> {
+  const program = await findProgram();
+  const options = { cwd: homedir(), timeout: START_LIMIT_MS };
+  return new Promise((resolve, reject) => {
+    execFile(program, ["daemon", "start", "--json"], options, (error, stdout, stderr) => {
+      const reply = parseReply(stdout);
+      if (reply?.socket) {
+        resolve(reply.socket);
+        return;
+      }
+      const cause = `${program} did not start the daemon: ${stderr.trim() || (error?.message ?? "it named no socket")}`;
+      reject(new Failure(reply?.error ?? { kind: "unavailable", cause }));
+    });
+  });
+}
+
+/** `PATH`, then the usual install folders: an editor started from a desktop lacks the shell's. */
+export function programFolders(): string[] {
+  const home = homedir();
+  return [
+    ...(process.env.PATH ?? "").split(delimiter),
+    join(process.env.CARGO_HOME ?? join(home, ".cargo"), "bin"),
+    join(home, ".local/bin"),
+    join(home, ".nix-profile/bin"),
+    "/opt/homebrew/bin",
+    "/home/linuxbrew/.linuxbrew/bin",
+    "/usr/local/bin",
+    "/usr/bin",
+  ].filter((folder) => isAbsolute(folder));
+}
+
+async function findProgram(): Promise<string> {
+  const chosen = settings.programPath().replace(/^~(?=\/)/, homedir);
+  if (chosen) {
+    if (isAbsolute(chosen) && (await isRunnable(chosen))) return chosen;
+    throw new NotInstalled(`debrief.programPath is not the absolute path of a program: ${chosen}`);
+  }
+  for (const folder of programFolders()) {
+    const program = join(folder, "debriefctl");
+    if (await isRunnable(program)) return program;
+  }
+  throw new NotInstalled("debriefctl is not installed on this machine");
+}
+
+function isRunnable(file: string): Promise<boolean> {
+  return access(file, constants.X_OK).then(
+    () => true,
+    () => false,
+  );
+}
+
+type StartReply = Partial<wire.Greeting> & { error?: wire.Error };
+
+function parseReply(output: string): StartReply | undefined {
+  try {
+    return JSON.parse(output) as StartReply;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,81 @@
+// The inline card: a comment thread, which is VS Code's one widget that sits between lines of code.
+// Every body is a plain string, which VS Code shows as it is.
+
+import * as vscode from "vscode";
+import type { Moment } from "../player/player";
+import type { Scene } from "../player/scene";
+import { stepTitle } from "../words";
+
+/** Below a longer highlight, the card would be out of sight. */
+const LONGEST_ABOVE_CARD = 14;
+
+export class Card implements vscode.Disposable {
+  private readonly controller = vscode.comments.createCommentController("debrief", "Debrief");
+  private shown?: { thread: vscode.CommentThread; key: string };
+
+  constructor(private readonly extension: vscode.Uri) {}
+
+  /** `unfold` brings back a card that the reader folded away. */
+  show(moment: Moment | undefined, unfold: boolean): void {
+    const { step, scene, stops = [] } = moment ?? {};
+    if (!step || !scene) {
+      this.hide();
+      return;
+    }
+    const { label, confidence, loud, warnings } = scene.badge;
+    const badge = confidence && confidence !== "exact" ? `${label} · ${confidence}` : label;
+    const isNote = !loud && confidence === "inferred";
+    const narration = [
+      step.text,
+      ...step.risks.map((risk) => `Risk (${risk.category}): ${risk.label}`),
+      step.comment && `Comment: ${step.comment}`,
+      ...(isNote ? warnings.map((warning) => `Note: ${warning}`) : []),
+    ];
+    const comments = [this.comment("debrief", stepTitle(step), narration, badge)];
+    if (!isNote && warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
+    const heading = `Step ${stops.indexOf(step) + 1} of ${stops.length}`;
+    const line = Math.max(lineAboveCard(scene), 1) - 1;
+    const key = JSON.stringify([scene.page.uri.toString(), line, heading, comments]);
+    const isOpen = this.shown?.thread.collapsibleState !== FOLDED;
+    if (key === this.shown?.key && (isOpen || !unfold)) return;
+    this.hide();
+    const range = new vscode.Range(line, 0, line, 0);
+    const thread = this.controller.createCommentThread(scene.page.uri, range, comments);
+    thread.label = heading;
+    thread.canReply = false;
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    this.shown = { thread, key };
+  }
+
+  dispose(): void {
+    this.controller.dispose();
+  }
+
+  private hide(): void {
+    this.shown?.thread.dispose();
+    this.shown = undefined;
+  }
+
+  private comment(
+    icon: "debrief" | "warning",
+    name: string,
+    paragraphs: (string | null | undefined)[],
+    label?: string,
+  ): vscode.Comment {
+    return {
+      author: { name, iconPath: vscode.Uri.joinPath(this.extension, `media/${icon}.svg`) },
+      body: paragraphs.filter(Boolean).join("\n"),
+      label,
+      mode: vscode.CommentMode.Preview,
+    };
+  }
+}
+
+const FOLDED = vscode.CommentThreadCollapsibleState.Collapsed;
+
+/** Counted from 1. */
+export function lineAboveCard({ highlight, diff, page }: Scene): number {
+  if (!highlight) return Math.min((diff?.firstChange ?? 1) - 1, page.lines);
+  const { startLine, endLine } = highlight.range;
+  return Math.min(endLine - startLine < LONGEST_ABOVE_CARD ? endLine : startLine - 1, page.lines);
+}

@@ -1,0 +1,93 @@
+// The status bar, and the context keys that decide which actions are offered.
+
+import * as vscode from "vscode";
+import { setContext } from "../context";
+import * as notices from "../notices";
+import type { Playback } from "../player/playback";
+import type { Moment, Player } from "../player/player";
+import type { Offers } from "../timeline/messages";
+import { shortCommit, sourceLabel, traceState } from "../words";
+
+export function showStatus(player: Player, playback: Playback): vscode.Disposable {
+  const source = item("source", "Debrief: source", "debrief.toggleSourceMode", 2);
+  const place = item("place", "Debrief: step", "debrief.togglePlayPause", 1);
+
+  function update(): void {
+    const { now } = player;
+    setContext({ traceOpen: now !== undefined, ...offers(now) });
+    if (!now) {
+      source.hide();
+      place.hide();
+      return;
+    }
+    const { label, tooltip } = describe(now, player.mode === "workspace");
+    const badge = now.scene?.badge;
+    const loud = Boolean(now.failure) || badge?.loud;
+    const other = isOnWorkspace(player) ? "authored" : "workspace";
+    source.text = `${loud ? "$(warning) " : ""}Debrief: ${label}`;
+    source.tooltip = [tooltip, ...(badge?.warnings ?? []), `Click for the ${other} version.`]
+      .filter(Boolean)
+      .map(notices.inert)
+      .join("\n");
+    source.backgroundColor = loud
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    const [icon, verb] = playback.playing ? ["debug-pause", "Pause"] : ["play", "Play"];
+    const number = now.step ? now.stops.indexOf(now.step) + 1 : 0;
+    place.text = `$(${icon}) ${number}/${now.stops.length}`;
+    place.tooltip = `${verb} ${now.trace.info.name}`;
+    source.show();
+    place.show();
+  }
+
+  const listeners = [player.onDidChange(update), playback.onDidChange(update)];
+  return vscode.Disposable.from(source, place, ...listeners);
+}
+
+export function isOnWorkspace({ mode, now }: Player): boolean {
+  return mode === "workspace" || now?.scene?.view === "workspace";
+}
+
+export function offers(moment: Moment | undefined): Offers {
+  const view = moment?.scene?.view;
+  const confidence = moment?.step?.state?.confidence;
+  const hasAuthored = view !== undefined && view !== "diffStep" && confidence !== "missing";
+  return {
+    showsCode: view !== undefined,
+    offersAuthored: view === "workspace" || view === "comparison",
+    offersWorkspace: hasAuthored && view !== "workspace",
+    offersDiff: hasAuthored && view !== "comparison",
+    inDoubt: confidence === "suspect" || confidence === "missing",
+    pinned: moment?.trace.info.state === "pinned",
+  };
+}
+
+/** Speaks of this step; of the trace only where the step shows no code. */
+function describe(
+  { scene, trace, failure }: Moment,
+  workspaceMode: boolean,
+): { label: string; tooltip: string } {
+  if (failure) return { label: "Unavailable", tooltip: failure };
+  const source = scene?.source ?? (workspaceMode ? "workspace" : undefined);
+  const commit = scene ? scene.commit : trace.info.commit;
+  const label = source ? sourceLabel(source, commit) : traceState(trace.info);
+  const confidence = scene?.badge.confidence;
+  if (confidence === "suspect" || confidence === "missing") {
+    return { label: `${label} · ${confidence}`, tooltip: "" };
+  }
+  if (source === "workspace") {
+    return { label, tooltip: "Showing the working file, which may not match highlights." };
+  }
+  if (commit && (source ? source === "git" : trace.info.state !== "snapshot")) {
+    const tooltip = `Replaying from git commit ${shortCommit(commit)} (shareable/reproducible).`;
+    return { label, tooltip };
+  }
+  return { label, tooltip: "Replaying a saved copy so highlights never drift." };
+}
+
+function item(id: string, name: string, command: string, priority: number): vscode.StatusBarItem {
+  const made = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
+  made.name = name;
+  made.command = command;
+  return made;
+}

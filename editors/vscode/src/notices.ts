@@ -1,0 +1,34 @@
+// Notifications and dialogs. VS Code reads links and icons in their text, so it is made inert here.
+
+import * as vscode from "vscode";
+import { explain } from "./daemon/failure";
+
+type Choice = Thenable<string | undefined>;
+
+export function inform(message: string, ...actions: string[]): Choice {
+  return vscode.window.showInformationMessage(inert(message), ...actions);
+}
+
+export function warn(message: string, ...actions: string[]): Choice {
+  return vscode.window.showWarningMessage(inert(message), ...actions);
+}
+
+export function fail(error: unknown, ...actions: string[]): Choice {
+  return vscode.window.showErrorMessage(inert(`Debrief: ${explain(error)}`), ...actions);
+}
+
+/** A modal question, to which VS Code adds Cancel. */
+export function ask(message: string, detail: string, ...actions: string[]): Choice {
+  const options = { modal: true, detail: inert(detail) };
+  return vscode.window.showWarningMessage(inert(message), options, ...actions);
+}
+
+/** Runs work that nothing waits for, and reports its failure. */
+export function reporting(work: Thenable<unknown>): void {
+  work.then(undefined, (error: unknown) => void fail(error));
+}
+
+/** Breaks `[label](command:…)` and `$(icon)` with a zero-width space. */
+export function inert(text: string): string {
+  return text.replace(/([\]$])\(/g, "$1\u200b(");
+}

@@ -1,0 +1,54 @@
+// Keeping the open trace true while its sources change and across reloads of the window.
+
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import type { TraceRef } from "../traces/library";
+import type { Player } from "./player";
+
+const SETTLE_MS = 300;
+const PLACE = "place";
+
+/** The daemon never watches sources, so it is asked again when VS Code sees one change. */
+export function followSources(player: Player): vscode.Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  const refresh = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => void player.refresh(), SETTLE_MS);
+  };
+  // A name stands for every file and folder so called: symlinks give one file several paths.
+  let names = new Set<string>();
+  let named: unknown;
+  const touched = ({ path }: vscode.Uri): void => {
+    const trace = player.now?.trace;
+    if (trace !== named) names = new Set(trace?.steps.flatMap((s) => s.path?.split("/") ?? []));
+    named = trace;
+    if (names.has(posix.basename(path))) refresh();
+  };
+  const files = vscode.workspace.createFileSystemWatcher("**");
+  return vscode.Disposable.from(
+    files,
+    files.onDidCreate(touched),
+    files.onDidChange(touched),
+    files.onDidDelete(touched),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (document.uri.toString() === player.now?.scene?.page.uri.toString()) refresh();
+    }),
+    vscode.window.onDidChangeWindowState(({ focused }) => {
+      if (focused) refresh();
+    }),
+    new vscode.Disposable(() => clearTimeout(timer)),
+  );
+}
+
+/** Reopens the trace that this window last had open, without taking over the editor. */
+export function keepPlace(player: Player, memory: vscode.Memento): vscode.Disposable {
+  const place = memory.get<{ ref: TraceRef; index?: number }>(PLACE);
+  if (place) {
+    // A trace that has gone since is no fault.
+    player.open(place.ref, { index: place.index, reveal: false }).catch(() => undefined);
+  }
+  return player.onDidChange(() => {
+    const { now } = player;
+    void memory.update(PLACE, now && { ref: now.ref, index: now.step?.index });
+  });
+}

@@ -1,0 +1,116 @@
+// Playing: advancing by reading time, or as each narration has been spoken.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import * as notices from "../notices";
+import type * as wire from "../protocol";
+import * as settings from "../settings";
+import type { Player } from "./player";
+import { speak } from "./speech";
+import { sameStep } from "./stops";
+
+const WORDS_PER_MINUTE = 180;
+/** Time to look at the code, after the words. */
+const LOOK_MS = 1500;
+
+export class Playback implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  playing = false;
+  speed = 1;
+  /** The line that the narration has reached. */
+  pointer?: number;
+
+  private telling?: { step: wire.Step; control: AbortController };
+  private readonly listeners: vscode.Disposable;
+
+  constructor(private readonly player: Player) {
+    this.listeners = vscode.Disposable.from(
+      player.onDidOpen(() => this.pause()),
+      player.onDidChange(() => this.keepUp()),
+    );
+  }
+
+  async toggle(): Promise<void> {
+    if (this.playing) {
+      this.pause();
+      return;
+    }
+    const { step, stops } = this.player.now ?? {};
+    if (!step) return;
+    await this.player.goTo(step === stops?.at(-1) ? 1 : step.index);
+    this.playing = true;
+    this.keepUp();
+  }
+
+  pause(): void {
+    this.playing = false;
+    this.hush();
+    this.changed.fire();
+  }
+
+  setSpeed(speed: number): void {
+    this.speed = speed;
+    this.hush();
+    this.keepUp();
+    this.changed.fire();
+  }
+
+  dispose(): void {
+    this.hush();
+    this.listeners.dispose();
+  }
+
+  private hush(): void {
+    this.telling?.control.abort();
+    this.telling = this.pointer = undefined;
+  }
+
+  private keepUp(): void {
+    if (!this.playing) return;
+    const { step, failure } = this.player.now ?? {};
+    if (!step || failure) {
+      this.pause();
+      return;
+    }
+    const told = this.telling?.step;
+    if (told?.index === step.index && sameStep(told, step)) return;
+    this.hush();
+    const control = new AbortController();
+    this.telling = { step, control };
+    this.changed.fire();
+    this.tell(step, control.signal).catch((error: unknown) => {
+      if (control.signal.aborted) return;
+      this.pause();
+      void notices.fail(error);
+    });
+  }
+
+  private async tell(step: wire.Step, signal: AbortSignal): Promise<void> {
+    const text = step.text || step.title;
+    const wpm = Math.round(WORDS_PER_MINUTE * this.speed);
+    const duration = (countWords(text) / wpm) * 60_000;
+    const length = Math.max(Array.from(text).length, 1);
+    for (const { line, offset } of step.pointers) {
+      const timer = setTimeout(() => this.point(line), (duration * offset) / length);
+      signal.addEventListener("abort", () => clearTimeout(timer));
+    }
+    const command = settings.speechCommand().map((word) => word.replaceAll("{wpm}", `${wpm}`));
+    await (command.length && text ? speak(command, text, signal) : sleep(duration, 0, { signal }));
+    await sleep(LOOK_MS / this.speed, 0, { signal });
+    const { now } = this.player;
+    if (now?.step === now?.stops.at(-1)) this.pause();
+    else await this.player.move(1);
+  }
+
+  private point(line: number): void {
+    this.pointer = line;
+    this.changed.fire();
+  }
+}
+
+/** Also in scripts that are written without spaces. */
+function countWords(text: string): number {
+  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(text);
+  return Array.from(pieces).filter(({ isWordLike }) => isWordLike).length;
+}

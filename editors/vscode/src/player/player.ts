@@ -1,0 +1,181 @@
+// The open trace and the reader's place in it.
+
+import * as vscode from "vscode";
+import { explain, isFailure } from "../daemon/failure";
+import type { Link } from "../daemon/link";
+import type * as wire from "../protocol";
+import * as settings from "../settings";
+import { type TraceRef, sameTrace } from "../traces/library";
+import type { Scene, Scenes, View } from "./scene";
+import { findAgain, isStop, sameStep, stopNear } from "./stops";
+
+/** Everything that is shown at one time, so that no part of the window can disagree with another. */
+export interface Moment {
+  ref: TraceRef;
+  trace: wire.Trace;
+  stops: wire.Step[];
+  step?: wire.Step;
+  /** Absent if the step shows no code. */
+  scene?: Scene;
+  /** Why this could not be shown, or brought up to date. */
+  failure?: string;
+}
+
+export interface Display {
+  /** With `reveal`, brings the scene into view; without, leaves the reader where they are. */
+  show(moment: Moment | undefined, reveal: boolean): Promise<void>;
+}
+
+/** What the reader has asked for. The moment catches up with it. */
+interface Wish extends Omit<Moment, "scene" | "failure"> {
+  view: View;
+  /** The trace must be read again. */
+  stale: boolean;
+  reveal: boolean;
+}
+
+export class Player implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly opened = new vscode.EventEmitter<{ reveal: boolean }>();
+  readonly onDidChange = this.changed.event;
+  readonly onDidOpen = this.opened.event;
+  now?: Moment;
+  mode = settings.sourceMode();
+
+  private wish?: Wish;
+  private behind = false;
+  private catchingUp?: Promise<void>;
+  private openings = 0;
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly link: Link,
+    private readonly scenes: Scenes,
+    private readonly display: Display,
+  ) {
+    this.listeners = vscode.Disposable.from(
+      link.onDidConnect(() => void this.refresh()),
+      link.onDidChangeTrace(({ workspace, path }) => {
+        if (sameTrace({ workspace, trace: path }, this.wish?.ref)) void this.refresh();
+      }),
+      settings.onDidChange("replaySourceMode", () => void this.setMode(settings.sourceMode())),
+      settings.onDidChange("warnOnWorkspaceMode", () => void this.refresh()),
+    );
+  }
+
+  async open(wanted: TraceRef, { index = 1, reveal = true } = {}): Promise<void> {
+    const opening = ++this.openings;
+    const trace = await this.link.read("trace.get", wanted);
+    if (opening !== this.openings) return;
+    const ref = { workspace: trace.workspace, trace: trace.info.path };
+    const stops = trace.steps.filter(isStop);
+    const step = stopNear(index, stops);
+    this.mode = settings.sourceMode();
+    this.wish = { ref, trace, stops, step, view: this.mode, stale: false, reveal };
+    this.opened.fire({ reveal });
+    await this.catchUp();
+  }
+
+  close(): Promise<void> {
+    this.wish = undefined;
+    return this.catchUp();
+  }
+
+  goTo(index: number): Promise<void> {
+    const step = stopNear(index, this.wish?.stops ?? []);
+    return this.ask({ step, view: this.mode, reveal: true });
+  }
+
+  /** At either end, shows the present step again. */
+  move(by: 1 | -1): Promise<void> {
+    const { stops = [], step } = this.wish ?? {};
+    const target = step && (stops[stops.indexOf(step) + by] ?? step);
+    return this.ask({ step: target, view: this.mode, reveal: true });
+  }
+
+  /** Shows this step another way. The next step returns to the mode. */
+  look(view: View): Promise<void> {
+    return this.ask({ view, reveal: true });
+  }
+
+  setMode(mode: wire.Mode): Promise<void> {
+    this.mode = mode;
+    return this.look(mode);
+  }
+
+  refresh(): Promise<void> {
+    return this.ask({ stale: true });
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private async ask(change: Partial<Wish>): Promise<void> {
+    if (!this.wish) return;
+    Object.assign(this.wish, change);
+    await this.catchUp();
+  }
+
+  /** One pass at a time, for the latest wish: a held key neither queues nor reorders steps. */
+  private catchUp(): Promise<void> {
+    this.behind = true;
+    return (this.catchingUp ??= this.passes());
+  }
+
+  private async passes(): Promise<void> {
+    try {
+      while (this.behind) {
+        this.behind = false;
+        await (this.wish ? this.pass(this.wish) : this.present(undefined, false));
+      }
+    } finally {
+      this.catchingUp = undefined;
+    }
+  }
+
+  private async pass(wish: Wish): Promise<void> {
+    let failure: string | undefined;
+    try {
+      if (wish.stale) await this.reread(wish);
+    } catch (error) {
+      if (isFailure(error, "notFound") && this.wish === wish) void this.close();
+      failure = explain(error);
+    }
+    const { ref, trace, stops, step, view } = wish;
+    let scene: Scene | undefined;
+    try {
+      scene = step && (await this.scenes.of({ ...ref, step: `@${step.index}` }, step, view));
+    } catch (error) {
+      failure = explain(error);
+    }
+    if (this.wish !== wish || wish.step !== step || wish.view !== view) return;
+    const { reveal } = wish;
+    wish.reveal = false;
+    await this.present({ ref, trace, stops, step, scene, failure }, reveal);
+    if (reveal && trace.info.unread) {
+      // Reading must work where the store cannot be written. The mark then stays.
+      await this.link.call("trace.markRead", ref).catch(() => undefined);
+    }
+  }
+
+  private async reread(wish: Wish): Promise<void> {
+    wish.stale = false;
+    wish.trace = await this.link.read("trace.get", wish.ref);
+    wish.stops = wish.trace.steps.filter(isStop);
+    const { step, stops } = wish;
+    wish.step = (step && findAgain(step, stops)) ?? stopNear(step?.index ?? 1, stops);
+    if (step && wish.step && !sameStep(step, wish.step)) wish.view = this.mode;
+  }
+
+  private async present(moment: Moment | undefined, reveal: boolean): Promise<void> {
+    try {
+      await this.display.show(moment, reveal);
+      this.now = moment;
+    } catch (error) {
+      this.now = moment && { ...moment, scene: undefined, failure: explain(error) };
+      await this.display.show(this.now, false);
+    }
+    this.changed.fire();
+  }
+}

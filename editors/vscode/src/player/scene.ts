@@ -1,0 +1,105 @@
+// What the editor shows for a step, from the daemon's answer about it.
+
+import * as vscode from "vscode";
+import type { Link } from "../daemon/link";
+import type { Documents, Page } from "../editor/documents";
+import type * as wire from "../protocol";
+import * as settings from "../settings";
+import type { Badge } from "../timeline/messages";
+import { sourceLabel } from "../words";
+
+/** A version of the step's file, or the two compared. */
+export type View = wire.Mode | "comparison";
+
+export interface Scene {
+  view: View | "diffStep";
+  /** The document that carries the card; in a diff, the right side. */
+  page: Page;
+  diff?: { left: Page; title: string; firstChange: number };
+  highlight?: { page: Page; range: wire.Range };
+  source: wire.Source;
+  commit?: string | null;
+  badge: Badge;
+}
+
+const LEAST_SURE_FIRST: wire.Confidence[] = ["missing", "suspect", "inferred", "exact"];
+
+export class Scenes {
+  constructor(
+    private readonly link: Link,
+    private readonly documents: Documents,
+  ) {}
+
+  async of(origin: wire.Diff, step: wire.Step, view: View): Promise<Scene | undefined> {
+    if (!step.state) return undefined;
+    if (step.type === "showDiff") return this.diff(origin, step, "diffStep");
+    return view === "comparison" ? this.diff(origin, step, view) : this.file(origin, step, view);
+  }
+
+  private async file(origin: wire.Diff, step: wire.Step, mode: wire.Mode): Promise<Scene> {
+    const answer = await this.link.read("resolve", { ...origin, mode });
+    const { source, commit, confidence, range } = answer;
+    const page = await this.documents.page(answer, origin);
+    const label = sourceLabel(source, commit);
+    let badge = badgeOf(label, confidence, answer.warnings);
+    if (source === "workspace") {
+      const authored = step.state && badgeOf(label, step.state.confidence, step.state.warnings);
+      const isCalm = authored && !authored.loud && !answer.linesChanged;
+      badge =
+        mode === "workspace" && isCalm && !settings.warnOnWorkspaceMode()
+          ? { label, loud: false, warnings: [] }
+          : { ...badge, loud: true, ...(isCalm && { confidence: undefined }) };
+    }
+    return withUnsavedChanges({
+      view: mode,
+      page,
+      highlight: range ? { page, range } : undefined,
+      source,
+      commit,
+      badge,
+    });
+  }
+
+  private async diff(
+    origin: wire.Diff,
+    step: wire.Step,
+    view: "diffStep" | "comparison",
+  ): Promise<Scene> {
+    const { left, right, hunks, warnings, steps } = await this.link.read("diff", origin);
+    const leftPage = await this.documents.page(left, origin);
+    const page = await this.documents.page(right, origin);
+    const isStep = view === "diffStep";
+    const sides = isStep ? [left, right] : [left];
+    const confidence = LEAST_SURE_FIRST.find((level) => sides.some((s) => s.confidence === level));
+    const label = `${left.label} ↔ ${right.label}`;
+    const range = steps.find(({ index }) => index === step.index)?.range ?? step.range;
+    const [hunk] = hunks;
+    const firstChange = hunk ? hunk.rightStart + hunk.lines.findIndex((l) => l[0] !== " ") : 1;
+    const name = right.path.slice(right.path.lastIndexOf("/") + 1);
+    return {
+      view,
+      page,
+      diff: { left: leftPage, title: `${name} (${label})`, firstChange },
+      highlight: range ? { page: isStep ? page : leftPage, range } : undefined,
+      source: (isStep ? right : left).source,
+      commit: step.state?.commit,
+      badge: badgeOf(label, confidence ?? "missing", warnings),
+    };
+  }
+}
+
+function badgeOf(label: string, confidence: wire.Confidence, warnings: wire.Warning[]): Badge {
+  const loud = confidence !== "exact" && confidence !== "inferred";
+  return { label, confidence, loud, warnings: warnings.map(({ message }) => message) };
+}
+
+/** The daemon sees the file on disk, and the reader sees the editor's copy. */
+function withUnsavedChanges(scene: Scene): Scene {
+  const uri = scene.page.uri.toString();
+  if (!vscode.workspace.textDocuments.some((open) => open.isDirty && open.uri.toString() === uri)) {
+    return scene;
+  }
+  const warning = "This file has unsaved changes, so the highlight may not match.";
+  const warnings = [...scene.badge.warnings, warning];
+  return { ...scene, badge: { ...scene.badge, loud: true, warnings } };
+}

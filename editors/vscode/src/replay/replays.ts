@@ -1,0 +1,189 @@
+// Offering chat replay, and opening it. Nothing of it shows until `replay.enabled` is true.
+
+import { basename, dirname } from "node:path";
+import * as vscode from "vscode";
+import { setContext } from "../context";
+import { isFailure } from "../daemon/failure";
+import type { Link } from "../daemon/link";
+import type { Documents } from "../editor/documents";
+import * as notices from "../notices";
+import type * as wire from "../protocol";
+import { type TraceRef, openFolders } from "../traces/library";
+import { PAGE, ReplayPanel } from "./panel";
+
+/** The daemon announces no new agent session, so while replay is on it is asked. */
+const ASK_EVERY_MS = 30_000;
+
+const homes: wire.AgentHomes = {
+  home: process.env.HOME,
+  claudeConfigDir: process.env.CLAUDE_CONFIG_DIR,
+  codexHome: process.env.CODEX_HOME,
+  geminiCliHome: process.env.GEMINI_CLI_HOME,
+};
+
+interface Choice extends vscode.QuickPickItem {
+  open(): Promise<wire.Timeline>;
+}
+
+export class Replays implements vscode.Disposable {
+  /** By fork: a turn has one. */
+  private readonly panels = new Map<string, ReplayPanel>();
+  private readonly listeners: vscode.Disposable[];
+  private configWatcher?: vscode.Disposable;
+  private enabled = false;
+  private asking = 0;
+
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly link: Link,
+    private readonly documents: Documents,
+  ) {
+    const ifEnabled = (): void => {
+      if (this.enabled) this.offer();
+    };
+    const timer = setInterval(ifEnabled, ASK_EVERY_MS);
+    this.listeners = [
+      new vscode.Disposable(() => clearInterval(timer)),
+      link.onDidConnect(() => {
+        this.watchConfig().catch(() => undefined);
+        this.offer();
+      }),
+      vscode.window.onDidChangeActiveTextEditor(ifEnabled),
+      vscode.window.onDidChangeWindowState(({ focused }) => {
+        if (focused) this.offer();
+      }),
+    ];
+  }
+
+  /** Decides again whether the command is offered. */
+  offer(): void {
+    const asking = ++this.asking;
+    void this.survey()
+      .catch(() => ({ replaySessions: false, replayOffered: false }))
+      .then((keys) => {
+        if (asking === this.asking) setContext(keys);
+      });
+  }
+
+  /** Replays the request in the active editor, or else one of the open folders' own. */
+  async replay(): Promise<void> {
+    const active = await this.activeRequest();
+    const choices = active ? this.turnsOf(active.workspace, active.turns) : await this.ofFolders();
+    if (choices.length === 0) {
+      void notices.inform(
+        "Nothing to replay. Open a saved request, or run an agent in this folder.",
+      );
+      return;
+    }
+    const options = { title: "Replay prompt", placeHolder: "Newest first" };
+    const choice =
+      choices.length > 1 ? await vscode.window.showQuickPick(choices, options) : choices[0];
+    if (choice) await this.show(choice.open());
+  }
+
+  /** Replays the turn that wrote a trace. */
+  replayTrace(ref: TraceRef): Promise<void> {
+    return this.show(this.link.call("replay.open", { ...ref, homes, page: { limit: PAGE } }));
+  }
+
+  dispose(): void {
+    this.configWatcher?.dispose();
+    vscode.Disposable.from(...this.listeners, ...this.panels.values()).dispose();
+  }
+
+  private async survey(): Promise<Record<"replaySessions" | "replayOffered", boolean>> {
+    const { capabilities } = await this.link.read("hello", {});
+    this.enabled = capabilities.includes("replay.open");
+    if (!this.enabled) {
+      for (const panel of this.panels.values()) panel.dispose();
+      return { replaySessions: false, replayOffered: false };
+    }
+    const found = await this.available();
+    return {
+      replaySessions: found.some(({ file }) => file),
+      replayOffered: found.some(({ available }) => available) || !!(await this.activeRequest()),
+    };
+  }
+
+  private async watchConfig(): Promise<void> {
+    const { file } = await this.link.read("config.list", {});
+    const pattern = new vscode.RelativePattern(vscode.Uri.file(dirname(file)), basename(file));
+    const watcher = vscode.workspace.createFileSystemWatcher(pattern);
+    for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) {
+      on(() => this.offer());
+    }
+    this.configWatcher?.dispose();
+    this.configWatcher = watcher;
+  }
+
+  private available(): Promise<(wire.ReplayAvailability & { workspace: string })[]> {
+    return Promise.all(
+      openFolders().map(async ({ uri: { fsPath: workspace } }) => ({
+        workspace,
+        ...(await this.link.read("replay.available", { workspace, homes })),
+      })),
+    );
+  }
+
+  private async activeRequest(): Promise<{ workspace: string; turns: wire.TurnList } | undefined> {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    if (uri?.scheme !== "file" || !/\.jsonl?$/.test(uri.path)) return undefined;
+    const folder = vscode.workspace.getWorkspaceFolder(uri) ?? openFolders()[0];
+    const workspace = folder?.uri.fsPath ?? dirname(uri.fsPath);
+    try {
+      const turns = await this.link.read("replay.turns", { workspace, file: uri.fsPath });
+      return turns.turns.length > 0 ? { workspace, turns } : undefined;
+    } catch (error) {
+      if (isFailure(error, "badInput", "notFound", "tooLarge")) return undefined;
+      throw error;
+    }
+  }
+
+  private async ofFolders(): Promise<Choice[]> {
+    const choices: Choice[] = [];
+    for (const { workspace, file } of await this.available()) {
+      const list = file ? await this.link.read("replay.turns", { workspace, file }) : undefined;
+      const { forks } = await this.link.read("replay.list", { workspace });
+      choices.push(
+        ...(list ? this.turnsOf(workspace, list) : []),
+        ...forks
+          .filter((fork) => fork.file !== list?.file)
+          .map((fork) => ({
+            label: notices.inert(fork.prompt || fork.requestId),
+            description: notices.inert(`replayed before · ${basename(fork.file)}`),
+            open: () => this.link.read("replay.show", { fork: fork.id, page: { limit: PAGE } }),
+          })),
+      );
+    }
+    return choices;
+  }
+
+  private turnsOf(workspace: string, { file, turns }: wire.TurnList): Choice[] {
+    return turns.toReversed().map(({ index, prompt, live }) => ({
+      label: notices.inert(prompt || `Turn ${index}`),
+      description: notices.inert(
+        `turn ${index}${live ? "" : ", rewound"} · ${basename(workspace)}`,
+      ),
+      open: () =>
+        this.link.call("replay.open", {
+          workspace,
+          file,
+          turn: `@${index}`,
+          page: { limit: PAGE },
+        }),
+    }));
+  }
+
+  private async show(opening: Promise<wire.Timeline>): Promise<void> {
+    const timeline = await opening;
+    const known = this.panels.get(timeline.id);
+    if (known) {
+      known.show(timeline);
+      known.panel.reveal();
+      return;
+    }
+    const made = new ReplayPanel(this.extension, this.link, this.documents, timeline);
+    this.panels.set(timeline.id, made);
+    made.panel.onDidDispose(() => this.panels.delete(timeline.id));
+  }
+}

@@ -1,0 +1,66 @@
+// What the timeline's page and the extension say to each other.
+
+import type * as wire from "../protocol";
+
+export const SPEEDS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3];
+
+/** Where the text on screen is from, and how far to trust it. */
+export interface Badge {
+  label: string;
+  confidence?: wire.Confidence;
+  loud: boolean;
+  warnings: string[];
+}
+
+/** What can be done with the present step. Each is also a `debrief.*` context key. */
+export type Offers = Record<
+  "showsCode" | "offersAuthored" | "offersWorkspace" | "offersDiff" | "inDoubt" | "pinned",
+  boolean
+>;
+
+export interface Position {
+  /** The present step's `index`. */
+  index?: number;
+  badge?: Badge;
+  failure?: string;
+  offers: Offers;
+  banner: boolean;
+  playing: boolean;
+  speed: number;
+}
+
+/** A comment that is being written. It names its step in full, since the trace may change. */
+export interface Draft {
+  workspace: string;
+  trace: string;
+  step: wire.Step;
+  text: string;
+}
+
+export type ToTimeline =
+  /** `trace` is sent only when it has changed; null if none is open. */
+  | { type: "state"; trace?: wire.Trace | null; position: Position }
+  | { type: "compose" }
+  | { type: "saved" };
+
+export type TimelineCommand =
+  | "openTrace"
+  | "nextStep"
+  | "previousStep"
+  | "togglePlayPause"
+  | "openWorkspaceVersion"
+  | "openAuthoredVersion"
+  | "showDiff"
+  | "comment"
+  | "rebind"
+  | "pinTraceToCommit";
+
+export type FromTimeline =
+  | { type: "ready" }
+  | { type: "command"; command: TimelineCommand }
+  | { type: "goTo"; index: number }
+  | { type: "point"; line: number }
+  | { type: "speed"; speed: number }
+  | { type: "dismiss" }
+  | { type: "openProblem"; problem: wire.Problem }
+  | { type: "comment"; draft: Draft };

@@ -1,0 +1,162 @@
+// The extension's side of the Timeline view.
+
+import * as vscode from "vscode";
+import { openAsText } from "../actions/file";
+import { locate } from "../actions/step";
+import type { Link } from "../daemon/link";
+import type { Stage } from "../editor/stage";
+import { offers } from "../editor/status";
+import * as notices from "../notices";
+import { loadPage } from "../page";
+import type { Playback } from "../player/playback";
+import type { Player } from "../player/player";
+import type * as wire from "../protocol";
+import type { FromTimeline, ToTimeline } from "./messages";
+
+const VIEW = "debrief.steps";
+
+export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposable {
+  private view?: vscode.WebviewView;
+  private ready = false;
+  /** The trace that the page has. */
+  private sent?: wire.Trace | null;
+  private composing = false;
+  private dismissed = false;
+  private lastIndex?: number;
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly link: Link,
+    private readonly player: Player,
+    private readonly playback: Playback,
+    private readonly stage: Stage,
+  ) {
+    this.listeners = vscode.Disposable.from(
+      vscode.window.registerWebviewViewProvider(VIEW, this, {
+        webviewOptions: { retainContextWhenHidden: true },
+      }),
+      player.onDidOpen(({ reveal }) => {
+        this.dismissed = !reveal;
+        this.lastIndex = undefined;
+        if (reveal) notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`));
+      }),
+      player.onDidChange(() => {
+        this.update();
+        this.revealIfNeeded();
+      }),
+      playback.onDidChange(() => this.update()),
+    );
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    this.view = view;
+    this.ready = false;
+    view.webview.onDidReceiveMessage((message: FromTimeline) =>
+      notices.reporting(this.receive(message)),
+    );
+    view.onDidChangeVisibility(() => this.update());
+    view.onDidDispose(() => {
+      if (this.view === view) this.view = undefined;
+    });
+    loadPage(view.webview, this.extension, "timeline");
+  }
+
+  /** Opens the comment box on the present step. */
+  async compose(): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    this.composing = true;
+    this.update();
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  /** A step without a card is told nowhere else. */
+  private revealIfNeeded(): void {
+    const { step, scene } = this.player.now ?? {};
+    const moved = this.lastIndex !== undefined && step && step.index !== this.lastIndex;
+    this.lastIndex = step?.index;
+    if (moved && !scene && !this.view?.visible) {
+      notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true }));
+    }
+  }
+
+  private update(): void {
+    if (!this.ready || !this.view?.visible) return;
+    const { now } = this.player;
+    const trace = now?.trace ?? null;
+    const badge = now?.scene?.badge;
+    // The banner promises accuracy, so it gives way wherever that would not be true.
+    const isTrue = now?.scene ? now.scene.source === "snapshot" && !badge?.loud : !now?.failure;
+    this.view.description = trace?.info.name;
+    this.send({
+      type: "state",
+      trace: trace === this.sent ? undefined : trace,
+      position: {
+        index: now?.step?.index,
+        badge,
+        failure: now?.failure,
+        offers: offers(now),
+        banner:
+          !this.dismissed &&
+          isTrue &&
+          this.player.mode === "authored" &&
+          trace?.info.state === "snapshot" &&
+          trace.steps.some(({ state }) => state?.source === "snapshot"),
+        playing: this.playback.playing,
+        speed: this.playback.speed,
+      },
+    });
+    this.sent = trace;
+    if (this.composing) this.send({ type: "compose" });
+    this.composing = false;
+  }
+
+  private send(message: ToTimeline): void {
+    void this.view?.webview.postMessage(message);
+  }
+
+  private async receive(message: FromTimeline): Promise<void> {
+    switch (message.type) {
+      case "ready":
+        this.ready = true;
+        this.sent = undefined;
+        this.update();
+        break;
+      case "command":
+        await vscode.commands.executeCommand(`debrief.${message.command}`);
+        break;
+      case "goTo":
+        await this.player.goTo(message.index);
+        break;
+      case "point":
+        await this.player.look(
+          this.player.now?.scene?.view === "workspace" ? "workspace" : "authored",
+        );
+        this.stage.point(message.line);
+        break;
+      case "speed":
+        this.playback.setSpeed(message.speed);
+        break;
+      case "dismiss":
+        this.dismissed = true;
+        this.update();
+        break;
+      case "openProblem": {
+        const { workspace } = this.player.now?.ref ?? {};
+        const { file, line } = message.problem;
+        if (workspace) await openAsText({ workspace, trace: file }, line);
+        break;
+      }
+      case "comment": {
+        const { workspace, trace, step, text } = message.draft;
+        const target = await locate(this.link, { workspace, trace }, step);
+        await this.link.call("comment", { ...target, text });
+        await this.player.refresh();
+        this.send({ type: "saved" });
+      }
+    }
+  }
+}

@@ -1,0 +1,40 @@
+// Wording that the extension and its pages share.
+
+import type * as wire from "./protocol";
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function traceState({ state, commit }: wire.TraceInfo): string {
+  if (state === "snapshot") return "Snapshot";
+  return withCommit(state === "pinned" ? "Pinned" : "Partly pinned", commit);
+}
+
+export function sourceLabel(source: wire.Source, commit?: string | null): string {
+  if (source === "git") return withCommit("Pinned", commit);
+  return source === "snapshot" ? "Snapshot" : "Workspace";
+}
+
+export function place(path: string, range?: wire.Range | null): string {
+  if (!range) return path;
+  const { startLine, endLine } = range;
+  return startLine === endLine ? `${path}:${startLine}` : `${path}:${startLine}–${endLine}`;
+}
+
+export function stepTitle(step: wire.Step): string {
+  if (step.title) return step.title;
+  return step.path ? place(step.path, step.range) : step.text.slice(0, 80) || step.id;
+}
+
+function withCommit(label: string, commit?: string | null): string {
+  return commit ? `${label} (${shortCommit(commit)})` : label;
+}

@@ -1,0 +1,138 @@
+// A VS Code window, seen and worked as a user would.
+
+import { randomUUID } from "node:crypto";
+import { type Page, expect } from "@playwright/test";
+
+export class Workbench {
+  readonly status;
+  readonly place;
+  readonly card;
+  readonly dialog;
+  readonly traces;
+  readonly timeline;
+  readonly replay;
+
+  constructor(readonly page: Page) {
+    this.status = page.locator('.statusbar-item[id$="debrief.source"]');
+    this.place = page.locator('.statusbar-item[id$="debrief.place"]');
+    this.card = page.locator(".editor-instance .review-widget:visible");
+    this.dialog = page.locator(".monaco-dialog-box");
+    this.traces = page.locator(".sidebar .customview-tree");
+    this.timeline = this.webview('[src*="purpose=webviewView"]');
+    this.replay = this.webview(':not([src*="purpose=webviewView"])');
+  }
+
+  static async open(browser, url) {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    page.setDefaultTimeout(60_000);
+    await page.goto(url);
+    return new Workbench(page);
+  }
+
+  async showSidebar() {
+    const tab = this.page.locator(".activitybar").getByRole("tab", { name: /^Debrief/ });
+    if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+  }
+
+  /** Types in the command palette, and gives the rows with that title. */
+  async palette(title) {
+    await this.leaveWebview();
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await expect(this.page.locator(".quick-input-list .monaco-list-row").first()).toBeVisible();
+    return this.choice(title);
+  }
+
+  async run(title) {
+    await (await this.palette(title)).first().click();
+  }
+
+  async offers(title) {
+    const rows = await this.palette(title);
+    const offered = (await rows.count()) > 0;
+    await this.page.keyboard.press("Escape");
+    return offered;
+  }
+
+  choice(text) {
+    return this.page.locator(".quick-input-list .monaco-list-row:visible", { hasText: text });
+  }
+
+  async openTrace(name) {
+    await this.run("Debrief: Open trace…");
+    const input = this.page.getByPlaceholder("Newest first");
+    await input.fill(name);
+    await this.choice(name).first().click();
+    await expect(this.page.locator(".pane-header", { hasText: "Timeline" })).toContainText(name);
+  }
+
+  async press(key) {
+    await this.leaveWebview();
+    await this.page.keyboard.press(key);
+  }
+
+  /** Replaces the user's settings, and waits until the window's title shows that it has them. */
+  async useSettings(server, settings) {
+    const title = randomUUID();
+    server.settings({ ...settings, "window.title": title });
+    await expect(this.page).toHaveTitle(title);
+  }
+
+  toast(text) {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  trace(name) {
+    return this.traces.getByRole("treeitem", { name: new RegExp(`^${name},`) });
+  }
+
+  step(title) {
+    return this.timeline.locator(".step", { has: this.timeline.getByText(title, { exact: true }) });
+  }
+
+  /** The text under the highlight, read off the screen. */
+  async expectHighlight(lines, scheme = "debrief-snapshot") {
+    await expect
+      .poll(async () => (await this.editors()).map(({ scheme, marked }) => ({ scheme, marked })))
+      .toEqual([{ scheme, marked: lines }]);
+  }
+
+  /** What each visible editor shows, from left to right. */
+  editors() {
+    return this.page
+      .locator(".editor-instance .monaco-editor[data-uri]:visible")
+      .evaluateAll((editors) =>
+        editors.map((editor) => {
+          const rows = [...editor.querySelectorAll(".view-lines:not(.line-delete) > .view-line")]
+            .map((row) => ({
+              top: parseFloat(row.style.top),
+              text: row.textContent.replaceAll("\u00a0", " "),
+            }))
+            .sort((one, other) => one.top - other.top);
+          const marks = [
+            ...editor.querySelectorAll(".view-overlays [class*=TextEditorDecorationType]"),
+          ];
+          const under = (hasEdge) => {
+            const tops = marks
+              .filter((mark) => (getComputedStyle(mark).borderLeftStyle === "solid") === hasEdge)
+              .map((mark) => parseFloat(mark.parentElement.style.top));
+            return rows.filter(({ top }) => tops.includes(top)).map(({ text }) => text);
+          };
+          return {
+            scheme: editor.dataset.uri.split(":")[0].replace("vscode-remote", "file"),
+            lines: rows.map(({ text }) => text).filter(Boolean),
+            marked: under(true),
+            pointed: under(false),
+          };
+        }),
+      );
+  }
+
+  private async leaveWebview() {
+    await this.page.locator(".part.statusbar").click({ position: { x: 640, y: 10 } });
+  }
+
+  private webview(which) {
+    return this.page.frameLocator(`iframe.webview${which}`).frameLocator("#active-frame");
+  }
+}

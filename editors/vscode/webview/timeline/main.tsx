@@ -1,0 +1,80 @@
+import "./timeline.css";
+import { render, type VNode } from "preact";
+import { useState } from "preact/hooks";
+import type * as wire from "../../src/protocol";
+import type { Draft, Position, ToTimeline } from "../../src/timeline/messages";
+import { stepTitle } from "../../src/words";
+import { Action, Composer } from "../controls";
+import { host, useMessages } from "../host";
+import { Overview, Transport } from "./header";
+import { command, send } from "./send";
+import { Steps } from "./steps";
+
+function Timeline(): VNode | null {
+  const [trace, setTrace] = useState<wire.Trace | null>(null);
+  const [position, setPosition] = useState<Position>();
+  // Kept by VS Code, so that a reload loses no words.
+  const [draft, showDraft] = useState(
+    () => (host.getState() as { draft?: Draft } | undefined)?.draft,
+  );
+  const [wantsDraft, setWantsDraft] = useState(false);
+  const setDraft = (draft?: Draft): void => {
+    host.setState({ draft });
+    showDraft(draft);
+  };
+  useMessages((message: ToTimeline) => {
+    if (message.type === "compose") setWantsDraft(true);
+    else if (message.type === "saved") setDraft(undefined);
+    else {
+      if (message.trace !== undefined) setTrace(message.trace);
+      setPosition(message.position);
+    }
+  });
+
+  const step = trace?.steps[(position?.index ?? 0) - 1];
+  if (wantsDraft) {
+    setWantsDraft(false);
+    if (trace && step && (!draft || draft.text === (draft.step.comment ?? ""))) {
+      setDraft({
+        workspace: trace.workspace,
+        trace: trace.info.path,
+        step,
+        text: step.comment ?? "",
+      });
+    }
+  }
+
+  if (!position) return null;
+  return (
+    <>
+      {trace ? (
+        <>
+          <Transport trace={trace} position={position} />
+          <main key={`${trace.workspace}/${trace.info.path}`}>
+            <Overview trace={trace} position={position} />
+            <Steps trace={trace} position={position} />
+          </main>
+        </>
+      ) : (
+        <main class="empty quiet">
+          No trace is open. <Action run={command("openTrace")}>Open trace…</Action>
+        </main>
+      )}
+      {draft && (
+        <footer>
+          <Composer
+            key={draft.step.index}
+            label={`Comment on “${stepTitle(draft.step)}”`}
+            text={draft.text}
+            rows={3}
+            change={(text) => setDraft({ ...draft, text })}
+            save={() => send({ type: "comment", draft })}
+            cancel={() => setDraft(undefined)}
+          />
+        </footer>
+      )}
+    </>
+  );
+}
+
+render(<Timeline />, document.body);

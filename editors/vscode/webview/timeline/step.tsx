@@ -1,0 +1,153 @@
+// One step. The present one is opened out, with its narration and actions.
+
+import type { ComponentChild, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type * as wire from "../../src/protocol";
+import type { Position } from "../../src/timeline/messages";
+import { place, stepTitle } from "../../src/words";
+import { Action, Icon, Warning } from "../controls";
+import { command, send } from "./send";
+
+const ICONS: Record<string, string> = {
+  highlightRange: "code",
+  openFile: "file",
+  showDiff: "diff",
+  say: "quote",
+};
+const DEEPEST_INDENT = 6;
+
+interface Props {
+  step: wire.Step;
+  /** Given for the present step. */
+  position?: Position;
+  /** Given for a section's heading. */
+  fold?: VNode;
+}
+
+export function StepRow({ step, position, fold }: Props): VNode {
+  const row = useRef<HTMLLIElement>(null);
+  const isPresent = position !== undefined;
+  useLayoutEffect(() => {
+    if (isPresent) row.current?.scrollIntoView({ block: "nearest" });
+  }, [isPresent]);
+  const where = step.path && place(step.path, step.range);
+  return (
+    <li
+      ref={row}
+      class={fold ? "step section" : "step"}
+      style={{ "--depth": Math.min(step.depth, DEEPEST_INDENT) }}
+      aria-current={isPresent ? "step" : undefined}
+    >
+      {fold ?? <Icon name={ICONS[step.type] ?? "circle-small"} />}
+      <div class="body">
+        <button
+          type="button"
+          class="title"
+          title={[step.id, where].filter(Boolean).join(" · ")}
+          onClick={() => send({ type: "goTo", index: step.index })}
+        >
+          <span class="name">{stepTitle(step)}</span> <Marks state={step.state} />
+        </button>
+        {position && <Detail step={step} position={position} />}
+        {step.risks.map(({ category, label }) => (
+          <p class="risk">
+            <Icon name="flame" />
+            <span>
+              <b>{category}</b> {label}
+            </span>
+          </p>
+        ))}
+        {step.comment && (
+          <p class="comment">
+            <Icon name="comment" />
+            <span class="text">{step.comment}</span>
+          </p>
+        )}
+        {position && <Actions step={step} position={position} />}
+      </div>
+    </li>
+  );
+}
+
+function Marks({ state }: Pick<wire.Step, "state">): VNode | null {
+  if (!state) return null;
+  const { confidence, linesChanged, warnings } = state;
+  if (confidence === "suspect" || confidence === "missing") {
+    return (
+      <span class="chip loud" title={warnings.map(({ message }) => message).join("\n")}>
+        {confidence}
+      </span>
+    );
+  }
+  return linesChanged ? (
+    <span class="chip" title="The working file now has other text at these lines.">
+      changed since
+    </span>
+  ) : null;
+}
+
+function Detail({ step, position: { badge, failure } }: Required<Omit<Props, "fold">>): VNode {
+  const isNote = badge?.confidence === "inferred" && !badge.loud;
+  return (
+    <>
+      {step.path && (
+        <p class="quiet where">
+          {place(step.path, step.range)}{" "}
+          {badge && <span class={badge.loud ? "chip loud" : "chip"}>{badge.label}</span>}{" "}
+          {isNote && (
+            <span class="chip" title={badge.warnings.join("\n")}>
+              inferred
+            </span>
+          )}
+        </p>
+      )}
+      {failure && <Warning>{failure}</Warning>}
+      {!isNote && badge?.warnings.map((warning) => <Warning>{warning}</Warning>)}
+      {step.text && <p class="text narration">{narration(step)}</p>}
+    </>
+  );
+}
+
+/** The words, with a link wherever they point at a line. */
+function narration({ text, pointers, state }: wire.Step): ComponentChild[] {
+  const characters = Array.from(text);
+  const parts: ComponentChild[] = [];
+  let from = 0;
+  for (const { line, offset } of state ? pointers : []) {
+    parts.push(
+      characters.slice(from, offset).join(""),
+      <button
+        type="button"
+        class="pointer"
+        title={`Show line ${line}`}
+        onClick={() => send({ type: "point", line })}
+      >
+        {line}
+      </button>,
+    );
+    from = offset;
+  }
+  return [...parts, characters.slice(from).join("")];
+}
+
+function Actions({ step, position: { offers } }: Required<Omit<Props, "fold">>): VNode {
+  return (
+    <div class="actions">
+      {offers.offersAuthored && (
+        <Action run={command("openAuthoredVersion")}>Open authored version</Action>
+      )}
+      {offers.offersWorkspace && (
+        <Action run={command("openWorkspaceVersion")} title="May not match highlights">
+          Open workspace version
+        </Action>
+      )}
+      {offers.offersDiff && (
+        <Action run={command("showDiff")} title="Authored ↔ workspace">
+          Show diff
+        </Action>
+      )}
+      {offers.inDoubt && <Action run={command("rebind")}>Rebind…</Action>}
+      <Action run={command("comment")}>{step.comment ? "Edit comment" : "Comment"}</Action>
+    </div>
+  );
+}
