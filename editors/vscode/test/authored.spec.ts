@@ -22,7 +22,7 @@ test("a source edited 100 ms after its trace shows as it was", async ({ code, pr
   await expect(code.step("Title e1")).toContainText("changed since");
   await expect(code.trace("quick")).not.toContainText("unread");
 
-  const line = code.page.locator(".editor-instance .view-line", { hasText: "seen1 " });
+  const line = code.page.locator(".editor-instance .view-line", { hasText: "seen12" });
   await expect(line.locator("span[class^=mtk]:not(.mtk1)").first()).toBeVisible();
   await line.click();
   await code.page.keyboard.type("x");

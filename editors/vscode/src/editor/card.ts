@@ -22,17 +22,16 @@ export class Card implements vscode.Disposable {
       this.hide();
       return;
     }
-    const { label, confidence, loud, warnings } = scene.badge;
-    const badge = confidence && confidence !== "exact" ? `${label} · ${confidence}` : label;
-    const isNote = !loud && confidence === "inferred";
+    const { label, confidence, warnings, notes } = scene.badge;
+    const badge = confidence === "exact" ? label : `${label} · ${confidence}`;
     const narration = [
       step.text,
       ...step.risks.map((risk) => `Risk (${risk.category}): ${risk.label}`),
       step.comment && `Comment: ${step.comment}`,
-      ...(isNote ? warnings.map((warning) => `Note: ${warning}`) : []),
+      ...notes.map((note) => `Note: ${note}`),
     ];
     const comments = [this.comment("debrief", stepTitle(step), narration, badge)];
-    if (!isNote && warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
+    if (warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
     const heading = `Step ${stops.indexOf(step) + 1} of ${stops.length}`;
     const line = Math.max(lineAboveCard(scene), 1) - 1;
     const key = JSON.stringify([scene.page.uri.toString(), line, heading, comments]);

@@ -23,6 +23,8 @@ export interface Scene {
 }
 
 const LEAST_SURE_FIRST: wire.Confidence[] = ["missing", "suspect", "inferred", "exact"];
+/** An inferred step's other warnings only say where its text is from. */
+const NEVER_QUIET = ["commit-missing", "pin-differs", "not-durable", "workspace-mode"];
 
 export class Scenes {
   constructor(
@@ -40,23 +42,14 @@ export class Scenes {
     const answer = await this.link.read("resolve", { ...origin, mode });
     const { source, commit, confidence, range } = answer;
     const page = await this.documents.page(answer, origin);
-    const label = sourceLabel(source, commit);
-    let badge = badgeOf(label, confidence, answer.warnings);
-    if (source === "workspace") {
-      const authored = step.state && badgeOf(label, step.state.confidence, step.state.warnings);
-      const isCalm = authored && !authored.loud && !answer.linesChanged;
-      badge =
-        mode === "workspace" && isCalm && !settings.warnOnWorkspaceMode()
-          ? { label, loud: false, warnings: [] }
-          : { ...badge, loud: true, ...(isCalm && { confidence: undefined }) };
-    }
+    const badge = badgeOf(sourceLabel(source, commit), confidence, answer.warnings);
     return withUnsavedChanges({
       view: mode,
       page,
       highlight: range ? { page, range } : undefined,
       source,
       commit,
-      badge,
+      badge: mode === "workspace" ? inWorkspaceMode(badge, answer.warnings) : badge,
     });
   }
 
@@ -90,7 +83,22 @@ export class Scenes {
 
 function badgeOf(label: string, confidence: wire.Confidence, warnings: wire.Warning[]): Badge {
   const loud = confidence !== "exact" && confidence !== "inferred";
-  return { label, confidence, loud, warnings: warnings.map(({ message }) => message) };
+  const isNote = ({ code }: wire.Warning): boolean =>
+    code === "rebound" || (confidence === "inferred" && !NEVER_QUIET.includes(code));
+  return {
+    label,
+    confidence,
+    loud,
+    warnings: warnings.filter((warning) => !isNote(warning)).map(({ message }) => message),
+    notes: warnings.filter(isNote).map(({ message }) => message),
+  };
+}
+
+/** The setting can quiet the general warning, but only where nothing else is in doubt. */
+function inWorkspaceMode(badge: Badge, warnings: wire.Warning[]): Badge {
+  if (badge.loud || settings.warnOnWorkspaceMode()) return { ...badge, loud: true };
+  const others = warnings.filter(({ code }) => code !== "workspace-mode");
+  return badgeOf(badge.label, badge.confidence, others);
 }
 
 /** The daemon sees the file on disk, and the reader sees the editor's copy. */

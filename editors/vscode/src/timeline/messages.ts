@@ -7,9 +7,11 @@ export const SPEEDS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3];
 /** Where the text on screen is from, and how far to trust it. */
 export interface Badge {
   label: string;
-  confidence?: wire.Confidence;
+  confidence: wire.Confidence;
   loud: boolean;
   warnings: string[];
+  /** Warnings to show quietly. */
+  notes: string[];
 }
 
 /** What can be done with the present step. Each is also a `debrief.*` context key. */

@@ -28,13 +28,15 @@ export class Server {
   constructor(private readonly world) {
     this.data = join(world.root, "code");
     mkdirSync(join(this.data, "User"), { recursive: true });
+    mkdirSync(join(this.data, "Machine"));
+    writeFileSync(join(this.data, "User/settings.json"), JSON.stringify(SETTINGS));
     this.settings({});
     this.manage("--install-extension", resolve(__dirname, "../../debrief.vsix"));
   }
 
-  /** Replaces the user's settings. */
-  settings(more) {
-    writeFileSync(join(this.data, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...more }));
+  /** Replaces the user's settings for this machine, which a remote window reads as they change. */
+  settings(settings) {
+    writeFileSync(join(this.data, "Machine/settings.json"), JSON.stringify(settings));
   }
 
   manage(...words) {

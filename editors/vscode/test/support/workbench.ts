@@ -75,7 +75,7 @@ export class Workbench {
   async useSettings(server, settings) {
     const title = randomUUID();
     server.settings({ ...settings, "window.title": title });
-    await expect(this.page).toHaveTitle(title);
+    await expect(this.page).toHaveTitle(new RegExp(title));
   }
 
   toast(text) {

@@ -87,22 +87,23 @@ function Marks({ state }: Pick<wire.Step, "state">): VNode | null {
 }
 
 function Detail({ step, position: { badge, failure } }: Required<Omit<Props, "fold">>): VNode {
-  const isNote = badge?.confidence === "inferred" && !badge.loud;
   return (
     <>
       {step.path && (
         <p class="quiet where">
           {place(step.path, step.range)}{" "}
           {badge && <span class={badge.loud ? "chip loud" : "chip"}>{badge.label}</span>}{" "}
-          {isNote && (
-            <span class="chip" title={badge.warnings.join("\n")}>
+          {badge?.confidence === "inferred" && (
+            <span class="chip" title={badge.notes.join("\n")}>
               inferred
             </span>
           )}
         </p>
       )}
       {failure && <Warning>{failure}</Warning>}
-      {!isNote && badge?.warnings.map((warning) => <Warning>{warning}</Warning>)}
+      {badge?.warnings.map((warning) => (
+        <Warning>{warning}</Warning>
+      ))}
       {step.text && <p class="text narration">{narration(step)}</p>}
     </>
   );
