@@ -1,0 +1,221 @@
+--- What the reader can do. Each function runs in a task.
+local daemon = require('debrief.daemon')
+local player = require('debrief.player')
+local task = require('debrief.task')
+local wording = require('debrief.wording')
+local workspaces = require('debrief.workspaces')
+
+local M = {}
+
+--- The step on screen, which is the one that the reader means.
+---@return debrief.Shown
+local function shown()
+  player.session()
+  return player.shown() or error({ kind = 'refused', cause = 'the trace is still opening' })
+end
+
+--- The step on screen, if it has code.
+---@return debrief.Shown
+local function shown_code()
+  local now = shown()
+  if not now.step.state then
+    task.refuse('this step shows no code')
+  end
+  return now
+end
+
+--- Names a step for a request that writes. An agent may have rewritten the trace while the
+--- reader typed or chose, and `@N` would then name another step.
+---@param now debrief.Shown
+---@param more table
+---@param hint? string What to say if the step has gone.
+---@return table
+local function address_afresh(now, more, hint)
+  ---@type debrief.Trace
+  local trace = daemon.call('trace.get', player.address(now.trace))
+  for _, step in ipairs(vim.list_extend({ trace.steps[now.step.index] }, trace.steps)) do
+    if player.is_same_step(now.step, step) then
+      return player.address(trace, step, more)
+    end
+  end
+  error({ kind = 'notFound', cause = 'the step has been rewritten; nothing was saved', hint = hint })
+end
+
+--- The traces of the current workspace.
+---@return debrief.TraceList
+local function traces()
+  local list, failure = workspaces.follow(workspaces.current())
+  return list or error(failure)
+end
+
+function M.list()
+  local list = traces()
+  if #list.traces == 0 then
+    return task.say({
+      ('there are no traces in %s yet.'):format(list.workspace),
+      '`debriefctl init` sets up your agent to write them, and `debriefctl demo` makes one to try.',
+    })
+  end
+  local info = task.select('Traces', list.traces, wording.trace)
+  if info then
+    player.open(list.workspace, list.workspace .. '/' .. info.path)
+  end
+end
+
+---@param name? string
+---@param step? string
+function M.open(name, step)
+  local folder = workspaces.current()
+  traces()
+  if name and name:find('/') then
+    local path = vim.fn.fnamemodify(name, ':p')
+    name = vim.uv.fs_stat(path) and path or name
+  end
+  player.open(folder, name, step)
+end
+
+---@param direction 1|-1
+---@param count? string
+local function move(direction, count)
+  local session = player.session()
+  local distance = tonumber((count or '1'):match('^%d+$'))
+  if not distance then
+    return task.refuse(('"%s" is not a count'):format(count))
+  end
+  local position = math.max(1, math.min(session.position + direction * distance, #session.stops))
+  if position == session.position then
+    task.say(('this is the %s step.'):format(direction > 0 and 'last' or 'first'))
+  end
+  player.go(math.floor(position))
+end
+
+---@param count? string
+function M.next(count)
+  move(1, count)
+end
+
+---@param count? string
+function M.prev(count)
+  move(-1, count)
+end
+
+---@param name? string By default the present step, brought back into view.
+function M.step(name)
+  player.show({ position = name and player.position_of(player.session().stops, name) })
+end
+
+function M.steps()
+  local stops = player.session().stops
+  local step = task.select('Steps', stops, function(stop)
+    return wording.plain(wording.step(stop))
+  end)
+  if step then
+    M.step('@' .. step.index)
+  end
+end
+
+function M.overview()
+  player.show({ aspect = player.session().aspect == 'overview' and 'step' or 'overview' })
+end
+
+function M.diff()
+  shown_code()
+  player.show({ aspect = player.session().aspect == 'diff' and 'step' or 'diff' })
+end
+
+function M.authored()
+  player.show({ mode = 'authored' })
+end
+
+function M.workspace()
+  player.show({ mode = 'workspace' })
+end
+
+function M.toggle()
+  player.show({ mode = player.session().mode == 'authored' and 'workspace' or 'authored' })
+end
+
+---@param text? string By default the reader is asked.
+function M.comment(text)
+  local now = shown()
+  text = text
+    or task.await(function(done)
+      vim.ui.input({ prompt = 'Comment (empty removes it): ', default = now.step.comment }, done)
+    end)
+  if text then
+    daemon.call('comment', address_afresh(now, { text = text }, 'You wrote: ' .. text))
+    task.say(text == '' and 'the comment is removed.' or 'the comment is saved.')
+    player.refresh()
+  end
+end
+
+---@param ... string `--partial`, and a revision.
+function M.pin(...)
+  local request = {}
+  for _, argument in ipairs({ ... }) do
+    if argument == '--partial' then
+      request.partial = true
+    elseif request.commit or vim.startswith(argument, '-') then
+      task.refuse('usage is :Debrief pin [--partial] [revision]')
+    else
+      request.commit = argument
+    end
+  end
+  ---@type debrief.Pinned
+  local pinned = daemon.call('pin', player.address(shown().trace, nil, request))
+  local lines = { ('pinned "%s" to %s.'):format(pinned.name, wording.short(pinned.commit)) }
+  for _, finding in ipairs(pinned.skipped) do
+    lines[#lines + 1] = ('  Left out %s: %s'):format(finding.step or 'a step', finding.message)
+  end
+  for _, warning in ipairs(pinned.warnings) do
+    lines[#lines + 1] = warning.message
+  end
+  local level = #lines > 1 and vim.log.levels.WARN or nil
+  if #pinned.files > 0 then
+    lines[#lines + 1] = 'To share it, commit ' .. table.concat(pinned.files, ', ')
+  end
+  player.refresh()
+  task.say(lines, level)
+end
+
+function M.unpin()
+  local unpinned = daemon.call('unpin', player.address(shown().trace))
+  player.refresh()
+  task.say(
+    #unpinned.files > 0 and 'the trace plays from its snapshots again.'
+      or 'the trace is not pinned.'
+  )
+end
+
+function M.rebind()
+  local now = shown_code()
+  local found = daemon.call('rebind.candidates', player.address(now.trace, now.step)).steps[1]
+  ---@type debrief.Candidate[]
+  local candidates = found and found.candidates or {}
+  if #candidates == 0 then
+    task.refuse('there is no text that this step could be bound to')
+  end
+  local chosen = task.select('Which text did the author mean?', candidates, function(candidate)
+    local preview =
+      table.concat(vim.tbl_map(vim.trim, vim.list_slice(candidate.lines, 1, 3)), ' ⏎ ')
+    return wording.line(('%s: %s'):format(candidate.label, vim.fn.strcharpart(preview, 0, 120)))
+  end)
+  if chosen then
+    daemon.call('rebind', address_afresh(now, { to = chosen.to }))
+    player.refresh()
+  end
+end
+
+function M.delete()
+  local trace = shown().trace
+  local name = wording.line(trace.info.name)
+  if task.select(('Delete "%s"?'):format(name), { 'Cancel', 'Delete' }, tostring) == 'Delete' then
+    daemon.call('trace.remove', player.address(trace))
+    player.close()
+    task.say(('deleted "%s". `debriefctl restore` brings it back.'):format(name))
+  end
+end
+
+M.close = player.close
+
+return M

@@ -1,0 +1,164 @@
+--- What the card and the overview say.
+local wording = require('debrief.wording')
+
+local M = {}
+
+--- Adds text that may span lines.
+---@param page debrief.Line[]
+---@param text string
+---@param group? string
+local function add(page, text, group)
+  for _, line in ipairs(wording.lines(text)) do
+    page[#page + 1] = { { line, group } }
+  end
+end
+
+--- Adds a narration, with its line pointers where they stood.
+---@param page debrief.Line[]
+---@param step debrief.Step
+local function narrate(page, step)
+  local pieces, from = {}, 1
+  local function copy(text)
+    for position, part in ipairs(vim.split(text, '\r?\n')) do
+      if position > 1 then
+        page[#page + 1], pieces = pieces, {}
+      end
+      pieces[#pieces + 1] = { part }
+    end
+  end
+  local starts = vim.str_utf_pos(step.text)
+  for _, pointer in ipairs(step.pointers) do
+    local at = starts[pointer.offset + 1] or #step.text + 1
+    copy(step.text:sub(from, at - 1))
+    local before = at > 1 and step.text:sub(at - 1, at - 1):match('%S') and ' ' or ''
+    local after = step.text:sub(at, at):match('[^%s.,;:]') and ' ' or ''
+    pieces[#pieces + 1] = { ('%s▶%d%s'):format(before, pointer.line, after), 'DebriefPointer' }
+    from = at
+  end
+  copy(step.text:sub(from))
+  page[#page + 1] = pieces
+end
+
+--- The reasons to doubt what is on screen, each once.
+---@param shown debrief.Shown
+---@return string[]
+function M.warnings(shown)
+  local messages = {}
+  for _, origin in ipairs({ shown.resolved or {}, shown.diff or {} }) do
+    for _, warning in ipairs(origin.warnings or {}) do
+      if not vim.list_contains(messages, warning.message) then
+        messages[#messages + 1] = warning.message
+      end
+    end
+  end
+  if shown.editable and #messages == 0 then
+    messages[1] = 'You are viewing the workspace version; highlights may not match if it changed.'
+  end
+  messages[#messages + 1] = shown.failure and shown.failure.cause
+  return messages
+end
+
+--- What the reader may like to know of a step that is not in doubt.
+---@param shown debrief.Shown
+---@return string?
+local function aside(shown)
+  local text = shown.resolved
+  if shown.diff then
+    return #shown.diff.hunks == 0 and 'The two sides are the same.' or nil
+  elseif text and text.linesChanged then
+    return 'These lines have since changed in the workspace. :Debrief diff shows how.'
+  elseif not shown.is_first then
+    return nil
+  elseif text and text.source == 'git' then
+    return ('Replaying from git commit %s (shareable/reproducible).'):format(
+      wording.short(text.commit)
+    )
+  elseif text or shown.trace.info.state == 'snapshot' then
+    return 'This trace uses a snapshot so highlights stay accurate even if files change.'
+  end
+end
+
+--- A step's words. Warnings come before the narration, which may run off the window.
+---@param shown debrief.Shown
+---@return debrief.Line[]
+function M.card(shown)
+  local step, page = shown.step, {}
+  local is_loud = select(2, wording.badge(shown)) ~= 'DebriefBadge'
+  add(page, wording.title(step), 'DebriefTitle')
+  for _, message in ipairs(M.warnings(shown)) do
+    local is_quiet = not is_loud and shown.resolved and shown.resolved.confidence == 'inferred'
+    add(
+      page,
+      is_quiet and message or '⚠ ' .. message,
+      is_quiet and 'DebriefQuiet' or 'DebriefWarning'
+    )
+  end
+  for _, warning in ipairs(shown.trace.info.warnings) do
+    add(page, '⚠ ' .. warning.message, 'DebriefWarning')
+  end
+  if #shown.trace.problems > 0 then
+    local lines = wording.count(#shown.trace.problems, 'line')
+    add(
+      page,
+      ('⚠ %s of this trace could not be read. See :Debrief overview'):format(lines),
+      'DebriefWarning'
+    )
+  end
+  if step.text ~= '' then
+    narrate(page, step)
+  end
+  for _, risk in ipairs(step.risks) do
+    add(page, ('Risk (%s): %s'):format(risk.category, risk.label), 'DebriefRisk')
+  end
+  if step.comment then
+    add(page, 'Comment: ' .. step.comment, 'DebriefComment')
+  end
+  local note = not is_loud and aside(shown)
+  if note then
+    add(page, note, 'DebriefQuiet')
+  end
+  return page
+end
+
+--- The whole trace: its steps in their sections, its faults and its summary.
+---@param shown debrief.Shown
+---@return debrief.Line[] page
+---@return table<integer, integer> positions Of the step on each row.
+function M.overview(shown)
+  local page, positions, next_stop = {}, {}, 1
+  for _, problem in ipairs(shown.trace.problems) do
+    add(
+      page,
+      ('⚠ %s:%d: %s'):format(problem.file, problem.line, problem.message),
+      'DebriefWarning'
+    )
+  end
+  for _, step in ipairs(shown.trace.steps) do
+    if step.type ~= 'sectionEnd' then
+      local is_stop = shown.stops[next_stop] == step
+      local number = ('%3s  '):format(is_stop and next_stop or '')
+      page[#page + 1] = vim.list_extend({ { number, 'DebriefQuiet' } }, wording.step(step))
+      positions[#page] = math.min(next_stop, #shown.stops)
+      next_stop = next_stop + (is_stop and 1 or 0)
+    end
+  end
+  if shown.trace.summary then
+    add(page, '\n' .. shown.trace.summary)
+  end
+  return page, positions
+end
+
+--- The sections around a step, outermost first, after the trace's name.
+---@param shown debrief.Shown
+---@return string
+function M.breadcrumb(shown)
+  local names, index = { shown.trace.info.name }, shown.step.index
+  for _, section in ipairs(shown.trace.sections) do
+    if section.start < index and index < (section['end'] or math.huge) then
+      names[#names + 1] = section.title
+    end
+  end
+  return table.concat(names, ' › ')
+end
+
+return M

@@ -1,0 +1,300 @@
+--- The trace that is being played, and the reader's place in it.
+local config = require('debrief.config')
+local daemon = require('debrief.daemon')
+local layout = require('debrief.layout')
+local task = require('debrief.task')
+local view = require('debrief.view')
+local wording = require('debrief.wording')
+
+local M = {}
+
+---@alias debrief.Aspect 'step'|'diff'|'overview'
+
+--- Where the reader has asked to be. The screen follows once the daemon has answered.
+---@class debrief.Session
+---@field trace debrief.Trace
+---@field stops debrief.Step[]
+---@field stamp? string The trace file's state when it was read; nothing, if that is out of date.
+---@field position integer Among the stops.
+---@field mode debrief.Mode
+---@field aspect debrief.Aspect
+---@field moved boolean Whether the reader has gone anywhere since it opened.
+---@field asked boolean Whether the reader waits for the screen to change.
+
+--- What is on screen.
+---@class debrief.Shown
+---@field trace debrief.Trace
+---@field stops debrief.Step[]
+---@field position integer
+---@field step debrief.Step
+---@field is_first boolean
+---@field resolved? debrief.Resolved
+---@field editable? boolean Whether it is the working file itself.
+---@field diff? debrief.FileDiff
+---@field failure? debrief.Error Why the step's code cannot be shown.
+
+local session ---@type debrief.Session?
+local shown ---@type debrief.Shown?
+--- Counts requests to draw, so that a slow answer never covers a later one.
+local turn = 0
+
+---@param trace debrief.Trace
+---@return string
+local function file_of(trace)
+  local path = trace.info.path
+  return vim.startswith(path, '/') and path or trace.workspace .. '/' .. path
+end
+
+--- The parameters that name a trace, and one of its steps.
+---@param trace debrief.Trace
+---@param step? debrief.Step
+---@param more? table
+---@return table
+function M.address(trace, step, more)
+  local params =
+    { workspace = trace.workspace, trace = file_of(trace), step = step and '@' .. step.index }
+  return vim.tbl_extend('error', params, more or {})
+end
+
+---@param trace debrief.Trace
+---@return string
+local function stamp_of(trace)
+  local stat = vim.uv.fs_stat(file_of(trace))
+  return stat and ('%d %d.%d'):format(stat.size, stat.ctime.sec, stat.ctime.nsec) or 'gone'
+end
+
+--- The steps that there is something to show for.
+---@param trace debrief.Trace
+---@return debrief.Step[]
+function M.stops_of(trace)
+  return vim.tbl_filter(function(step)
+    local is_mark = step.type == 'sectionStart' or step.type == 'sectionEnd'
+    return not is_mark or (step.type == 'sectionStart' and step.text ~= '')
+  end, trace.steps)
+end
+
+--- Whether two readings of a trace give the same step, a comment aside.
+---@param one debrief.Step
+---@param other? debrief.Step
+---@return boolean
+function M.is_same_step(one, other)
+  return other ~= nil
+    and vim.deep_equal(
+      { one.type, one.title, one.text, one.path, one.range },
+      { other.type, other.title, other.text, other.path, other.range }
+    )
+end
+
+--- Takes a new reading of the trace, staying on the same step if it is still there.
+---@param state debrief.Session
+---@param trace debrief.Trace
+---@param stops debrief.Step[]
+local function adopt(state, trace, stops)
+  local step = state.stops[state.position]
+  state.trace, state.stops, state.position = trace, stops, math.min(state.position, #stops)
+  if not M.is_same_step(step, stops[state.position]) then
+    for position, candidate in ipairs(stops) do
+      if M.is_same_step(step, candidate) then
+        state.position = position
+        return
+      end
+    end
+  end
+end
+
+--- Reads the trace again if its file has changed, since `@N` may then name another step.
+---@param state debrief.Session
+---@return debrief.Error?
+local function reread(state)
+  local stamp = stamp_of(state.trace)
+  if stamp == state.stamp then
+    return nil
+  end
+  ---@type debrief.Trace?, debrief.Error?
+  local trace, failure = daemon.try('trace.get', M.address(state.trace))
+  local stops = trace and M.stops_of(trace) or {}
+  if not trace or #stops == 0 then
+    return failure or { kind = 'notFound', cause = 'this trace has no steps now' }
+  end
+  adopt(state, trace, stops)
+  state.stamp = stamp
+end
+
+--- Asks the daemon for all that the present step needs.
+---@param state debrief.Session
+---@return debrief.Shown
+local function gather(state)
+  local failure = reread(state)
+  local trace, step = state.trace, state.stops[state.position]
+  ---@type debrief.Shown
+  local next_shown = {
+    trace = trace,
+    stops = state.stops,
+    position = state.position,
+    step = step,
+    is_first = not state.moved,
+    failure = failure,
+  }
+  if failure or not step.state or state.aspect == 'overview' then
+    return next_shown
+  end
+  local is_diff = step.type == 'showDiff' or state.aspect == 'diff'
+  local mode = is_diff and 'authored' or state.mode
+  local resolved, diff
+  resolved, failure = daemon.try('resolve', M.address(trace, step, { mode = mode }))
+  if resolved and is_diff then
+    diff, failure = daemon.try('diff', M.address(trace, step))
+  end
+  next_shown.failure, next_shown.resolved, next_shown.diff =
+    failure, not failure and resolved or nil, diff
+  -- A file that the daemon would not read, such as a FIFO or a link out, is never opened.
+  next_shown.editable = not failure and mode == 'workspace' and resolved.content ~= ''
+  return next_shown
+end
+
+--- Brings the screen up to date, in a task.
+---@param state debrief.Session
+local function draw(state)
+  turn = turn + 1
+  local own_turn, next_shown = turn, nil
+  repeat
+    next_shown = gather(state)
+    if own_turn ~= turn then
+      return
+    end
+  -- A write between the two questions would pair one step's words with another's code.
+  until next_shown.failure or state.stamp == stamp_of(state.trace)
+  -- No window can be changed from the command-line window.
+  if vim.fn.getcmdwintype() ~= '' then
+    return
+  end
+  local asked, before = state.asked, shown
+  local keep_place = not asked
+    and before ~= nil
+    and M.is_same_step(before.step, next_shown.step)
+    and (before.resolved or {}).content == (next_shown.resolved or {}).content
+  state.asked, shown = false, next_shown
+  layout.open(M.close)
+  view.draw(shown, keep_place, function(position)
+    task.run(M.go, position)
+  end)
+  if asked then
+    view.focus(shown)
+    if state.trace.info.unread then
+      daemon.try('trace.markRead', M.address(state.trace))
+    end
+  end
+end
+
+--- The session, which a command needs.
+---@return debrief.Session
+function M.session()
+  if not session then
+    task.refuse('no trace is open', ':Debrief lists the traces.')
+  end
+  return assert(session)
+end
+
+--- What is on screen, if anything.
+---@return debrief.Shown?
+function M.shown()
+  return shown
+end
+
+--- Changes the session and shows the result, in a task.
+---@param changes { position?: integer, mode?: debrief.Mode, aspect?: debrief.Aspect }
+function M.show(changes)
+  local state = M.session()
+  state.moved = state.moved or (changes.position or state.position) ~= state.position
+  state.position, state.mode = changes.position or state.position, changes.mode or state.mode
+  state.aspect, state.asked = changes.aspect or 'step', true
+  draw(state)
+end
+
+---@param position integer
+function M.go(position)
+  M.show({ position = position })
+end
+
+--- The position of a step that is given by its id, as `@N`, or by the number on its card.
+---@param stops debrief.Step[]
+---@param name string
+---@return integer
+function M.position_of(stops, name)
+  local index = tonumber(name:match('^@(%d+)$'))
+  for position, step in ipairs(stops) do
+    if step.index == index or (not index and step.id == name) then
+      return position
+    end
+  end
+  local position = tonumber(name:match('^%d+$')) --[[@as integer]]
+  if not stops[position] then
+    task.refuse(('there is no step "%s"'):format(name), ':Debrief steps lists them.')
+  end
+  return position
+end
+
+--- Starts to play a trace, in a task.
+---@param folder string
+---@param name? string A name or path; by default the newest trace.
+---@param step? string By default the first.
+function M.open(folder, name, step)
+  ---@type debrief.Trace
+  local trace = daemon.call('trace.get', { workspace = folder, trace = name })
+  local stops = M.stops_of(trace)
+  if #stops == 0 then
+    local problem = trace.problems[1]
+    local why = problem and ('%s:%d: %s'):format(problem.file, problem.line, problem.message)
+    task.refuse(('"%s" has no steps'):format(wording.line(trace.info.name)), why)
+  end
+  session = {
+    trace = trace,
+    stops = stops,
+    position = step and M.position_of(stops, step) or 1,
+    mode = config.options.source_mode,
+    aspect = 'step',
+    moved = false,
+    asked = true,
+  }
+  draw(session)
+end
+
+--- Ends the session.
+function M.close()
+  session, shown, turn = nil, nil, turn + 1
+  view.close()
+end
+
+--- Reads the trace again and redraws, in a task, without moving the cursor.
+function M.refresh()
+  if not session or daemon.is_lost() then
+    return
+  end
+  session.stamp = nil
+  local code = layout.window('code')
+  -- A reader who has opened another file in the player's window is left in it.
+  if session.asked or (code and view.is_showing(code)) then
+    draw(session)
+  end
+end
+
+daemon.on('reconnected', M.refresh)
+daemon.on('changed', function(change)
+  if
+    session
+    and change.workspace == session.trace.workspace
+    and change.path == session.trace.info.path
+  then
+    M.refresh()
+  end
+end)
+
+vim.api.nvim_create_autocmd({ 'BufWritePost', 'FocusGained', 'VimResized', 'CmdwinLeave' }, {
+  group = vim.api.nvim_create_augroup('debrief.player', {}),
+  desc = 'Keep the step on screen up to date',
+  callback = function()
+    task.run(M.refresh)
+  end,
+})
+
+return M

@@ -1,0 +1,105 @@
+---@meta
+--- The parts of the daemon's messages that the plugin reads. `proto/schema.json` defines them.
+
+---@alias debrief.Mode 'authored'|'workspace'
+---@alias debrief.Source 'git'|'snapshot'|'workspace'
+---@alias debrief.Confidence 'exact'|'inferred'|'suspect'|'missing'
+
+---@class debrief.Error
+---@field kind string
+---@field cause string
+---@field hint? string
+---@field details? string[]
+
+---@class debrief.Warning
+---@field code string
+---@field message string
+
+---@class debrief.Range
+---@field startLine integer
+---@field endLine integer
+
+---@class debrief.TraceInfo
+---@field name string
+---@field path string
+---@field title string
+---@field steps integer
+---@field state 'snapshot'|'pinned'|'partlyPinned'
+---@field commit? string
+---@field unread boolean
+---@field suspect integer
+---@field missing integer
+---@field comments integer
+---@field warnings debrief.Warning[]
+
+---@class debrief.TraceList
+---@field workspace string
+---@field traces debrief.TraceInfo[]
+
+---@class debrief.TraceChanged
+---@field workspace string
+---@field path string
+---@field change 'added'|'changed'|'removed'
+---@field info? debrief.TraceInfo
+
+---@class debrief.StepState
+---@field source debrief.Source
+---@field confidence debrief.Confidence
+---@field commit? string
+---@field workspaceDiffers boolean
+---@field linesChanged boolean
+---@field warnings debrief.Warning[]
+
+---@class debrief.Step
+---@field index integer
+---@field id string
+---@field type string
+---@field depth integer
+---@field title string
+---@field text string
+---@field pointers { line: integer, offset: integer }[]
+---@field path? string
+---@field range? debrief.Range
+---@field comment? string
+---@field risks { category: string, label: string }[]
+---@field state? debrief.StepState
+
+---@class debrief.Trace
+---@field workspace string
+---@field info debrief.TraceInfo
+---@field summary? string
+---@field steps debrief.Step[]
+---@field sections { title: string, start: integer, end?: integer }[]
+---@field problems { file: string, line: integer, message: string }[]
+
+---@class debrief.Text
+---@field source debrief.Source
+---@field confidence debrief.Confidence
+---@field uri string
+---@field path string
+---@field content string
+
+---@class debrief.Resolved: debrief.Text, debrief.StepState
+---@field range? debrief.Range
+
+---@class debrief.DiffSide: debrief.Text
+---@field label string
+---@field exists boolean
+
+---@class debrief.FileDiff
+---@field left debrief.DiffSide
+---@field right debrief.DiffSide
+---@field hunks table[]
+---@field warnings debrief.Warning[]
+
+---@class debrief.Pinned
+---@field name string
+---@field commit string
+---@field skipped { step?: string, message: string }[]
+---@field files string[]
+---@field warnings debrief.Warning[]
+
+---@class debrief.Candidate
+---@field to string
+---@field label string
+---@field lines string[]

@@ -1,0 +1,155 @@
+--- How traces and steps are put into words.
+local M = {}
+
+--- Text that must stay on one line.
+---@param text string
+---@return string
+function M.line(text)
+  return (text:gsub('[%z\1-\31\127]+', ' '))
+end
+
+--- The lines of a text, without a BOM or line endings.
+---@param text string
+---@return string[]
+function M.lines(text)
+  local bare = text:gsub('^\239\187\191', ''):gsub('\r\n', '\n'):gsub('\n$', '')
+  return vim.split(bare, '\n', { plain = true })
+end
+
+--- `1 step`, `2 steps`.
+---@param number integer
+---@param noun string
+---@return string
+function M.count(number, noun)
+  return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
+end
+
+---@param commit? string
+---@return string
+function M.short(commit)
+  return (commit or ''):match('^%x*'):sub(1, 7)
+end
+
+---@param info debrief.TraceInfo
+---@return string
+local function trace_state(info)
+  local words = ({ pinned = 'Pinned', partlyPinned = 'Partly pinned' })[info.state]
+  return words and ('%s (%s)'):format(words, M.short(info.commit)) or 'Snapshot'
+end
+
+--- Whether a confidence must be shown loudly. So must one from a later release.
+---@param confidence debrief.Confidence
+---@return boolean
+function M.is_doubtful(confidence)
+  return confidence ~= 'exact' and confidence ~= 'inferred'
+end
+
+---@param source string
+---@param confidence debrief.Confidence
+---@return string badge
+---@return string group
+local function qualified(source, confidence)
+  if M.is_doubtful(confidence) then
+    return ('%s, %s'):format(source, confidence:upper()), 'DebriefBadgeDoubt'
+  end
+  return confidence == 'inferred' and source .. ', inferred' or source, 'DebriefBadge'
+end
+
+--- Where the text of the step on screen is from, and how far it can be trusted.
+---@param shown debrief.Shown
+---@return string badge
+---@return string group Its highlight group.
+function M.badge(shown)
+  local text = shown.resolved
+  if shown.failure then
+    return 'UNAVAILABLE', 'DebriefBadgeDoubt'
+  elseif not text then
+    return trace_state(shown.trace.info), 'DebriefBadge'
+  elseif shown.editable then
+    return 'Workspace', 'DebriefBadgeDoubt'
+  elseif text.source == 'workspace' then
+    return text.content == '' and 'NO TEXT' or 'Workspace, NO SNAPSHOT', 'DebriefBadgeDoubt'
+  end
+  local source = text.source == 'git' and ('Pinned (%s)'):format(M.short(text.commit)) or 'Snapshot'
+  local confidence = text.confidence
+  if shown.diff and shown.step.type == 'showDiff' then
+    local left = shown.diff.left.confidence
+    confidence = (confidence == 'exact' or M.is_doubtful(left)) and left or confidence
+  end
+  return qualified(source, confidence)
+end
+
+--- As `badge`, for one side of a diff.
+---@param side debrief.DiffSide
+---@return string badge
+---@return string group
+function M.side_badge(side)
+  return qualified(side.exists and side.label or side.label .. ', no such file', side.confidence)
+end
+
+--- A trace in a picker.
+---@param info debrief.TraceInfo
+---@return string
+function M.trace(info)
+  local facts = { M.count(info.steps, 'step'), trace_state(info) }
+  facts[#facts + 1] = info.suspect > 0 and info.suspect .. ' suspect' or nil
+  facts[#facts + 1] = info.missing > 0 and info.missing .. ' missing' or nil
+  facts[#facts + 1] = info.comments > 0 and M.count(info.comments, 'comment') or nil
+  local mark = info.unread and '●' or ' '
+  return M.line(('%s %s  %s  [%s]'):format(mark, info.name, info.title, table.concat(facts, ', ')))
+end
+
+---@param step debrief.Step
+---@return string
+function M.title(step)
+  return M.line(step.title ~= '' and step.title or step.path or step.id)
+end
+
+--- `src/a.rs:3-4`.
+---@param path string
+---@param range? debrief.Range
+---@return string
+function M.place(path, range)
+  local lines = range and ':' .. range.startLine or ''
+  if range and range.endLine ~= range.startLine then
+    lines = lines .. '-' .. range.endLine
+  end
+  return M.line(path) .. lines
+end
+
+--- A step in a list, as pieces of text with their highlight groups.
+---@param step debrief.Step
+---@return debrief.Line
+function M.step(step)
+  local group = step.type == 'sectionStart' and 'DebriefTitle' or nil
+  local pieces = { { ('  '):rep(math.min(step.depth, 8)) .. M.title(step), group } }
+  local function add(text, its_group)
+    pieces[#pieces + 1] = { '  ' .. M.line(text), its_group }
+  end
+  if step.path then
+    add(M.place(step.path, step.range), 'DebriefQuiet')
+  end
+  if step.state and M.is_doubtful(step.state.confidence) then
+    add(step.state.confidence:upper(), 'DebriefWarning')
+  elseif step.state and step.state.linesChanged then
+    add('changed since', 'DebriefQuiet')
+  end
+  for _, risk in ipairs(step.risks) do
+    add(risk.category, 'DebriefRisk')
+  end
+  if step.comment then
+    add('comment', 'DebriefComment')
+  end
+  return pieces
+end
+
+--- A line without its colours.
+---@param pieces debrief.Line
+---@return string
+function M.plain(pieces)
+  return table.concat(vim.tbl_map(function(piece)
+    return piece[1]
+  end, pieces))
+end
+
+return M

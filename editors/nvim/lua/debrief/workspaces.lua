@@ -1,0 +1,134 @@
+--- The folders that are watched, and news of their traces.
+local config = require('debrief.config')
+local daemon = require('debrief.daemon')
+local task = require('debrief.task')
+local wording = require('debrief.wording')
+
+local M = {}
+
+--- The folders subscribed to.
+---@type table<string, true>
+local folders = {}
+
+--- Whether each trace is unread, by its workspace's root and then its path.
+---@type table<string, table<string, boolean>>
+local known = {}
+
+---@param folder string
+---@param marker string
+---@return boolean
+local function is_under(folder, marker)
+  return vim.fs.find(marker, { path = folder, upward = true })[1] ~= nil
+end
+
+---@param root string
+---@param info debrief.TraceInfo
+local function announce(root, info)
+  if config.options.notify and info.unread then
+    local place = vim.tbl_count(known) > 1 and ' in ' .. vim.fs.basename(root) or ''
+    task.say(wording.line(('new trace "%s"%s. :Debrief open plays it.'):format(info.name, place)))
+  end
+end
+
+--- The folder whose traces the user means: the player's own in its tab page, else the current
+--- file's if it has any, else the current one.
+---@return string
+function M.current()
+  if vim.t.debrief_workspace then
+    return vim.t.debrief_workspace
+  end
+  local folder = vim.fs.dirname(vim.api.nvim_buf_get_name(0))
+  local is_file = vim.bo.buftype == '' and vim.startswith(folder, '/') and vim.uv.fs_stat(folder)
+  return is_file and is_under(folder, '.debrief') and folder or vim.fn.getcwd()
+end
+
+--- Whether there could be traces to list, judged without the daemon.
+---@param folder string
+---@return boolean
+function M.may_have_traces(folder)
+  return is_under(folder, '.debrief')
+end
+
+--- Follows a folder's traces and lists them, in a task.
+---@param folder string
+---@return debrief.TraceList?
+---@return debrief.Error?
+function M.follow(folder)
+  local _, refusal = daemon.try('subscribe', { workspace = folder })
+  if refusal then
+    return nil, refusal
+  end
+  folders[folder] = true
+  ---@type debrief.TraceList?, debrief.Error?
+  local list, failure = daemon.try('trace.list', { workspace = folder })
+  if list then
+    local before, now = known[list.workspace], {}
+    for _, info in ipairs(list.traces) do
+      now[info.path] = info.unread
+      if before and before[info.path] == nil then
+        announce(list.workspace, info)
+      end
+    end
+    known[list.workspace] = now
+    vim.cmd.redrawstatus({ bang = true })
+  end
+  return list, failure
+end
+
+--- Follows a folder that the user has entered, if it is a project.
+---@param folder string
+function M.enter(folder)
+  if not config.options.watch or folders[folder] then
+    return
+  end
+  local has_traces = M.may_have_traces(folder)
+  if has_traces or is_under(folder, '.git') then
+    folders[folder] = true
+    task.run(function()
+      local _, failure = M.follow(folder)
+      -- Where Debrief has never been used, its absence is no news.
+      if failure and has_traces then
+        task.say(task.explain(failure), vim.log.levels.WARN)
+      end
+    end)
+  end
+end
+
+--- How many traces are unread in the workspace of the current folder.
+---@return integer
+function M.unread()
+  local folder, nearest, count = vim.fn.getcwd() .. '/', '', 0
+  for root in pairs(known) do
+    if #root > #nearest and vim.startswith(folder, root .. '/') then
+      nearest = root
+    end
+  end
+  for _, unread in pairs(known[nearest] or {}) do
+    count = count + (unread and 1 or 0)
+  end
+  return count
+end
+
+daemon.on('changed', function(change)
+  local traces, info = known[change.workspace], change.info
+  if not traces then
+    return
+  end
+  if not info then
+    traces[change.path] = nil
+  elseif traces[change.path] ~= nil or info.steps > 0 then
+    if traces[change.path] == nil then
+      announce(change.workspace, info)
+    end
+    traces[change.path] = info.unread
+  end
+  vim.cmd.redrawstatus({ bang = true })
+end)
+
+daemon.on('reconnected', function()
+  for _, folder in ipairs(vim.tbl_keys(folders)) do
+    M.follow(folder)
+  end
+end)
+
+return M
