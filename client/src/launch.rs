@@ -143,7 +143,7 @@ fn cannot_start(home: &Home, cause: &dyn std::fmt::Display) -> Error {
     ))
 }
 
-fn wait(limit: Duration, mut condition: impl FnMut() -> bool) -> bool {
+pub(crate) fn wait(limit: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + limit;
     while !condition() {
         if Instant::now() >= deadline {

@@ -3,12 +3,14 @@
 use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use interprocess::local_socket::{Stream, prelude::*};
 use rustix::process::{Pid, geteuid, test_kill_process};
 
-const MACOS: bool = cfg!(target_os = "macos");
+pub(crate) const MACOS: bool = cfg!(target_os = "macos");
 const MACOS_FOLDER: &str = "Library/Application Support/debrief";
 
 /// Relative to the home folder.
@@ -36,4 +38,13 @@ pub(crate) fn keep_descriptors_from_children() {
 pub(crate) fn process_exists(pid: u32) -> bool {
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
     pid.is_some_and(|pid| test_kill_process(pid).is_ok())
+}
+
+pub(crate) fn user_id() -> u32 {
+    geteuid().as_raw()
+}
+
+/// Becomes another program. It returns only if that fails.
+pub(crate) fn replace_process(program: &Path) -> io::Error {
+    Command::new(program).exec()
 }

@@ -1,1 +1,5 @@
-//! Fitting Debrief into a system.
+//! Fitting Debrief into a system. `.ci/suites/packaging` adds real shells and real packages.
+
+mod completions;
+mod man;
+mod service;

@@ -1,16 +1,31 @@
 //! Fitting Debrief into a system.
 
+mod completions;
+mod man;
+mod service;
+
+pub(super) use completions::answer_completion;
+
 use super::{Context, Outcome};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
-
-impl Command {
-    pub(super) fn run(self, _: &mut Context) -> Result<Outcome> {
-        match self {}
-    }
+pub(super) enum Command {
+    /// Have the daemon started at login, by systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Print a script that makes a shell complete commands, traces and steps
+    Completions(completions::Arguments),
+    /// Write the man pages into a folder
+    Man(man::Arguments),
 }
 
-/// Answers a shell that asks for completions, and exits.
-pub(super) fn answer_completion(_: fn() -> clap::Command) {}
+impl Command {
+    pub(super) fn run(self, context: &mut Context) -> Result<Outcome> {
+        match self {
+            Self::Service(command) => command.run(context),
+            Self::Completions(arguments) => completions::run(context, &arguments),
+            Self::Man(arguments) => man::run(context, &arguments),
+        }
+    }
+}
