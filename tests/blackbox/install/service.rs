@@ -12,10 +12,9 @@ use crate::support::{Ran, World, eventually};
 const UNIT: &str = ".config/systemd/user/debriefd.service";
 const AGENT: &str = "Library/LaunchAgents/local.debrief.debriefd.plist";
 
-/// Starts and stops the service when a real manager would.
+/// Starts the service when a real manager would.
 const WORKING: &str = r#"case $* in
   *restart*|bootstrap*) "$CTL" service run >/dev/null 2>&1 & echo $! >service.pid ;;
-  *--now*|bootout*) "$CTL" daemon stop ;;
 esac"#;
 
 /// A user whose service manager notes each call in `calls`, then runs `script`.

@@ -85,15 +85,17 @@ fn uninstall(context: &Context, manager: Manager) -> Result<Outcome> {
     let removed = file.exists();
     let mut stopped = Ok(());
     if removed {
-        let was_running = Client::connect(&context.home)?.is_some();
+        // Launchd would stop it too, but without waiting until it has gone.
+        let was_running = Client::stop(&context.home)?.is_some();
         stopped = manager.disable();
-        fs::remove_file(&file).map_err(|cause| cannot("remove", &file, &cause))?;
+        let removal = fs::remove_file(&file);
         // Watched workspaces would otherwise go uncaptured until the next command.
         if was_running {
             Client::start(&context.home)?;
         }
+        removal.map_err(|cause| cannot("remove", &file, &cause))?;
     }
-    let warnings = warnings(&stopped, "If the service is running, it ends at logout.");
+    let warnings = warnings(&stopped, "The service will not start again, since its file is gone.");
     let name = file.to_string_lossy();
     let reply = json!({"manager": manager, "file": name, "removed": removed, "warnings": warnings});
     context.emit(&reply, |out| {
