@@ -80,7 +80,7 @@ local function move(direction, count)
   local session = player.session()
   local distance = tonumber((count or '1'):match('^%d+$'))
   if not distance then
-    return task.refuse(('"%s" is not a count'):format(count))
+    task.refuse(('"%s" is not a count'):format(count))
   end
   local position = math.max(1, math.min(session.position + direction * distance, #session.stops))
   if position == session.position then

@@ -156,7 +156,8 @@ end
 ---@param state debrief.Session
 local function draw(state)
   turn = turn + 1
-  local own_turn, next_shown = turn, nil
+  local own_turn = turn
+  local next_shown ---@type debrief.Shown
   repeat
     next_shown = gather(state)
     if own_turn ~= turn then

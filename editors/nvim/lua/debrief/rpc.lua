@@ -83,7 +83,8 @@ end
 ---@param message { id?: integer, method?: string, params: any, result: any, error?: table }
 function Connection:receive(message)
   if message.method then
-    return self.listener.notified(message.method, message.params)
+    self.listener.notified(message.method, message.params)
+    return
   end
   -- A request that the daemon could not parse is answered without its id.
   local id = message.id or self.last_id

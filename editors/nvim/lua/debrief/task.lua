@@ -29,6 +29,7 @@ function M.refuse(cause, hint)
 end
 
 ---@param thread thread
+---@param ... any
 local function resume(thread, ...)
   local finished, failure = coroutine.resume(thread, ...)
   if not finished then
@@ -39,6 +40,7 @@ end
 
 --- Starts a task. A `debrief.Error` that it raises is shown to the user.
 ---@param work fun(...)
+---@param ... any Its arguments.
 function M.run(work, ...)
   resume(coroutine.create(work), ...)
 end
