@@ -2,7 +2,7 @@
 local check = require('luassert')
 
 -- How long any awaited event may take on a loaded machine, in milliseconds.
-local DEADLINE = 60000
+local DEADLINE = tonumber(vim.env.DEBRIEF_TEST_DEADLINE) or 60000
 
 -- Stands in for the plugins that show notices and pickers.
 local HOOKS = [[

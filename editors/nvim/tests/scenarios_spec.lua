@@ -27,6 +27,8 @@ describe('the highlighted text', function()
   end
 
   it('outlives an edit just after the trace', function()
+    editor:command('Debrief')
+    editor:says('there are no traces')
     world:write_steps('t', { step('e1', 'a.txt', 2, 3) })
     editor:says('new trace "t"')
     world:source('a.txt', 'second')
@@ -50,7 +52,6 @@ describe('the highlighted text', function()
   end)
 
   it('is each trace’s own, played in turn, before and after one is pinned', function()
-    world:write('.debrief/replay/old.jsonl', '')
     for _, version in ipairs({ { 'old', 'first' }, { 'new', 'second' } }) do
       world:source('a.txt', version[2])
       world:tick()

@@ -35,7 +35,12 @@ function World:close()
 end
 
 function World:run(command)
-  return vim.system(command, { cwd = self.dir, env = self.env, clear_env = true }):wait()
+  -- With `clear_env`, Neovim 0.10 passes on the real environment in place of the one given.
+  local sealed = { 'env', '-i' }
+  for name, value in pairs(self.env) do
+    table.insert(sealed, name .. '=' .. value)
+  end
+  return vim.system(vim.list_extend(sealed, command), { cwd = self.dir }):wait()
 end
 
 -- The output of a command that must succeed.

@@ -152,6 +152,13 @@ local function gather(state)
   return next_shown
 end
 
+--- A reader who has closed the player's window, or opened another file in it, is left alone.
+---@param state debrief.Session
+---@return boolean
+local function is_wanted(state)
+  return state.asked or view.is_showing()
+end
+
 --- Brings the screen up to date, in a task.
 ---@param state debrief.Session
 local function draw(state)
@@ -166,7 +173,7 @@ local function draw(state)
   -- A write between the two questions would pair one step's words with another's code.
   until next_shown.failure or state.stamp == stamp_of(state.trace)
   -- No window can be changed from the command-line window.
-  if vim.fn.getcmdwintype() ~= '' then
+  if vim.fn.getcmdwintype() ~= '' or not is_wanted(state) then
     return
   end
   local asked, before = state.asked, shown
@@ -272,9 +279,7 @@ function M.refresh()
     return
   end
   session.stamp = nil
-  local code = layout.window('code')
-  -- A reader who has opened another file in the player's window is left in it.
-  if session.asked or (code and view.is_showing(code)) then
+  if is_wanted(session) then
     draw(session)
   end
 end
@@ -290,12 +295,21 @@ daemon.on('changed', function(change)
   end
 end)
 
-vim.api.nvim_create_autocmd({ 'BufWritePost', 'FocusGained', 'VimResized', 'CmdwinLeave' }, {
+local redraw = {
   group = vim.api.nvim_create_augroup('debrief.player', {}),
   desc = 'Keep the step on screen up to date',
   callback = function()
     task.run(M.refresh)
   end,
-})
+}
+vim.api.nvim_create_autocmd(
+  { 'BufWritePost', 'FileChangedShellPost', 'FocusGained', 'VimResized', 'CmdwinLeave' },
+  redraw
+)
+-- `:edit` takes a buffer's marks away.
+vim.api.nvim_create_autocmd(
+  'BufReadCmd',
+  vim.tbl_extend('error', redraw, { pattern = { 'debrief://*', 'debrief-*://*' } })
+)
 
 return M

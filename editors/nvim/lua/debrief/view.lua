@@ -12,8 +12,8 @@ local namespace = vim.api.nvim_create_namespace('debrief')
 
 --- How each of this module's bars over code begins.
 local BADGE = '%#DebriefBadge'
---- The most of the screen's height that the card takes.
-local CARD_SHARE = 0.4
+--- The card's least height in rows, and the most of the screen's height that it takes.
+local CARD_LEAST, CARD_SHARE = 5, 0.4
 --- Lines of context kept above a highlight that fills its window.
 local CONTEXT = 3
 
@@ -224,8 +224,10 @@ local function key_hints(width)
 end
 
 ---@param shown debrief.Shown
+---@param keep_place boolean
 ---@return integer window
-local function draw_card(shown)
+local function draw_card(shown, keep_place)
+  local was_open = layout.window('card') ~= nil
   local window = layout.show('card', buffers.page('card', pages.card(shown)))
   local heading = (' %d/%d  %s'):format(
     shown.position,
@@ -239,10 +241,9 @@ local function draw_card(shown)
     winbar = ('%s%%<%%=%%#DebriefQuiet#%s '):format(literal(heading), literal(hints)),
   })
   local wanted = vim.api.nvim_win_text_height(window, {}).all + 1
-  vim.api.nvim_win_set_height(
-    window,
-    math.max(5, math.min(wanted, math.floor(vim.o.lines * CARD_SHARE)))
-  )
+  local least = keep_place and was_open and vim.api.nvim_win_get_height(window) or CARD_LEAST
+  local most = math.floor(vim.o.lines * CARD_SHARE)
+  vim.api.nvim_win_set_height(window, math.max(least, math.min(wanted, most)))
   return window
 end
 
@@ -258,7 +259,7 @@ function M.draw(shown, keep_place, go)
   end
   local paint = shown.diff and draw_diff or shown.resolved and draw_source or draw_overview
   local window, range = paint(shown, go)
-  local card = draw_card(shown)
+  local card = draw_card(shown, keep_place)
   drawn = vim.api.nvim_win_get_buf(assert(layout.window('code')))
   vim.t[vim.api.nvim_win_get_tabpage(window)].debrief_workspace = shown.trace.workspace
   if not keep_place then
@@ -271,11 +272,11 @@ function M.draw(shown, keep_place, go)
   vim.cmd.redrawstatus({ bang = true })
 end
 
---- Whether a window still shows what was last drawn.
----@param window integer
+--- Whether the code's window still shows what was last drawn.
 ---@return boolean
-function M.is_showing(window)
-  return vim.api.nvim_win_get_buf(window) == drawn
+function M.is_showing()
+  local window = layout.window('code')
+  return window ~= nil and vim.api.nvim_win_get_buf(window) == drawn
 end
 
 --- Moves the cursor to where the plugin's keys work, which is not in a working file.

@@ -91,7 +91,7 @@ end
 ---@param info debrief.TraceInfo
 ---@return string
 function M.trace(info)
-  local facts = { M.count(info.steps, 'step'), trace_state(info) }
+  local facts = { trace_state(info) }
   facts[#facts + 1] = info.suspect > 0 and info.suspect .. ' suspect' or nil
   facts[#facts + 1] = info.missing > 0 and info.missing .. ' missing' or nil
   facts[#facts + 1] = info.comments > 0 and M.count(info.comments, 'comment') or nil
