@@ -90,18 +90,10 @@ pub(super) fn report(error: &Error, json: bool) {
     }
 }
 
-/// JSON escapes the C0 controls only, and terminals also act on DEL and the C1 controls.
 fn json_line(value: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string(value)
         .map_err(|cause| Error::new(ErrorKind::Internal, cause.to_string()))?;
-    let mut line = String::with_capacity(text.len() + 1);
-    let mut copied = 0;
-    for (at, control) in text.char_indices().filter(|(_, character)| character.is_control()) {
-        line += &text[copied..at];
-        line += &format!("\\u{:04x}", u32::from(control));
-        copied = at + control.len_utf8();
-    }
-    Ok(line + &text[copied..] + "\n")
+    Ok(style::json(&text) + "\n")
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod context;
+mod editor;
 mod install;
 mod reading;
 mod replay;

@@ -43,6 +43,18 @@ pub(super) fn block(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// A line of JSON, which escapes the C0 controls only. Terminals also act on DEL and the C1 controls.
+pub(super) fn json(text: &str) -> String {
+    let mut line = String::with_capacity(text.len() + 1);
+    let mut copied = 0;
+    for (at, control) in text.char_indices().filter(|(_, character)| character.is_control()) {
+        line += &text[copied..at];
+        line += &format!("\\u{:04x}", u32::from(control));
+        copied = at + control.len_utf8();
+    }
+    line + &text[copied..]
+}
+
 /// A commit id as people read it.
 pub(super) fn short(commit: &str) -> String {
     line(&commit.chars().take(7).collect::<String>())

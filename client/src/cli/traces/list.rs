@@ -55,7 +55,7 @@ pub(super) fn table(out: &mut dyn Write, traces: &[TraceInfo]) -> io::Result<()>
 }
 
 /// What about a trace wants its reader's attention.
-pub(super) fn notes(trace: &TraceInfo) -> Vec<String> {
+pub(in crate::cli) fn notes(trace: &TraceInfo) -> Vec<String> {
     let notes = [
         (trace.unread, style::HEADING, "unread".to_owned()),
         (trace.suspect > 0, style::BAD, format!("{} suspect", trace.suspect)),
@@ -68,7 +68,7 @@ pub(super) fn notes(trace: &TraceInfo) -> Vec<String> {
 }
 
 /// `just now`, `5 minutes ago`, `2 years ago`.
-pub(super) fn age(time: &str) -> String {
+pub(in crate::cli) fn age(time: &str) -> String {
     const DAY: usize = 24 * 3600;
     const UNITS: [(usize, &str); 5] =
         [(365 * DAY, "year"), (30 * DAY, "month"), (DAY, "day"), (3600, "hour"), (60, "minute")];

@@ -64,16 +64,18 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
 }
 
 /// Names this trace even where another shares its name.
-fn address(trace: &Trace) -> String {
+pub(in crate::cli) fn address(trace: &Trace) -> String {
     Path::new(&trace.workspace).join(&trace.info.path).to_string_lossy().into_owned()
 }
 
 fn begins(now: &[Step], before: &[Step]) -> bool {
-    let same = |(a, b): (&Step, &Step)| {
-        (&a.kind, &a.path, a.range, &a.title, &a.narration, &a.extra)
-            == (&b.kind, &b.path, b.range, &b.title, &b.narration, &b.extra)
-    };
-    now.len() >= before.len() && now.iter().zip(before).all(same)
+    now.len() >= before.len() && now.iter().zip(before).all(|(a, b)| is_same_step(a, b))
+}
+
+/// Whether two steps say the same about the same lines, whatever their ids and positions.
+pub(in crate::cli) fn is_same_step(a: &Step, b: &Step) -> bool {
+    (&a.kind, &a.path, a.range, &a.title, &a.narration, &a.extra)
+        == (&b.kind, &b.path, b.range, &b.title, &b.narration, &b.extra)
 }
 
 fn find<'a>(context: &mut Context, trace: &'a Trace, name: &str) -> Result<&'a Step> {
@@ -87,7 +89,7 @@ fn find<'a>(context: &mut Context, trace: &'a Trace, name: &str) -> Result<&'a S
     Err(Error::new(ErrorKind::NotFound, format!("no step `{name}` in {}", trace.info.name)))
 }
 
-fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve {
+pub(in crate::cli) fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve {
     Resolve {
         workspace: trace.workspace.clone(),
         trace: address(trace),

@@ -1,0 +1,117 @@
+//! `debriefctl export`. The daemon decides what an export holds; these modules lay it out.
+
+mod escape;
+mod html;
+mod markdown;
+mod tour;
+
+use debrief_proto::exchange::{Export, Exported, ExportedStep};
+use debrief_proto::resolve::Confidence;
+use serde::Serialize;
+use serde_json::json;
+
+use super::outline::{self, CodeLine};
+use crate::Result;
+use crate::cli::context::print_verbatim;
+use crate::cli::traces::badge;
+use crate::cli::{Context, Outcome, style};
+
+const DRIFTED: &str = "When this was exported, the working file had other text at these lines.";
+const NO_DIFFERENCE: &str = "The two sides are the same.";
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Arguments {
+    /// The trace's name or path [default: the newest]
+    trace: Option<String>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Format::Markdown)]
+    format: Format,
+    /// Lines to include on each side of a highlight [default: 3]
+    #[arg(long, value_name = "N", conflicts_with = "whole_files")]
+    context: Option<u32>,
+    /// Include the whole of each file, not only the highlighted lines
+    #[arg(long)]
+    whole_files: bool,
+}
+
+#[derive(Clone, Copy, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    /// One page that needs no other file and no network
+    Html,
+    /// For a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// For the CodeTour extension
+    Tour,
+}
+
+pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
+    let Arguments { trace, format, context: lines, whole_files } = arguments;
+    let workspace = context.workspace();
+    let export = context.call(&Export { workspace, trace, context: lines, whole_files })?;
+    let content = match format {
+        Format::Html => html::page(&export),
+        Format::Markdown => markdown::document(&export),
+        Format::Tour => tour::file(&export, whole_files),
+    };
+    if context.json {
+        let reply = json!({"format": format, "content": content, "warnings": export.warnings});
+        return context.emit(&reply, |_| Ok(()));
+    }
+    print_verbatim(content.as_bytes())?;
+    // The export itself says the same, so nothing is lost if this stream is closed.
+    let _ = style::warnings(&mut anstream::stderr(), &export.warnings);
+    Ok(Outcome::Done)
+}
+
+/// The line under the title: `Snapshot · 7 steps · claude`.
+fn facts(export: &Exported) -> String {
+    let stops = export.steps.iter().filter(|entry| outline::is_stop(&entry.step)).count();
+    let mut facts = vec![badge::state(&export.info), style::count(stops, "step")];
+    facts.extend(export.agent.as_deref().map(style::line));
+    facts.join(" · ")
+}
+
+/// What is wrong with the trace as a whole.
+fn faults(export: &Exported) -> Vec<String> {
+    let doubts = [(export.info.suspect, "suspect"), (export.info.missing, "missing")];
+    let doubts = doubts.into_iter().filter(|(steps, _)| *steps > 0);
+    doubts
+        .map(|(steps, word)| format!("The code of {} is {word}.", style::count(steps, "step")))
+        .chain(export.problems.iter().map(outline::problem))
+        .collect()
+}
+
+/// Where a step's code is from, and how sure that is.
+fn origin(entry: &ExportedStep) -> Option<(String, Confidence)> {
+    let state = entry.step.state.as_ref()?;
+    let label = match &entry.diff {
+        Some(diff) => style::line(&format!("{} → {}", diff.left, diff.right)),
+        None if state.confidence == Confidence::Missing => "No source".to_owned(),
+        None => badge::source(state.source, state.commit.as_deref()),
+    };
+    Some((label, state.confidence))
+}
+
+/// A step's warnings, and whether they are loud ones.
+fn warnings(entry: &ExportedStep) -> (Vec<&str>, bool) {
+    let state = entry.step.state.as_ref();
+    let messages = state.iter().flat_map(|state| &state.warnings).map(|warning| &*warning.message);
+    (messages.collect(), state.is_some_and(|state| state.confidence != Confidence::Inferred))
+}
+
+fn has_drifted(entry: &ExportedStep) -> bool {
+    entry.code.is_some() && entry.step.state.as_ref().is_some_and(|state| state.lines_changed)
+}
+
+fn code_lines(entry: &ExportedStep) -> Vec<CodeLine<'_>> {
+    match (&entry.diff, &entry.code) {
+        (Some(diff), _) => outline::diff_lines(&diff.hunks),
+        (None, Some(code)) => {
+            let lines = code.lines.iter().map(String::as_str);
+            outline::source_lines(code.first_line, lines, entry.step.range).collect()
+        }
+        (None, None) => Vec::new(),
+    }
+}

@@ -1,0 +1,109 @@
+//! A walkthrough as a CodeTour file.
+
+use std::collections::BTreeSet;
+
+use debrief_proto::exchange::{Exported, ExportedCode, ExportedStep};
+use debrief_proto::resolve::Range;
+use serde::Serialize;
+
+use super::{escape, markdown};
+use crate::cli::reading::outline;
+use crate::cli::style;
+
+#[derive(Serialize)]
+struct Tour<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    title: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    description: String,
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    commit: Option<&'a str>,
+    steps: Vec<TourStep<'a>>,
+}
+
+#[derive(Default, Serialize)]
+struct TourStep<'a> {
+    title: String,
+    description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    selection: Option<Selection>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    contents: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Selection {
+    start: Position,
+    /// Not included.
+    end: Position,
+}
+
+/// Both count from 1, and columns are in UTF-16 units.
+#[derive(Serialize)]
+struct Position {
+    line: u32,
+    character: usize,
+}
+
+/// CodeTour shows a step on embedded text, at the tour's one `ref`, or on the working file.
+pub(super) fn file(export: &Exported, embed: bool) -> String {
+    let with_code = export.steps.iter().filter(|entry| entry.code.is_some());
+    let commits: BTreeSet<_> =
+        with_code.map(|entry| entry.step.state.as_ref()?.commit.as_deref()).collect();
+    let commit = commits.first().copied().flatten().filter(|_| commits.len() == 1 && !embed);
+    let stops = export.steps.iter().filter(|entry| outline::is_stop(&entry.step));
+    let tour = Tour {
+        schema: "https://aka.ms/codetour-schema",
+        title: label(&style::line(&export.info.name)),
+        description: export.summary.as_deref().map(escape::prose).unwrap_or_default(),
+        commit,
+        steps: stops.map(|entry| step(entry, embed, embed || commit.is_some())).collect(),
+    };
+    let json = serde_json::to_string_pretty(&tour).expect("a tour has only string keys");
+    json.lines().map(|line| style::json(line) + "\n").collect()
+}
+
+fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
+    let mut blocks = vec![escape::prose(&entry.step.text)];
+    let mut step = TourStep { title: label(&outline::title(&entry.step)), ..TourStep::default() };
+    match &entry.code {
+        Some(code) if entry.diff.is_none() => {
+            step.file = entry.step.path.as_deref();
+            step.line = Some(entry.step.range.map_or(1, |range| range.end_line));
+            step.selection = entry.step.range.and_then(|range| selection(code, range));
+            step.contents = embed.then(|| code.lines.join("\n") + "\n");
+            if super::has_drifted(entry) && !frozen {
+                let warning = "The selected lines have changed. This is what the author saw.";
+                blocks.push(markdown::quote("Warning", warning));
+                blocks.extend(markdown::evidence(entry));
+            } else {
+                blocks.extend(markdown::warnings(entry).filter(|_| super::warnings(entry).1));
+            }
+        }
+        _ => blocks.extend(markdown::evidence(entry)),
+    }
+    blocks.extend(markdown::remarks(entry));
+    blocks.retain(|block| !block.is_empty());
+    TourStep { description: blocks.join("\n\n"), ..step }
+}
+
+fn selection(code: &ExportedCode, range: Range) -> Option<Selection> {
+    let last = code.lines.get(range.end_line.checked_sub(code.first_line)? as usize)?;
+    // A selection that ends in column 1 takes in nothing of that line.
+    let end = match last.encode_utf16().count() {
+        0 => Position { line: range.end_line + 1, character: 1 },
+        units => Position { line: range.end_line, character: units + 1 },
+    };
+    Some(Selection { start: Position { line: range.start_line, character: 1 }, end })
+}
+
+/// CodeTour shows titles as they are, and also pastes them into Markdown that can run commands.
+fn label(title: &str) -> String {
+    let could_link = title.contains("](") || title.to_lowercase().contains("<command:");
+    if could_link { escape::words(title) } else { title.to_owned() }
+}

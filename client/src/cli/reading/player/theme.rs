@@ -1,0 +1,110 @@
+//! Colours for dark and light terminals. Everything also reads without them.
+
+use std::env;
+
+use debrief_proto::resolve::Confidence;
+use ratatui::style::{Color, Modifier, Style};
+use terminal_colorsaurus::{QueryOptions, ThemeMode};
+
+use crate::cli::reading::outline::Mark;
+use crate::cli::reading::syntax::Token;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum Background {
+    Dark,
+    Light,
+}
+
+pub(super) struct Theme {
+    pub(super) quiet: Style,
+    pub(super) accent: Style,
+    pub(super) good: Style,
+    pub(super) doubt: Style,
+    pub(super) bad: Style,
+    pub(super) remark: Style,
+    pub(super) name: Style,
+    pub(super) chosen: Style,
+    highlight: Style,
+    added: Style,
+    removed: Style,
+}
+
+impl Theme {
+    pub(super) fn choose(background: Option<Background>) -> Self {
+        use Color::{Blue, Cyan, Green, Indexed, Magenta, Red, Yellow};
+        if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            return Self::unshaded([Style::new(); 6]);
+        }
+        let (ink, shades) = match background.or_else(ask) {
+            Some(Background::Dark) => ([75, 114, 221, 210, 183, 80], [247, 238, 236, 22, 52]),
+            Some(Background::Light) => ([25, 22, 94, 124, 91, 23], [241, 253, 230, 194, 224]),
+            // The terminal's own colours suit its background, whatever that is.
+            None => {
+                let ink = [Blue, Green, Yellow, Red, Magenta, Cyan];
+                return Self::unshaded(ink.map(|colour| Style::new().fg(colour)));
+            }
+        };
+        let [quiet, chosen, highlight, added, removed] = shades.map(Indexed);
+        Self {
+            quiet: Style::new().fg(quiet),
+            chosen: Style::new().bg(chosen).bold(),
+            highlight: Style::new().bg(highlight),
+            added: Style::new().bg(added),
+            removed: Style::new().bg(removed),
+            ..Self::unshaded(ink.map(|index| Style::new().fg(Indexed(index))))
+        }
+    }
+
+    fn unshaded([accent, good, doubt, bad, remark, name]: [Style; 6]) -> Self {
+        Self {
+            quiet: Style::new().dim(),
+            accent,
+            good,
+            doubt,
+            bad: bad.bold(),
+            remark,
+            name,
+            chosen: Style::new().reversed(),
+            highlight: Style::new().bold(),
+            added: Style::new().bold(),
+            removed: Style::new().dim(),
+        }
+    }
+
+    pub(super) fn token(&self, token: Token) -> Style {
+        match token {
+            Token::Comment => self.quiet,
+            Token::String => self.good,
+            Token::Constant => self.doubt,
+            Token::Keyword => self.remark,
+            Token::Function => self.accent,
+            Token::Type => self.name,
+        }
+    }
+
+    /// The sign in a line's gutter, the gutter's style, and the row's.
+    pub(super) fn mark(&self, mark: Mark) -> (char, Style, Style) {
+        match mark {
+            Mark::Context => (' ', self.quiet, Style::new()),
+            Mark::Highlight => ('▌', self.doubt, self.highlight),
+            Mark::Added => ('+', self.good, self.added),
+            Mark::Removed => ('-', self.bad, self.removed),
+            Mark::Gap => ('┆', self.quiet, Style::new()),
+        }
+    }
+
+    pub(super) fn confidence(&self, level: Confidence) -> Style {
+        match level {
+            Confidence::Exact => self.good,
+            Confidence::Inferred => self.quiet,
+            _ => self.bad.add_modifier(Modifier::REVERSED),
+        }
+    }
+}
+
+fn ask() -> Option<Background> {
+    Some(match terminal_colorsaurus::theme_mode(QueryOptions::default()).ok()? {
+        ThemeMode::Dark => Background::Dark,
+        ThemeMode::Light => Background::Light,
+    })
+}

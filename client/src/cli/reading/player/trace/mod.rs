@@ -1,0 +1,279 @@
+//! Playing one trace: where the reader is, and how keys, time and new steps move them.
+
+mod actions;
+mod comment;
+mod draw;
+mod pane;
+
+use std::time::{Duration, Instant};
+
+use debrief_proto::trace::{MarkRead, Step, Trace};
+use ratatui::Frame;
+use ratatui::crossterm::event::{KeyCode, KeyEvent};
+
+use super::chrome::{Keys, Popup};
+use super::scroll::Scroll;
+use super::{Flow, Link, Screen, Theme, View};
+use crate::Result;
+use crate::cli::reading::outline;
+use crate::cli::style;
+use crate::cli::traces::show::{address, is_same_step};
+use comment::Draft;
+pub(super) use draw::doubts;
+use pane::{Pane, Showing};
+
+const KEYS: &Keys = &[
+    ("→ n l Space", "Next step"),
+    ("← p h Backspace", "Previous step"),
+    ("] [", "Next section, start of this or the previous section"),
+    ("g G", "First step; last step, and follow new ones"),
+    ("↓ ↑ j k", "Scroll the code; also PgDn, PgUp, Ctrl-D and Ctrl-U"),
+    ("J K", "Scroll the narration"),
+    ("z", "Back to the highlight"),
+    ("d", "The diff of the authored text against the workspace"),
+    ("w", "The working file, at the same line numbers"),
+    ("e", "Open the working file in $EDITOR"),
+    ("c", "Comment on this step"),
+    ("P", "Pin the trace to HEAD"),
+    ("a", "Auto-play; + and - change its speed"),
+    ("i", "The summary, and every warning"),
+    ("t", "Show or hide the timeline"),
+    ("o", "Choose another trace"),
+    ("q", "Quit"),
+];
+const SPEEDS: [f32; 6] = [0.5, 0.75, 1.0, 1.5, 2.0, 4.0];
+const USUAL_SPEED: usize = 2;
+
+pub(super) struct Player<'a> {
+    link: &'a mut Link,
+    trace: Trace,
+    /// The places in `trace.steps` at which a reader stops.
+    stops: Vec<usize>,
+    /// The place in `stops`.
+    at: usize,
+    showing: Showing,
+    /// `None` for a step without code.
+    pane: Option<Pane>,
+    narration: Scroll,
+    toggled_timeline: bool,
+    /// Whether to move on to new steps as they are written.
+    following: bool,
+    /// Since when auto-play has shown this step.
+    playing: Option<Instant>,
+    speed: usize,
+    /// Shown until the next key.
+    message: String,
+    popup: Option<Popup>,
+    draft: Option<Draft>,
+    confirming_pin: bool,
+}
+
+impl<'a> Player<'a> {
+    pub(super) fn new(link: &'a mut Link, trace: Trace) -> Self {
+        let mut player = Self {
+            link,
+            stops: stops(&trace),
+            trace,
+            at: 0,
+            showing: Showing::Authored,
+            pane: None,
+            narration: Scroll::default(),
+            toggled_timeline: false,
+            following: false,
+            playing: None,
+            speed: USUAL_SPEED,
+            message: String::new(),
+            popup: None,
+            draft: None,
+            confirming_pin: false,
+        };
+        player.mark_read();
+        player.go(0);
+        player
+    }
+
+    fn step(&self) -> Option<&Step> {
+        self.stops.get(self.at).map(|place| &self.trace.steps[*place])
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.at + 1 >= self.stops.len()
+    }
+
+    fn go(&mut self, stop: usize) {
+        self.at = stop.min(self.stops.len().saturating_sub(1));
+        self.following &= self.is_at_end();
+        self.playing = self.playing.map(|_| Instant::now());
+        self.narration = Scroll::default();
+        self.show(Showing::Authored);
+        if self.is_at_end() {
+            self.mark_read();
+        }
+    }
+
+    fn show(&mut self, showing: Showing) {
+        self.showing = showing;
+        let step = self.stops.get(self.at).map(|place| &self.trace.steps[*place]);
+        self.pane = step.and_then(|step| Pane::load(self.link, &self.trace, step, showing));
+    }
+
+    fn toggle(&mut self, showing: Showing) {
+        self.show(if self.showing == showing { Showing::Authored } else { showing });
+    }
+
+    fn follow(&mut self) {
+        self.go(usize::MAX);
+        self.following = true;
+        self.message = "This is the last step. New ones are shown as they are written.".into();
+    }
+
+    fn go_to_section(&mut self, forwards: bool) {
+        let first_stop = |start: usize| self.stops.partition_point(|place| place + 1 < start);
+        let mut starts = self.trace.sections.iter().map(|section| first_stop(section.start));
+        let found = match forwards {
+            true => starts.find(|stop| (self.at + 1..self.stops.len()).contains(stop)),
+            false => starts.rfind(|stop| *stop < self.at).or((self.at > 0).then_some(0)),
+        };
+        match found {
+            Some(stop) => self.go(stop),
+            None => self.message = "No more sections that way.".into(),
+        }
+    }
+
+    fn mark_read(&mut self) {
+        if self.trace.info.unread {
+            let request =
+                MarkRead { workspace: self.trace.workspace.clone(), trace: address(&self.trace) };
+            // It stays unread, which does not hinder reading.
+            self.trace.info.unread = self.link.call(&request).is_err();
+        }
+    }
+
+    /// Reads the trace again, and stays on the same step wherever that has moved.
+    fn reload(&mut self) -> Result<()> {
+        let trace =
+            self.link.call(&super::trace_at(&self.trace.workspace, &self.trace.info.path))?;
+        let (before, had) = (self.step().cloned(), self.stops.len());
+        self.stops = stops(&trace);
+        self.trace = trace;
+        let kept = before.as_ref().and_then(|before| self.find(before));
+        let added = self.stops.len().saturating_sub(had);
+        match kept {
+            _ if self.following && added > 0 && self.draft.is_none() => self.go(usize::MAX),
+            Some(stop) => {
+                self.at = stop;
+                if self.step().map(|step| &step.state) != before.as_ref().map(|step| &step.state) {
+                    self.show(self.showing);
+                }
+                if added > 0 {
+                    self.message = format!("{}. G follows them.", style::count(added, "new step"));
+                }
+            }
+            None => {
+                self.go(self.at);
+                if before.is_some() {
+                    self.message = "The trace was rewritten.".into();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The stop that says the same about the same lines, and is nearest to where `wanted` was.
+    fn find(&self, wanted: &Step) -> Option<usize> {
+        let steps = self.stops.iter().map(|place| &self.trace.steps[*place]).enumerate();
+        let same = steps.filter(|(_, step)| is_same_step(step, wanted));
+        same.min_by_key(|(_, step)| step.index.abs_diff(wanted.index)).map(|(stop, _)| stop)
+    }
+
+    /// Time to read the narration at 200 words a minute, and to look at the code.
+    fn reading_time(&self) -> Duration {
+        let characters = self.step().map_or(0, |step| step.title.len() + step.text.len());
+        Duration::from_secs_f32((2.5 + characters as f32 / 20.0) / SPEEDS[self.speed])
+    }
+
+    fn scroll(&mut self, key: KeyEvent) -> bool {
+        match &mut self.pane {
+            Some(pane) => {
+                let scrolled = pane.listing.scroll.press(key);
+                pane.listing.centred &= !scrolled;
+                scrolled
+            }
+            None => self.narration.press(key),
+        }
+    }
+}
+
+impl View for Player<'_> {
+    fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
+        self.draw_all(frame, theme);
+    }
+
+    fn press(&mut self, key: KeyEvent, screen: &mut Screen) -> Result<Flow> {
+        self.message.clear();
+        let code = super::plain(key);
+        if Popup::intercept(&mut self.popup, key) {
+            return Ok(Flow::Stay);
+        }
+        match code {
+            _ if self.draft.is_some() => self.type_comment(key),
+            _ if self.confirming_pin => self.answer_pin(code == KeyCode::Char('y')),
+            _ if self.scroll(key) => {}
+            KeyCode::Char('q') => return Ok(Flow::Quit),
+            KeyCode::Char('o') => return Ok(Flow::Switch),
+            KeyCode::Right | KeyCode::Char('n' | 'l' | ' ') if self.is_at_end() => self.follow(),
+            KeyCode::Right | KeyCode::Char('n' | 'l' | ' ') => self.go(self.at + 1),
+            KeyCode::Left | KeyCode::Backspace | KeyCode::Char('p' | 'h') => {
+                self.go(self.at.saturating_sub(1));
+            }
+            KeyCode::Home | KeyCode::Char('g') => self.go(0),
+            KeyCode::End | KeyCode::Char('G') => self.follow(),
+            KeyCode::Char(']') => self.go_to_section(true),
+            KeyCode::Char('[') => self.go_to_section(false),
+            KeyCode::Char('J') => self.narration.by(1),
+            KeyCode::Char('K') => self.narration.by(-1),
+            KeyCode::Char('z') | KeyCode::Esc => self.show(Showing::Authored),
+            KeyCode::Char('d' | 'w' | 'e') if self.pane.is_none() => {
+                self.message = "This step shows no file.".into();
+            }
+            KeyCode::Char('d') => self.toggle(Showing::Changes),
+            KeyCode::Char('w') => self.toggle(Showing::Workspace),
+            KeyCode::Char('e') => self.edit(screen)?,
+            KeyCode::Char('c') => self.draft = self.step().cloned().map(Draft::new),
+            KeyCode::Char('P') => self.confirming_pin = true,
+            KeyCode::Char('a') => self.playing = self.playing.xor(Some(Instant::now())),
+            KeyCode::Char('+' | '=') => self.speed = (self.speed + 1).min(SPEEDS.len() - 1),
+            KeyCode::Char('-') => self.speed = self.speed.saturating_sub(1),
+            KeyCode::Char('t') => self.toggled_timeline ^= true,
+            KeyCode::Char('i') => self.popup = Some(self.overview()),
+            KeyCode::Char('?') => self.popup = Some(Popup::help(KEYS)),
+            _ => {}
+        }
+        // Whoever presses a key is still reading.
+        self.playing = self.playing.map(|_| Instant::now());
+        Ok(Flow::Stay)
+    }
+
+    fn paste(&mut self, text: &str) {
+        self.draft.iter_mut().for_each(|draft| draft.insert(text));
+    }
+
+    fn tick(&mut self) -> bool {
+        let news = self.link.has_news(|path| path == self.trace.info.path);
+        if news && let Err(error) = self.reload() {
+            self.message = format!("Showing it as it was: {}", error.cause);
+        }
+        let is_busy = self.popup.is_some() || self.draft.is_some() || self.confirming_pin;
+        let is_due = self.playing.is_some_and(|since| since.elapsed() >= self.reading_time());
+        let moves_on = is_due && !is_busy && !self.is_at_end();
+        if moves_on {
+            self.message.clear();
+            self.go(self.at + 1);
+        }
+        news || moves_on
+    }
+}
+
+fn stops(trace: &Trace) -> Vec<usize> {
+    (0..trace.steps.len()).filter(|place| outline::is_stop(&trace.steps[*place])).collect()
+}

@@ -1,0 +1,224 @@
+//! Narrations and summaries: Markdown's emphasis, lists, code and web links, and nothing active.
+
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Parser, Tag, TagEnd};
+use url::Url;
+
+use crate::cli::style;
+
+/// Lists and quotes nest no deeper than this in a line's lead.
+const DEEPEST: usize = 8;
+const FULL_LINE: usize = 60;
+
+/// A part of a text that is laid out line by line.
+pub(super) enum Piece {
+    /// `lead` holds the marks of the quotes and list items around it.
+    Line {
+        lead: String,
+        runs: Vec<Run>,
+    },
+    Code {
+        language: String,
+        text: String,
+    },
+    Gap,
+}
+
+/// Words that look alike.
+pub(super) struct Run {
+    pub(super) text: String,
+    pub(super) look: Look,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Look {
+    pub(super) code: bool,
+    pub(super) strong: bool,
+    pub(super) emphasis: bool,
+    pub(super) link: Option<String>,
+}
+
+/// Parses Markdown. HTML, images and links that are not to the web come out as the text that
+/// their author typed. So does `__init__`. No event holds a control character but a tab or newline.
+pub(super) fn events(text: &str) -> Vec<Event<'static>> {
+    let literal = |text: &str| {
+        Event::Text(text.split('\n').map(style::line).collect::<Vec<_>>().join("\n").into())
+    };
+    let paragraph = |text| [Event::Start(Tag::Paragraph), text, Event::End(TagEnd::Paragraph)];
+    let text = style::block(text);
+    let mut parser = Parser::new(&text).into_offset_iter();
+    // `[note]: words` would otherwise vanish.
+    let mut definitions: Vec<_> =
+        parser.reference_definitions().iter().map(|(_, found)| found.span.clone()).collect();
+    definitions.sort_by_key(|span| span.start);
+    let mut events = Vec::new();
+    while let Some((event, span)) = parser.next() {
+        let source = &text[span.clone()];
+        match event {
+            Event::Start(Tag::Link { dest_url, link_type, .. })
+                if link_type != LinkType::Email
+                    && let Some(address) = web_address(&dest_url) =>
+            {
+                events.push(Event::Start(Tag::Link {
+                    link_type: LinkType::Inline,
+                    dest_url: address.into(),
+                    title: "".into(),
+                    id: "".into(),
+                }));
+            }
+            Event::Start(Tag::Link { .. } | Tag::Image { .. }) => {
+                skip_to_end(&mut parser);
+                events.push(literal(source));
+            }
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if source.starts_with('_') => {
+                events.push(literal("__"));
+            }
+            Event::Start(Tag::Heading { .. }) => {
+                events.extend([Tag::Paragraph, Tag::Strong].map(Event::Start));
+            }
+            Event::End(TagEnd::Heading(_)) => {
+                events.extend([TagEnd::Strong, TagEnd::Paragraph].map(Event::End));
+            }
+            Event::Start(Tag::HtmlBlock) => {
+                skip_to_end(&mut parser);
+                events.extend(paragraph(literal(source.trim_end())));
+            }
+            Event::Rule => events.extend(paragraph(literal(source.trim_end()))),
+            Event::Text(text) | Event::InlineHtml(text) | Event::Html(text) => {
+                events.push(literal(&text));
+            }
+            Event::SoftBreak if is_filled(&text[..span.start]) => events.push(literal(" ")),
+            Event::SoftBreak => events.push(Event::HardBreak),
+            other => events.push(other.into_static()),
+        }
+    }
+    events.extend(definitions.into_iter().flat_map(|span| paragraph(literal(&text[span]))));
+    events
+}
+
+/// The same, as lines.
+pub(super) fn pieces(text: &str) -> Vec<Piece> {
+    let mut layout = Layout::default();
+    events(text).into_iter().for_each(|event| layout.take(event));
+    if matches!(layout.pieces.last(), Some(Piece::Gap)) {
+        layout.pieces.pop();
+    }
+    layout.pieces
+}
+
+/// Whether the last line ended only because it was full. A table's row is never that.
+fn is_filled(text: &str) -> bool {
+    let line = text.rsplit('\n').next().unwrap_or_default();
+    line.len() >= FULL_LINE && !line.ends_with('|')
+}
+
+fn web_address(written: &str) -> Option<String> {
+    let address = Url::parse(written).ok()?;
+    ["http", "https"].contains(&address.scheme()).then(|| address.into())
+}
+
+fn skip_to_end<'a, T>(parser: &mut impl Iterator<Item = (Event<'a>, T)>) {
+    let mut open = 1;
+    while open > 0 {
+        match parser.next() {
+            Some((Event::Start(_), _)) => open += 1,
+            Some((Event::End(_), _)) | None => open -= 1,
+            Some(_) => {}
+        }
+    }
+}
+
+#[derive(Default)]
+struct Layout {
+    pieces: Vec<Piece>,
+    runs: Vec<Run>,
+    look: Look,
+    /// What each open quote or item puts before the next line.
+    leads: Vec<String>,
+    /// The next number of each open list.
+    lists: Vec<Option<u64>>,
+}
+
+impl Layout {
+    fn take(&mut self, event: Event<'_>) {
+        match event {
+            Event::Text(more) if let Some(Piece::Code { text, .. }) = self.pieces.last_mut() => {
+                *text += &more;
+            }
+            Event::Text(text) => {
+                for (position, line) in text.split('\n').enumerate() {
+                    if position > 0 {
+                        self.end_line();
+                    }
+                    self.add(line, self.look.clone());
+                }
+            }
+            Event::Code(text) => self.add(&text, Look { code: true, ..self.look.clone() }),
+            Event::Start(Tag::Strong) => self.look.strong = true,
+            Event::End(TagEnd::Strong) => self.look.strong = false,
+            Event::Start(Tag::Emphasis) => self.look.emphasis = true,
+            Event::End(TagEnd::Emphasis) => self.look.emphasis = false,
+            Event::Start(Tag::Link { dest_url, .. }) => self.look.link = Some(dest_url.to_string()),
+            Event::End(TagEnd::Link) => self.look.link = None,
+            block => {
+                self.end_line();
+                self.take_block(block);
+            }
+        }
+    }
+
+    fn take_block(&mut self, event: Event<'_>) {
+        match event {
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let language = match kind {
+                    CodeBlockKind::Fenced(language) => language.to_string(),
+                    CodeBlockKind::Indented => String::new(),
+                };
+                self.gap();
+                self.pieces.push(Piece::Code { language, text: String::new() });
+            }
+            Event::Start(Tag::BlockQuote(_)) => self.leads.push("> ".to_owned()),
+            Event::Start(Tag::List(first)) => self.lists.push(first),
+            Event::Start(Tag::Item) => self.leads.push(match self.lists.last_mut() {
+                Some(Some(next)) => format!("{}. ", std::mem::replace(next, *next + 1)),
+                _ => "- ".to_owned(),
+            }),
+            Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => drop(self.leads.pop()),
+            Event::End(TagEnd::List(_)) => {
+                self.lists.pop();
+                if self.lists.is_empty() {
+                    self.gap();
+                }
+            }
+            Event::End(TagEnd::Paragraph | TagEnd::CodeBlock) => self.gap(),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, text: &str, look: Look) {
+        match self.runs.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if last.look == look => last.text += text,
+            _ => self.runs.push(Run { text: text.to_owned(), look }),
+        }
+    }
+
+    fn end_line(&mut self) {
+        if self.runs.is_empty() {
+            return;
+        }
+        let mut lead = String::new();
+        for mark in self.leads.iter_mut().take(DEEPEST) {
+            lead += mark;
+            if !mark.starts_with('>') {
+                *mark = " ".repeat(mark.len());
+            }
+        }
+        self.pieces.push(Piece::Line { lead, runs: std::mem::take(&mut self.runs) });
+    }
+
+    fn gap(&mut self) {
+        if !matches!(self.pieces.last(), None | Some(Piece::Gap)) {
+            self.pieces.push(Piece::Gap);
+        }
+    }
+}
