@@ -1,11 +1,14 @@
 //! What file times prove about a source.
 
+use serde::{Deserialize, Serialize};
+
 use super::Basis;
 use crate::platform::FileTime;
 use crate::source::SourceTimes;
 
 /// What is known of when a trace's new steps were saved.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) struct Timing {
     /// The last moment at which they are known not to have existed.
     pub(crate) absent_until: Option<FileTime>,

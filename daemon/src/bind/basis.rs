@@ -137,7 +137,7 @@ impl Basis {
             ),
             Self::Commit => (
                 "from-commit",
-                format!("This is {path} in {commit}, the commit that the trace names."),
+                format!("These lines are taken from {commit}, the commit that the trace names."),
             ),
             Self::CommitDisputed => (
                 "commit-disagrees",
@@ -147,7 +147,7 @@ impl Basis {
             ),
             Self::History => (
                 "from-history",
-                format!("This is {path} in {commit}, the commit that added this step."),
+                format!("These lines are taken from {commit}, the commit that added this step."),
             ),
             Self::Shallow => (
                 "shallow-history",

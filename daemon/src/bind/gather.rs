@@ -47,9 +47,9 @@ impl Occasion<'_> {
     /// The records that bring the manifest up to date with the trace.
     pub(crate) fn bind(mut self) -> Change {
         let (view, mut change) = (self.view, Change::default());
-        let Some(version) = view.file.version() else {
+        if view.file.is_blank() {
             return change;
-        };
+        }
         let unbound = view.file.code_steps().filter(|event| view.binding(event).is_none());
         let steps: Vec<&Event> = unbound
             .chain(self.git.iter().flat_map(|git| view.retriable(git)))
@@ -73,9 +73,14 @@ impl Occasion<'_> {
         change
             .records
             .extend(view.unseen_claim().map(|claim| Record::SawCommit(claim.commit.clone())));
-        if view.manifest.version != Some(version) || view.manifest.gone.is_some() {
-            change.records.push(Record::Version(version));
+        if view.has_new_bad_lines() {
+            let timing =
+                |line| (line, view.manifest.bad_lines.get(&line).copied().unwrap_or(self.timing));
+            change.records.push(Record::BadLines(view.bad_lines().map(timing).collect()));
         }
+        let is_new =
+            |version: &Key| view.manifest.version != Some(*version) || view.manifest.gone.is_some();
+        change.records.extend(view.file.version().filter(is_new).map(Record::Version));
         change
     }
 
@@ -146,7 +151,9 @@ impl Occasion<'_> {
         reference: &Reference,
         background: &Background<'_>,
     ) -> Evidence {
-        let mut timing = self.timing;
+        // A step whose JSON has been repaired is as old as the line that it stands on.
+        let mut timing =
+            self.view.manifest.bad_lines.get(&event.line).copied().unwrap_or(self.timing);
         let earlier =
             self.view.binding(event).and_then(|earlier| Some((earlier, earlier.side(hand)?)));
         if background.committed.is_stashed(event.key) || earlier.is_some() {

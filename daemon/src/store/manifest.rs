@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::record::{Record, Subject};
-use crate::bind::Binding;
+use crate::bind::{Binding, Timing};
 use crate::digest::{ContentId, Key};
 use crate::error::{Error, ErrorKind, Failed, Result, optional};
 use crate::platform::{self, Stamp};
@@ -26,6 +26,7 @@ pub(crate) struct Manifest {
     pub(crate) read: Option<Key>,
     pub(crate) commits_seen: Vec<String>,
     pub(crate) saw_bundle: bool,
+    pub(crate) bad_lines: BTreeMap<usize, Timing>,
     pub(crate) files: BTreeMap<String, ContentId>,
     pub(crate) gone: Option<Timestamp>,
     notes: Vec<Arc<(String, serde_json::Value)>>,
@@ -113,6 +114,7 @@ impl Manifest {
             Record::Read(version) => self.read = Some(*version),
             Record::SawCommit(commit) => self.commits_seen.push(commit.clone()),
             Record::SawBundle => self.saw_bundle = true,
+            Record::BadLines(lines) => self.bad_lines.clone_from(lines),
             Record::Files(files) => self.files.clone_from(files),
             Record::Gone(time) => self.gone = Some(*time),
             Record::Note { topic, value } => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::bind::Binding;
+use crate::bind::{Binding, Timing};
 use crate::digest::{ContentId, Digest, Key};
 use crate::path::RelPath;
 
@@ -29,6 +29,8 @@ pub(crate) enum Record {
     SawCommit(String),
     /// The same for someone else's bundle.
     SawBundle,
+    /// The lines that cannot be read now, by number, and when each was first written.
+    BadLines(BTreeMap<usize, Timing>),
     /// The trace's own text and the files beside it, by name, as they stood when writes paused.
     Files(BTreeMap<String, ContentId>),
     /// The trace's file was found to be gone.

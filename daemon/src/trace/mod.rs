@@ -48,6 +48,11 @@ impl TraceFile {
         self.events.last().map(|event| event.chain)
     }
 
+    /// Whether it says nothing yet, as between a truncation and the write that follows.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.events.is_empty() && self.problems.is_empty()
+    }
+
     /// The events that show code.
     pub(crate) fn code_steps(&self) -> impl DoubleEndedIterator<Item = &Arc<Event>> {
         self.events.iter().filter(|event| event.shows.is_some())

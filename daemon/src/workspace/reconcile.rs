@@ -184,9 +184,7 @@ impl Workspace {
 
     /// Tells subscribers of the trace, unless all that they can see of it is as it was.
     pub(super) fn tell(&self, ledger: &mut Ledger, view: &View, had_steps: bool) {
-        if view.file.events.is_empty() && view.file.problems.is_empty()
-            || !layout::is_managed(&view.path)
-        {
+        if view.file.is_blank() || !layout::is_managed(&view.path) {
             return;
         }
         let time =

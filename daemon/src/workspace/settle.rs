@@ -140,7 +140,7 @@ impl Workspace {
     fn settle(&self, ledger: &mut Ledger, view: Arc<View>) -> Result<Arc<View>> {
         ledger.agenda.unsettled.remove(&view.path);
         ledger.agenda.faults.remove(&view.path);
-        if view.file.events.is_empty() && view.file.problems.is_empty() {
+        if view.file.is_blank() {
             return Ok(view);
         }
         let view = self.dispute(view)?;

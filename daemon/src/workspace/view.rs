@@ -21,6 +21,8 @@ use crate::trace::{Event, TraceFile, layout};
 /// A file that changed within a tick of its clock may change again and keep its stamp.
 const TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
+/// How many bad lines of one trace are dated.
+const BAD_LINE_LIMIT: usize = 1_000;
 
 /// Any view that a [`super::Workspace`] gives out has a binding for each step that shows code.
 #[derive(Clone)]
@@ -132,7 +134,8 @@ impl View {
         let is_known = view.file.version() == view.manifest.version
             && view.manifest.gone.is_none()
             && view.unseen_claim().is_none();
-        view.is_recorded = view.file.events.is_empty() || is_known;
+        view.is_recorded = view.file.is_blank()
+            || (!view.has_new_bad_lines() && (is_known || view.file.events.is_empty()));
         for event in self.file.code_steps() {
             match view.manifest.binding(event.key) {
                 Some(binding) => {
@@ -187,10 +190,18 @@ impl View {
 
     /// The trace's `commitSha`, if the steps that are unbound now have arrived with it.
     pub(crate) fn unseen_claim(&self) -> Option<&Claim> {
-        self.companions
-            .commit
-            .as_ref()
-            .filter(|claim| !self.manifest.commits_seen.contains(&claim.commit))
+        let claim = self.companions.commit.as_ref().filter(|_| !self.file.events.is_empty());
+        claim.filter(|claim| !self.manifest.commits_seen.contains(&claim.commit))
+    }
+
+    /// The numbers of the lines that cannot be read, in order.
+    pub(crate) fn bad_lines(&self) -> impl Iterator<Item = usize> {
+        let lines = self.file.problems.chunk_by(|a, b| a.line == b.line);
+        lines.map(|problems| problems[0].line).take(BAD_LINE_LIMIT)
+    }
+
+    pub(crate) fn has_new_bad_lines(&self) -> bool {
+        !self.bad_lines().eq(self.manifest.bad_lines.keys().copied())
     }
 
     /// The steps that were bound for want of something that the repository has now.

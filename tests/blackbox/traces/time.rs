@@ -226,3 +226,33 @@ fn each_of_a_burst_of_traces_is_right_or_flagged() {
         assert!(right || !verdict.starts_with("exact"), "t{round} is {verdict}");
     }
 }
+
+#[test]
+fn a_repaired_line_is_as_old_as_its_first_writing() {
+    let world = watched();
+    let broken =
+        |id: &str, number| line(id, number).to_string().replace("}}", "},}").replace("\"}", "\",}");
+    world.write(TRACE, format!("{}\n", broken("e1", 2)));
+    world.capture();
+    world.write(TRACE, format!("{}\n{}\n", line("e1", 2), broken("e2", 3)));
+    world.capture();
+    world.stop();
+    world.edit("new");
+    world.watch();
+    world.record("t", &[line("e1", 2), line("e2", 3), line("e3", 4)]);
+    let verdicts = ["e1", "e2", "e3"].map(|id| world.verdict("t", id));
+    assert_eq!(verdicts, ["exact: old 2", "suspect: new 3", "exact: new 4"]);
+}
+
+#[test]
+fn an_unseen_step_that_comes_out_of_a_stash_is_not_exact() {
+    let world = watched();
+    world.stop();
+    world.write_trace("t", &[line("e1", 2)]);
+    world.git(&["stash", "-q", "-u"]);
+    world.edit("new");
+    world.commit("Edit");
+    world.watch();
+    world.git(&["stash", "pop", "-q"]);
+    assert_ne!(world.resolve("t", "e1")["confidence"], "exact");
+}
