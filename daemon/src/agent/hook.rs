@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use debrief_proto::agent::{Feedback, Hook, HookEvent};
 use parking_lot::Mutex;
@@ -47,7 +48,7 @@ pub(crate) fn handle(daemon: &Daemon, hook: &Hook) -> Result<Feedback> {
         }
     }
     if hook.files.is_empty() {
-        let workspace = daemon.workspaces.open(&hook.workspace)?.workspace;
+        let workspace = open(daemon, hook, &hook.workspace)?;
         let since = turn_start(daemon, hook, &workspace);
         match hook.event {
             HookEvent::AfterWrite => workspace.look(),
@@ -73,6 +74,22 @@ pub(crate) fn handle(daemon: &Daemon, hook: &Hook) -> Result<Feedback> {
     Ok(Feedback { feedback: (!said.is_empty()).then(|| said.join("\n\n")) })
 }
 
+/// A write may have made its workspace, in a subfolder or a new worktree where no session started.
+/// The birth of `.debrief/` then stands for a first look, if nothing else has come with the trace.
+fn open(daemon: &Daemon, hook: &Hook, folder: &str) -> Result<Arc<Workspace>> {
+    let just_made = |root: &Path| {
+        let born = Stamp::at(&root.join(DEBRIEF))?.born?;
+        let is_new = platform::is_recent(born, Duration::from_nanos(UNSEEN_TURN.unsigned_abs()));
+        (is_new && layout::scan(root, &layout::debrief_folder(), &mut |_| {}).len() == 1)
+            .then_some(born)
+    };
+    let opened = match hook.event {
+        HookEvent::AfterWrite => daemon.workspaces.open_knowing(folder, just_made),
+        _ => daemon.workspaces.open(folder),
+    };
+    Ok(opened?.workspace)
+}
+
 /// The trace that a written file is, in the workspace that it is in. That may be another worktree.
 fn locate(daemon: &Daemon, hook: &Hook, file: &str) -> Result<Option<(Arc<Workspace>, RelPath)>> {
     let Ok(file) = Path::new(&hook.workspace).join(file).canonicalize() else {
@@ -83,7 +100,7 @@ fn locate(daemon: &Daemon, hook: &Hook, file: &str) -> Result<Option<(Arc<Worksp
     else {
         return Ok(None);
     };
-    let workspace = daemon.workspaces.open(&root.to_string_lossy())?.workspace;
+    let workspace = open(daemon, hook, &root.to_string_lossy())?;
     let path = RelPath::below(&workspace.root, &file)
         .filter(|path| layout::is_managed(path) && layout::is_trace_name(path.file_name()));
     Ok(path.map(|path| (workspace, path)))

@@ -61,6 +61,15 @@ impl Workspaces {
 
     /// The workspace that `folder` is in, which is watched from now on.
     pub(crate) fn open(&self, folder: &str) -> Result<Opened> {
+        self.open_knowing(folder, |_| None)
+    }
+
+    /// The same. If it is new, `empty_at` may give a time at which its root had no traces.
+    pub(crate) fn open_knowing(
+        &self,
+        folder: &str,
+        empty_at: fn(&Path) -> Option<FileTime>,
+    ) -> Result<Opened> {
         let root = find_root(folder)?;
         let mut is_new = false;
         let workspace = self
@@ -69,7 +78,7 @@ impl Workspaces {
             .entry(root)
             .or_insert_with_key(|root| {
                 is_new = true;
-                Workspace::start(root.clone(), self.services.clone(), None)
+                Workspace::start(root.clone(), self.services.clone(), empty_at(root))
             })
             .clone();
         if is_new {

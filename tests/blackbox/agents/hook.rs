@@ -165,6 +165,8 @@ fn a_trace_in_a_nested_worktree_shows_that_worktree() {
     let write = json!({"tool_name": "Write", "tool_input": {"file_path": file}});
     let answer = hook(&world, "claude", "after-write", &with(session(&world, "s1"), write));
     assert!(answer.to_string().contains("src/a.rs:2 | nested 2"), "{answer}");
+    nested.write("src/a.rs", "later\n");
+    assert_exact(&nested, "demo", "e1", "nested 2");
 }
 
 #[test]
@@ -245,4 +247,16 @@ fn a_trace_keeps_the_session_that_wrote_most_of_it() {
     world.write_trace("demo", &[step("anew", "src/a.rs", 7, 8)]);
     feedback(&world, "demo");
     assert_eq!(author(), json!(["claude", "s1", null, true]));
+}
+
+#[test]
+fn a_write_that_follows_unseen_steps_proves_nothing_of_them() {
+    let world = World::repo();
+    world.write("a.rs", numbered("old", 3));
+    world.write_trace("demo", &[step("e1", "a.rs", 1, 1)]);
+    world.tick();
+    world.write("a.rs", numbered("new", 3));
+    world.append_step("demo", &step("e2", "a.rs", 2, 2));
+    assert!(feedback(&world, "demo").contains("- e1: "));
+    assert_eq!(world.resolve("demo", "e1")["confidence"], "suspect");
 }
