@@ -96,12 +96,19 @@ fn other_settings_keep_their_order_comments_and_bytes() {
         {\"matcher\": \"x\", \"hooks\": [{\"type\": \"command\", \"command\": \"fmt\"}]}\n\t\t]\n\t},\n\t\"a\": 1.50\n}\n";
     let toml =
         "# mine\nmodel = 'x'  # why\n\n[mcp_servers.other]\ncommand = \"other\"\n\n[z]\nb = 0x10\n";
-    let saved_as: [fn(&str) -> String; 3] =
-        [str::to_owned, |text| text.replace('\n', "\r\n"), |text| format!("\u{feff}{text}")];
+    let saved_as: [fn(&str) -> String; 4] = [
+        str::to_owned,
+        |text| text.trim_end().to_owned(),
+        |text| text.replace('\n', "\r\n"),
+        |text| format!("\u{feff}{text}"),
+    ];
     for save in saved_as {
         let world = World::repo();
-        let files =
-            [(".gemini/settings.json", json), (".codex/config.toml", toml), (".gitignore", "/x\n")];
+        let files = [
+            (".gemini/settings.json", json),
+            (".codex/config.toml", toml),
+            (".gitignore", "/x\n/y\n"),
+        ];
         files.iter().for_each(|(path, text)| world.write(path, save(text)));
         let before = tree(&world.dir);
 

@@ -16,12 +16,13 @@ pub(super) fn add(file: &Path, text: &str) -> String {
     if text.is_empty() || text.ends_with('\n') {
         format!("{text}{HEADING}{end}{PATTERN}{end}")
     } else {
-        format!("{text}{end}{HEADING}{end}{PATTERN}{end}")
+        format!("{text}{end}{HEADING}{end}{PATTERN}")
     }
 }
 
 pub(super) fn remove(text: &str) -> String {
     let end = line_ending(text);
+    let text = text.strip_suffix(&format!("{end}{HEADING}{end}{PATTERN}")).unwrap_or(text);
     text.replace(&format!("{HEADING}{end}{PATTERN}{end}"), "")
 }
 

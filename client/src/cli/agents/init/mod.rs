@@ -135,6 +135,11 @@ impl Args {
         }
         if self.dry_run {
             writeln!(out, "\nThis was a dry run: nothing was changed.")?;
+        } else if !self.remove {
+            writeln!(
+                out,
+                "\nAsk an agent for a walkthrough, then read it with `debriefctl play`."
+            )?;
         }
         Ok(())
     }

@@ -60,8 +60,11 @@ fn server(settings: &DocumentMut) -> Option<&Item> {
     settings.get(SERVERS)?.get(SERVER)
 }
 
-/// The printer writes LF, whatever it read.
+/// The printer ends every line with LF, whatever it read.
 fn print(settings: &DocumentMut, original: &str) -> String {
-    let text = settings.to_string();
+    let mut text = settings.to_string();
+    if !original.is_empty() && !original.ends_with('\n') {
+        text.truncate(text.trim_end_matches(['\r', '\n']).len());
+    }
     if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
