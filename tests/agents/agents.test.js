@@ -1,0 +1,95 @@
+// The real agent programs, set up by `init` alone, against a scripted model.
+
+import assert from "node:assert/strict";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { AGENTS } from "./agents.js";
+import { Machine } from "./machine.js";
+
+const TRACE = ".debrief/replay/demo/demo.jsonl";
+const CODE = "import os\n\ndef greet():\n    return 'hello'\n";
+const DONE = { say: "Done." };
+
+function step(id, startLine, endLine) {
+  const range = { startLine, startCol: 0, endLine, endCol: 0 };
+  return JSON.stringify({ id, type: "highlightRange", title: id, narration: "Look.", filePath: "app.py", range });
+}
+
+function assertExact(machine, trace, id, lines) {
+  const { content, range, confidence } = machine.ctl("resolve", trace, id);
+  const highlighted = content.split("\n").slice(range.startLine - 1, range.endLine);
+  assert.deepEqual({ highlighted, confidence }, { highlighted: lines, confidence: "exact" });
+}
+
+const occurrences = (text, part) => text.split(part).length - 1;
+
+for (const [name, agent] of Object.entries(AGENTS)) {
+  test(`${name}: with project settings, steps are exact and a bad range reaches the model`, async (t) => {
+    const machine = new Machine(t);
+    const [app, trace] = [machine.path("app.py"), machine.path(TRACE)];
+    const heard = await machine.converse(
+      agent,
+      // Copilot also runs the hooks in Claude Code's settings.
+      ["--agent", `${name},claude`],
+      [
+        agent.create(app, CODE),
+        agent.shell("mkdir -p .debrief/replay/demo"),
+        agent.create(trace, `${step("e1", 3, 4)}\n${step("e2", 40, 41)}\n`),
+        agent.replace(app, "    return 'hello'", "    return 'goodbye'"),
+        agent.replace(trace, step("e2", 40, 41), step("e2", 4, 4)),
+        agent.replace(app, "import os", "import os\nimport sys"),
+        DONE,
+      ],
+    );
+    assert.match(heard[0], /debrief\/SKILL\.md|Record a walkthrough/);
+    assert.match(heard[3], /e1 app\.py:3 \| def greet\(\):/);
+    assert.match(heard[3], /- e2: [^\\]*4 lines/);
+    assert.equal(occurrences(heard.at(-1), "- e2: "), 1);
+    assert.match(machine.read("app.py"), /import sys/);
+    assertExact(machine, "demo", "e1", ["def greet():", "    return 'hello'"]);
+    assertExact(machine, "demo", "e2", ["    return 'goodbye'"]);
+    const { info, session } = machine.ctl("show", "demo");
+    assert.deepEqual([info.suspect, session.agent, session.witnessed], [0, name, true]);
+    assert.match(readFileSync(session.transcript, "utf8"), /Do the work/);
+  });
+
+  test(`${name}: with user settings, it records over MCP, acts on a comment and is sent back`, async (t) => {
+    const machine = new Machine(t);
+    const app = machine.path("app.py");
+    const review = () => machine.ctl("comment", "live", "e1", "Be less cheerful");
+    const heard = await machine.converse(
+      agent,
+      ["--user", "--agent", name],
+      [
+        agent.create(app, CODE),
+        agent.mcp("record_start", { name: "live" }),
+        agent.mcp("record_step", { trace: "live", title: "Greeting", path: "app.py", quote: "return 'hello'" }),
+        () => review() && agent.mcp("comments", {}),
+        agent.replace(app, "    return 'hello'", "    return 'goodbye'"),
+        agent.mcp("comment_reply", { trace: "live", comment: "c1", done: true }),
+        // No hook can tell that this command writes a trace, so it falls to the end of the turn.
+        agent.shell(`echo '${step("e1", 70, 71)}' | tee .debrief/replay/hidden.json""l`),
+        DONE,
+        DONE,
+      ],
+    );
+    assert.match(heard[4], /Be less cheerful/);
+    assert.doesNotMatch(heard[7], /- e1: /);
+    assert.match(heard[8], /hidden\.jsonl.*- e1: [^\\]*4 lines/);
+    assertExact(machine, "live", "e1", ["    return 'hello'"]);
+    assert.deepEqual(machine.ctl("comments").comments, []);
+    const witnessed = (trace) => machine.ctl("show", trace).session.witnessed;
+    assert.deepEqual([witnessed("live"), witnessed("hidden")], [true, false]);
+  });
+
+  test(`${name}: a teammate without Debrief is not held up`, async (t) => {
+    const machine = new Machine(t);
+    const uninstall = () => rmSync(join(machine.env.HOME, ".local/state/debrief"), { recursive: true });
+    const script = [agent.create(machine.path("app.py"), CODE), DONE];
+    const heard = await machine.converse(agent, ["--agent", name], script, uninstall);
+    assert.equal(machine.read("app.py"), CODE);
+    assert.doesNotMatch(heard[1], /debriefctl hook/);
+  });
+}

@@ -1,0 +1,68 @@
+// One user's machine in a scratch folder: a home, a repository, and nothing of the real environment.
+
+import assert from "node:assert/strict";
+import { execFile, execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { networkInterfaces, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { env, execPath } from "node:process";
+import { promisify } from "node:util";
+
+import { serve } from "./model.js";
+
+assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "run this through .ci/suites/agents");
+
+export class Machine {
+  constructor(test) {
+    const root = realpathSync(mkdtempSync(join(tmpdir(), "debrief-agents-")));
+    this.project = join(root, "project");
+    // Debrief is not on this PATH.
+    this.env = { HOME: join(root, "home"), PATH: `${dirname(execPath)}:/usr/bin:/bin` };
+    for (const folder of [this.project, this.env.HOME]) mkdirSync(folder);
+    this.run("git", ["init", "--quiet"]);
+    test.after(() => {
+      this.ctl("daemon", "stop");
+      rmSync(root, { recursive: true, maxRetries: 5 });
+    });
+  }
+
+  path(file) {
+    return join(this.project, file);
+  }
+
+  read(file) {
+    return readFileSync(this.path(file), "utf8");
+  }
+
+  run(program, args) {
+    return execFileSync(program, args, { cwd: this.project, env: this.env, encoding: "utf8" });
+  }
+
+  ctl(...args) {
+    return JSON.parse(this.run(join(env.DEBRIEF_BIN, "debriefctl"), ["--json", ...args]));
+  }
+
+  /** Runs `init`, then the agent, whose hooks must start the daemon. Gives what the model heard. */
+  async converse(agent, init, script, afterInit = () => {}) {
+    const model = await serve(script);
+    try {
+      const { args, env, files = {} } = agent.start(model.url, this.project);
+      for (const [file, text] of Object.entries(files)) {
+        mkdirSync(dirname(join(this.env.HOME, file)), { recursive: true });
+        writeFileSync(join(this.env.HOME, file), text);
+      }
+      this.ctl("init", ...init);
+      this.ctl("daemon", "stop");
+      afterInit();
+      const program = join(import.meta.dirname, "node_modules", agent.program);
+      const options = { cwd: this.project, env: { ...this.env, ...env }, timeout: 180_000 };
+      const running = promisify(execFile)(program, [...args, "Do the work."], options);
+      running.child.stdin.end();
+      const { stdout, stderr } = await running;
+      assert.equal(model.heard.length, script.length, stdout + stderr);
+      return model.heard;
+    } finally {
+      model.close();
+    }
+  }
+}
