@@ -3,6 +3,7 @@
 mod capture;
 mod fixture;
 mod hook;
+mod pin;
 mod replay;
 mod report;
 mod resolve;
@@ -22,6 +23,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("steps", scale::steps),
     ("idle", scale::idle),
     ("hook", hook::run),
+    ("pin", pin::run),
     ("replay", replay::run),
 ];
 

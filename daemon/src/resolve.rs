@@ -1,18 +1,19 @@
 //! Which text is served for a step, from where, and with what warnings.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use debrief_proto::Warning;
 use debrief_proto::resolve::{Confidence, Mode, Range, Resolved, Source};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::bind::{Basis, Hand, Held, Side};
+use crate::bind::{Basis, Hand, Held};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Git, Ignores, ObjectId};
 use crate::path::RelPath;
-use crate::pin::Pinned;
+use crate::pin::{Found, Pinned};
 use crate::source;
 use crate::text::{Fetched, Flaw, Text};
 use crate::trace::{Event, Reference, Target};
@@ -44,6 +45,8 @@ pub(crate) struct Served {
     pub(crate) commit: Option<String>,
     /// Whether the trace's pin covers it, even if git cannot supply it now.
     pub(crate) is_pinned: bool,
+    /// Whether this is the side of a diff on which there is no file.
+    pub(crate) is_absent: bool,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -56,7 +59,7 @@ impl<'a> Resolver<'a> {
         let (served, mut answer) = self.state(event, mode)?;
         answer.content =
             served.text.as_ref().map(|text| text.content().to_owned()).unwrap_or_default();
-        answer.uri = self.uri(&served, &answer.path);
+        answer.uri = uri(&self.view.ground.root, &served, &answer.path);
         Ok(answer)
     }
 
@@ -95,16 +98,19 @@ impl<'a> Resolver<'a> {
 
     /// Git if the step is pinned; else its binding; else the working file.
     pub(crate) fn authored(&self, event: &Event, hand: Hand, reference: &Reference) -> Served {
-        let binding = self.view.binding(event);
-        let side = binding.and_then(|binding| binding.side(hand));
-        let range = binding
-            .and_then(|binding| binding.range)
-            .or(event.range)
-            .filter(|_| hand == Hand::Shown);
-        let mut served = match self.view.pinned(event, hand) {
-            Some(pinned) => self.by_pin(&pinned, side, reference),
-            None => self.by_claim(self.by_binding(side, reference, range), reference),
+        let served = match self.view.pinned(event, hand) {
+            Some(pinned) => self.by_pin(&pinned, event, hand, reference),
+            None => self.by_claim(self.by_binding(event, hand, reference), reference),
         };
+        self.with_faults(served, event, reference)
+    }
+
+    /// The same, as it would be if the trace were not pinned.
+    pub(crate) fn bound(&self, event: &Event, hand: Hand, reference: &Reference) -> Served {
+        self.with_faults(self.by_binding(event, hand, reference), event, reference)
+    }
+
+    fn with_faults(&self, mut served: Served, event: &Event, reference: &Reference) -> Served {
         if let Some(fault) = &event.fault {
             served.doubt(Warning::new(
                 "bad-step",
@@ -145,10 +151,8 @@ impl<'a> Resolver<'a> {
                 (binding.sides().map(|side| side.confidence).fold(least, Confidence::max), false)
             }
             None => {
-                let sides = [(Hand::Left, &event.left), (Hand::Shown, &event.shows)];
-                let served = sides.into_iter().filter_map(|(hand, reference)| {
-                    Some(self.authored(event, hand, reference.as_ref()?))
-                });
+                let served =
+                    event.sides().map(|(hand, reference)| self.authored(event, hand, reference));
                 served.fold((Confidence::Exact, false), |(worst, _), served| {
                     (worst.max(served.confidence), served.is_pinned)
                 })
@@ -166,85 +170,92 @@ impl<'a> Resolver<'a> {
             .clone()
     }
 
-    pub(crate) fn uri(&self, served: &Served, path: &str) -> String {
-        let encoded = utf8_percent_encode(path, ESCAPED);
-        match (served.source, &served.commit, &served.text) {
-            (Source::Git, Some(commit), _) => format!("debrief-git:/{commit}/{encoded}"),
-            (Source::Git | Source::Snapshot, _, Ok(text)) => {
-                format!("debrief-snapshot:/{}/{encoded}", text.id())
-            }
-            // A path that leaves the workspace is not offered to anything that would open it.
-            (.., Err(Flaw::Outside)) => format!(
-                "file://{}",
-                utf8_percent_encode(&self.view.ground.root.to_string_lossy(), ESCAPED)
-            ),
-            _ => format!(
-                "file://{}",
-                utf8_percent_encode(&self.view.ground.root.join(path).to_string_lossy(), ESCAPED)
-            ),
-        }
-    }
-
     pub(crate) fn git(&self) -> Option<&Git<'a>> {
         self.git.get_or_init(|| self.view.ground.git()).as_ref()
     }
 
-    fn by_pin(&self, pinned: &Pinned<'_>, side: Option<&Side>, reference: &Reference) -> Served {
-        let (confidence, range, commit) =
-            (pinned.side.confidence, pinned.range, pinned.commit.map(str::to_owned));
+    /// Any text with the pinned lines will do: git's, else the store's, else the working file.
+    fn by_pin(
+        &self,
+        pinned: &Pinned<'_>,
+        event: &Event,
+        hand: Hand,
+        reference: &Reference,
+    ) -> Served {
+        let (name, confidence, range) = (reference.name(), pinned.side.confidence, pinned.range);
+        let bound = LazyCell::new(|| self.by_binding(event, hand, reference));
+        let is_pinned = !pinned.side.is_left_out();
+        if !is_pinned && self.outranks(&bound, pinned, event, hand) {
+            return bound.clone();
+        }
         let note =
             pinned.side.note.as_ref().map(|note| Warning::new("not-exact-when-pinned", note));
-        let mut warnings: Vec<_> = note
-            .or_else(|| Basis::Pin.warning(reference.name(), None, confidence))
-            .into_iter()
-            .collect();
-        let short = short(pinned.commit.unwrap_or("?"));
-        if let Some((git, text)) = self.git().and_then(|git| Some((git, pinned.text(git)?))) {
-            if pinned.commit.is_some_and(|commit| git.revision(commit).is_none()) {
-                warnings.push(Warning::new("commit-missing", format!("The pinned commit {short} is not in this repository, but the pinned file is.")));
-            }
-            return Served {
-                source: Source::Git,
-                confidence,
-                text: Ok(text),
-                range,
-                commit,
-                is_pinned: true,
-                warnings,
-            };
+        let mut warnings: Vec<_> =
+            note.or_else(|| Basis::Pin.warning(name, None, confidence)).into_iter().collect();
+        let served = |source, text, commit, warnings| Served {
+            source,
+            confidence,
+            text: Ok(text),
+            range,
+            commit,
+            is_pinned,
+            is_absent: pinned.side.absent,
+            warnings,
+        };
+        if pinned.side.absent {
+            return served(Source::Git, Text::new(String::new()), None, warnings);
         }
-        if pinned.side.blob.is_some() {
-            warnings.push(Warning::new(
+        let pin = short(pinned.commit.unwrap_or("?"));
+        if let Some(located) =
+            self.git().and_then(|git| pinned.locate(git, reference.path.as_ref()))
+        {
+            let other = short(located.commit.as_deref().unwrap_or("?"));
+            warnings.extend(match located.found {
+                Found::InItsCommit => None,
+                Found::AsBlob => Some(Warning::new("commit-missing", format!("Git cannot supply the pinned commit {pin}, but it has the very file that was pinned."))),
+                Found::ByItsLines => Some(Warning::new("same-lines", format!("Git lacks {name} as its author saw it. This is the file in {other}: the highlighted lines are the same, and others may differ."))),
+            });
+            return served(Source::Git, located.text, located.commit, warnings);
+        }
+        warnings.push(match is_pinned {
+            true => Warning::new(
                 "commit-missing",
-                format!("Git cannot supply {} as it was pinned in {short}.", reference.name()),
-            ));
-        }
-        let stored = side
-            .and_then(|side| self.view.ground.store.text(side.text().ok()?).ok())
-            .map(|text| (Source::Snapshot, text));
-        let mut candidates = stored
-            .into_iter()
-            .chain(self.working(reference).ok().map(|text| (Source::Workspace, text)));
-        match candidates.find(|(_, text)| pinned.side.lines == Some(text.lines_hash(range))) {
-            Some((source, text)) => Served {
-                source,
-                confidence,
-                text: Ok(text),
-                range,
-                commit: None,
-                is_pinned: true,
-                warnings,
-            },
-            None => Served { is_pinned: true, ..self.missing(reference, range, true, warnings) },
+                format!("Git cannot supply {name} as it was pinned in {pin}."),
+            ),
+            false => Warning::new(
+                "left-out",
+                format!(
+                    "This step was left out of the pin, and no commit here has its lines of {name}."
+                ),
+            ),
+        });
+        let stored = bound.known_text().map(|text| (Source::Snapshot, text.clone()));
+        let missing = self.missing(reference, range, true, warnings.clone());
+        let working = missing.text.clone().ok().map(|text| (Source::Workspace, text));
+        match stored.into_iter().chain(working).find(|(_, text)| pinned.fits(text)) {
+            Some((source, text)) => served(source, text, None, warnings),
+            None => Served { is_pinned, ..missing },
         }
     }
 
-    fn by_binding(
-        &self,
-        side: Option<&Side>,
-        reference: &Reference,
-        range: Option<Range>,
-    ) -> Served {
+    /// Whether the binding of a step that a pin left out knows as much as the pin file does.
+    fn outranks(&self, bound: &Served, pinned: &Pinned<'_>, event: &Event, hand: Hand) -> bool {
+        let basis = self.view.binding(event).and_then(|binding| Some(binding.side(hand)?.basis));
+        let Some((text, basis)) = bound.known_text().zip(basis) else {
+            return pinned.side.lines.is_none();
+        };
+        let is_same = pinned.fits(text)
+            && (bound.range, bound.confidence) == (pinned.range, pinned.side.confidence);
+        basis == Basis::Rebound || (is_same && !basis.is_from_git())
+    }
+
+    fn by_binding(&self, event: &Event, hand: Hand, reference: &Reference) -> Served {
+        let binding = self.view.binding(event);
+        let side = binding.and_then(|binding| binding.side(hand));
+        let range = binding
+            .and_then(|binding| binding.range)
+            .or(event.range)
+            .filter(|_| hand == Hand::Shown);
         let name = reference.name();
         let from_git = side.is_some_and(|side| side.basis.is_from_git());
         let (side, id) = match side.ok_or(Flaw::Absent).and_then(|side| Ok((side, side.text()?))) {
@@ -284,6 +295,7 @@ impl<'a> Resolver<'a> {
                     range,
                     commit: side.commit.clone(),
                     is_pinned: false,
+                    is_absent: side.basis == Basis::NoFile,
                     warnings,
                 }
             }
@@ -354,6 +366,7 @@ impl<'a> Resolver<'a> {
             range,
             commit: None,
             is_pinned: false,
+            is_absent: false,
             warnings,
         }
     }
@@ -403,7 +416,22 @@ fn in_workspace(
     served
 }
 
-fn shows_no_code(view: &View, event: &Event) -> Error {
+pub(crate) fn uri(root: &Path, served: &Served, path: &str) -> String {
+    let encoded = utf8_percent_encode(path, ESCAPED);
+    match (served.source, &served.commit, &served.text) {
+        (Source::Git, Some(commit), _) => format!("debrief-git:/{commit}/{encoded}"),
+        (Source::Git | Source::Snapshot, _, Ok(text)) => {
+            format!("debrief-snapshot:/{}/{encoded}", text.id())
+        }
+        // A path that leaves the workspace is not offered to anything that would open it.
+        (.., Err(Flaw::Outside)) => {
+            format!("file://{}", utf8_percent_encode(&root.to_string_lossy(), ESCAPED))
+        }
+        _ => format!("file://{}", utf8_percent_encode(&root.join(path).to_string_lossy(), ESCAPED)),
+    }
+}
+
+pub(crate) fn shows_no_code(view: &View, event: &Event) -> Error {
     match &event.fault {
         Some(fault) => {
             Error::new(ErrorKind::BadInput, format!("{}:{}: {fault}", view.path, event.line))

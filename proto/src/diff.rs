@@ -44,6 +44,8 @@ wire! {
     pub struct TraceDiff {
         /// One for each authored version of each file.
         pub files: Vec<FileDiff>,
+        /// One patch for `git apply`, from the version of each file that the trace shows last.
+        pub patch: String,
     }
 
     /// Two versions of a file. A BOM, and CRLF against LF, are no difference.
@@ -74,6 +76,8 @@ wire! {
         pub range: Option<Range>,
         /// Whether the working file has other text at those lines.
         pub lines_changed: bool,
+        /// Where the working file has those very lines instead, if in exactly one place.
+        pub moved_to: Option<Range>,
     }
 
     /// One side of a diff.

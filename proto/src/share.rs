@@ -28,6 +28,8 @@ wire! {
 
     /// A pin that was made.
     pub struct Pinned {
+        /// The workspace's root.
+        pub workspace: String,
         /// The trace's name.
         pub name: String,
         /// The trace, relative to the workspace.
@@ -170,12 +172,15 @@ wire! {
         pub workspace: String,
         /// The trace.
         pub trace: String,
-        /// The revision to compare the working files with.
+        /// The revision to compare the working files with; by default, where HEAD left the
+        /// default branch.
         pub since: Option<String>,
     }
 
     /// What a trace does and does not mention.
     pub struct CoverageReport {
+        /// The workspace's root.
+        pub workspace: String,
         /// The commit that the working files were compared with.
         pub since: String,
         /// How many hunks have changed.

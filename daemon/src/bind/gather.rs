@@ -246,10 +246,14 @@ impl Occasion<'_> {
 
     fn pinned(&self, event: &Event, hand: Hand) -> Option<Decision> {
         let pinned = self.view.pinned(event, hand)?;
-        let decision = Decision::new(Ok(pinned.text(self.git?)?), Basis::Pin)
-            .no_surer_than(pinned.side.confidence);
+        let path = event.sides().find(|(own, _)| *own == hand)?.1.path.as_ref();
+        let (text, basis, commit) = match pinned.side.absent {
+            true => (Text::new(String::new()), Basis::NoFile, None),
+            false => pinned.locate(self.git?, path).map(|at| (at.text, Basis::Pin, at.commit))?,
+        };
+        let decision = Decision::new(Ok(text), basis).no_surer_than(pinned.side.confidence);
         Some(Decision {
-            commit: pinned.commit.map(str::to_owned),
+            commit,
             range: pinned.range.filter(|range| Some(*range) != event.range),
             ..decision
         })

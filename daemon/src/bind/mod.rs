@@ -15,6 +15,7 @@ use crate::digest::{ContentId, Key};
 use crate::path::RelPath;
 use crate::platform::FileTime;
 use crate::text::Flaw;
+use crate::trace::Event;
 pub(crate) use adopt::adopt;
 pub(crate) use age::Timing;
 pub(crate) use basis::Basis;
@@ -94,6 +95,16 @@ impl Binding {
         match hand {
             Hand::Shown => Some(&self.shown),
             Hand::Left => self.left.as_ref(),
+        }
+    }
+
+    /// Gives one file of its step another text, in which `range` is highlighted.
+    pub(crate) fn replace(&mut self, event: &Event, hand: Hand, side: Side, range: Option<Range>) {
+        match hand {
+            Hand::Shown => {
+                (self.shown, self.range) = (side, range.filter(|_| range != event.range))
+            }
+            Hand::Left => self.left = Some(side),
         }
     }
 

@@ -1,10 +1,12 @@
 //! Reading a repository. Nothing here writes to one, or runs a program that one names.
 
+mod ancestry;
 pub(crate) mod history;
 mod ignore;
 mod objects;
 mod refs;
 mod site;
+mod status;
 
 use std::sync::Arc;
 
@@ -14,13 +16,15 @@ use parking_lot::Mutex;
 
 use crate::cache::Cache;
 use crate::error::{Failed, Result};
-use crate::platform::Stamp;
+use crate::path::RelPath;
+use crate::platform::{FileTime, Stamp};
 use crate::text::Text;
 pub(crate) use gix::ObjectId;
 pub(crate) use ignore::Ignores;
 pub(crate) use site::{Site, Traffic};
 
 const BLOB_CACHE: usize = 4 << 20;
+const PATH_CACHE: usize = 256 << 10;
 
 /// Whether the text is a whole or abbreviated object id.
 pub(crate) fn is_object_id(text: &str) -> bool {
@@ -32,19 +36,32 @@ pub(crate) struct Repository {
     pub(crate) site: Site,
     /// With the state of the configuration and the packs when it was opened.
     opened: Mutex<Option<(ThreadSafeRepository, [Option<Stamp>; 2])>>,
+    caches: Caches,
+}
+
+struct Caches {
     blobs: Cache<ObjectId, Arc<Text>>,
+    /// By commit and path.
+    entries: Cache<(ObjectId, RelPath), ObjectId>,
+    /// By tip and path, and the state of a shallow clone's boundary, which a fetch can move.
+    versions: Cache<(ObjectId, RelPath, Option<FileTime>), ancestry::Versions>,
 }
 
 /// One thread's use of a repository. Paths are relative to the workspace.
 pub(crate) struct Git<'a> {
     pub(crate) site: &'a Site,
     repo: gix::Repository,
-    blobs: &'a Cache<ObjectId, Arc<Text>>,
+    caches: &'a Caches,
 }
 
 impl Repository {
     pub(crate) fn new(site: Site) -> Self {
-        Self { site, opened: Mutex::default(), blobs: Cache::new(BLOB_CACHE) }
+        let caches = Caches {
+            blobs: Cache::new(BLOB_CACHE),
+            entries: Cache::new(PATH_CACHE),
+            versions: Cache::new(PATH_CACHE),
+        };
+        Self { site, opened: Mutex::default(), caches }
     }
 
     pub(crate) fn open(&self) -> Result<Git<'_>> {
@@ -61,13 +78,15 @@ impl Repository {
                 .into_sync(),
         };
         let repo = opened.insert((current, stamps)).0.to_thread_local();
-        Ok(Git { site: &self.site, repo, blobs: &self.blobs })
+        Ok(Git { site: &self.site, repo, caches: &self.caches })
     }
 
     /// Gives back its memory and its files.
     pub(crate) fn rest(&self) {
         *self.opened.lock() = None;
-        self.blobs.clear();
+        self.caches.blobs.clear();
+        self.caches.entries.clear();
+        self.caches.versions.clear();
     }
 }
 

@@ -21,6 +21,17 @@ impl Git<'_> {
 
     /// The blob at a path. Symlinks are followed for as long as they stay in the workspace.
     pub(crate) fn entry(&self, commit: ObjectId, path: &RelPath) -> Result<ObjectId, Flaw> {
+        let key = (commit, path.clone());
+        self.caches.entries.get(&key).map_or_else(
+            || {
+                self.find_entry(commit, path)
+                    .inspect(|blob| self.caches.entries.put(key, *blob, 192 + path.as_str().len()))
+            },
+            Ok,
+        )
+    }
+
+    pub(super) fn find_entry(&self, commit: ObjectId, path: &RelPath) -> Result<ObjectId, Flaw> {
         let root = self
             .repo
             .find_commit(commit)
@@ -62,14 +73,14 @@ impl Git<'_> {
     }
 
     pub(crate) fn blob(&self, id: ObjectId) -> Fetched {
-        if let Some(text) = self.blobs.get(&id).filter(|_| self.has(id)) {
+        if let Some(text) = self.caches.blobs.get(&id).filter(|_| self.has(id)) {
             return Ok(text);
         }
         let text = Text::from_bytes(self.bytes(id, SOURCE_LIMIT)?)?;
         if text.content().len() < LFS_POINTER_LIMIT && text.content().starts_with(LFS_POINTER) {
             return Err(Flaw::InLfs);
         }
-        self.blobs.put(id, text.clone(), text.content().len());
+        self.caches.blobs.put(id, text.clone(), text.content().len());
         Ok(text)
     }
 

@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 
 use super::{Git, ObjectId, is_object_id};
+use crate::error::{Error, ErrorKind};
 use crate::platform::{FileTime, Stamp};
 
 /// How many of the newest stashes are searched for a trace.
@@ -31,6 +32,20 @@ impl Git<'_> {
             .ok();
         }
         Some(self.repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?.id)
+    }
+
+    /// The commit that the user named; by default HEAD.
+    pub(crate) fn require(&self, revision: Option<&str>) -> crate::error::Result<ObjectId> {
+        self.revision(revision.unwrap_or("HEAD")).ok_or_else(|| match revision {
+            Some(revision) => Error::new(ErrorKind::NotFound, format!("`{revision}` names no commit in this repository"))
+                .hint("`git log --oneline` lists the commits, and `git fetch` brings other people's."),
+            None if self.site.has_reftable() && self.ask(&["rev-parse", "--git-dir"]).is_none() => {
+                Error::new(ErrorKind::Io, "this repository keeps its refs in a reftable, and no `git` on the daemon's PATH can read it")
+                    .hint("Install git 2.45 or later, and run `debriefctl daemon stop`.")
+            }
+            None => Error::new(ErrorKind::Refused, "this branch has no commits yet")
+                .hint("Commit the code first. Until then, the trace plays from its snapshots."),
+        })
     }
 
     /// When the refs behind a revision last moved. `None` if it counts from an object id.

@@ -2,6 +2,7 @@
 
 mod agent;
 mod daemon;
+mod share;
 mod trace;
 mod workspace;
 
@@ -13,6 +14,7 @@ pub(crate) fn all() -> Methods {
     workspace::register(&mut methods);
     trace::register(&mut methods);
     agent::register(&mut methods);
+    share::register(&mut methods);
     crate::chat::register(&mut methods);
     methods
 }

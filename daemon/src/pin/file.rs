@@ -1,15 +1,13 @@
 //! `<trace>.pin.json`: which git blob each step shows. It is committed, so it is untrusted.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use debrief_proto::resolve::{Confidence, Range};
 use serde::{Deserialize, Serialize};
 
 use crate::bind::Hand;
 use crate::digest::Key;
-use crate::git::{self, Git};
-use crate::text::Text;
+use crate::git;
 use crate::trace::Event;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +45,9 @@ pub(crate) struct PinnedSide {
     /// Absent if the text is in no commit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) blob: Option<String>,
+    /// Whether this is the side of a diff on which there is no file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) absent: bool,
     /// The hash of the highlighted lines. Absent if no text is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) lines: Option<Key>,
@@ -75,16 +76,15 @@ impl PinFile {
             .commit
             .as_deref()
             .or(self.commit.as_deref())
-            .filter(|commit| git::is_object_id(commit));
+            .filter(|commit| git::is_object_id(commit) && side.blob.is_some());
         Some(Pinned { side, commit, range })
     }
 }
 
-impl Pinned<'_> {
-    /// The blob, if git has it and it has the lines that were pinned.
-    pub(crate) fn text(&self, git: &Git<'_>) -> Option<Arc<Text>> {
-        let text = git.blob(self.side.blob.as_ref()?.parse().ok()?).ok()?;
-        (self.side.lines == Some(text.lines_hash(self.range))).then_some(text)
+impl PinnedSide {
+    /// Whether it only says which lines the author saw, and not where git has them.
+    pub(crate) fn is_left_out(&self) -> bool {
+        self.blob.is_none() && !self.absent
     }
 }
 

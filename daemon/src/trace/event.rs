@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::Span;
 use super::fields::Fields;
+use crate::bind::Hand;
 use crate::digest::Key;
 use crate::path::RelPath;
 
@@ -151,6 +152,12 @@ impl Event {
 
     pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
         self.left.iter().chain(&self.shows)
+    }
+
+    /// Its files: a diff's left side, then the one on show.
+    pub(crate) fn sides(&self) -> impl Iterator<Item = (Hand, &Reference)> {
+        let left = self.left.iter().map(|left| (Hand::Left, left));
+        left.chain(self.shows.iter().map(|shown| (Hand::Shown, shown)))
     }
 
     fn anchor_by(&self, name: impl Fn(&Reference) -> &str) -> Key {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Git, Repository, Site};
 use crate::path::RelPath;
 use crate::platform::{self, FileTime, Stamp};
@@ -67,6 +68,16 @@ impl Ground {
     /// `None` outside git, or if the repository cannot be opened.
     pub(crate) fn git(&self) -> Option<Git<'_>> {
         self.repository.as_ref()?.open().ok()
+    }
+
+    /// For work that cannot be done without the repository.
+    pub(crate) fn require_git(&self) -> Result<Git<'_>> {
+        let outside = || {
+            Error::new(ErrorKind::Refused, format!("{} is not in a git repository", self.root.display())).hint(
+                "Run `git init` and commit, or record the trace inside the repository that holds the code. Without git, share a trace by copying its folder: the snapshots are in it.",
+            )
+        };
+        self.repository.as_ref().ok_or_else(outside)?.open()
     }
 
     pub(crate) fn subject(&self, trace: &RelPath) -> Subject {

@@ -84,6 +84,12 @@ impl Workspace {
         Ok(view)
     }
 
+    /// Does `work` while no trace is being settled, which writes beside it. It must ask for no view.
+    pub(crate) fn without_capture<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _ledger = self.ledger.lock();
+        work()
+    }
+
     /// Looks, binds and settles everything. Gives a time from before which all steps are durable.
     pub(crate) fn finish(self: &Arc<Self>) -> Option<FileTime> {
         self.editing().merge();

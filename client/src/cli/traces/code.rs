@@ -95,7 +95,7 @@ pub(in crate::cli) fn hunks(out: &mut dyn Write, indent: &str, hunks: &[Hunk]) -
 }
 
 /// One line of code, safe for a terminal. Tabs become spaces, since the gutter shifts their stops.
-fn shown(text: &str) -> String {
+pub(in crate::cli) fn shown(text: &str) -> String {
     let cut = text.char_indices().nth(LINE_LIMIT).map_or(text.len(), |(at, _)| at);
     let kept = style::line(&text[..cut]).replace('\t', "    ");
     match text[cut..].chars().count() {

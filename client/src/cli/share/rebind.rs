@@ -1,0 +1,120 @@
+//! `debriefctl rebind`.
+
+use std::io::{self, Write};
+
+use debrief_proto::resolve::Range;
+use debrief_proto::share::{Candidate, ListCandidates, Rebind, StepCandidates};
+
+use super::typed;
+use crate::Result;
+use crate::cli::style::{self, paint};
+use crate::cli::traces::{badge, code};
+use crate::cli::{Context, Outcome};
+
+/// How many lines of each candidate are shown.
+const SHOWN_LINES: usize = 20;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "With neither --to nor --lines, it shows the candidate texts and changes nothing."
+)]
+pub(in crate::cli) struct Arguments {
+    /// The trace's name or path
+    trace: String,
+    /// The step's id, or @N for the Nth event; by default every suspect or missing step
+    step: Option<String>,
+    /// The text to take: stored, other, previous, workspace or git:REV
+    #[arg(long, value_name = "TEXT")]
+    to: Option<String>,
+    /// Highlight these lines of it instead, such as 12-14; without --to, of the working file
+    #[arg(long, value_name = "FIRST[-LAST]", value_parser = lines, requires = "step")]
+    lines: Option<Range>,
+}
+
+pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
+    let Arguments { trace, step, to, lines } = arguments;
+    let workspace = context.workspace();
+    let Some(to) = to.or_else(|| lines.map(|_| "workspace".to_owned())) else {
+        let list = context.call(&ListCandidates { workspace, trace: trace.clone(), step })?;
+        return context.emit(&list, |out| offer(out, &trace, &list.steps));
+    };
+    let rebound = context.call(&Rebind { workspace, trace, step, to, range: lines })?;
+    context.emit(&rebound, |out| {
+        if rebound.steps.is_empty() {
+            return writeln!(
+                out,
+                "No step is suspect or missing. Name a step to rebind it anyway."
+            );
+        }
+        for step in &rebound.steps {
+            for taken in &step.candidates {
+                writeln!(
+                    out,
+                    "Rebound {} to {}",
+                    heading(step, taken.range),
+                    style::line(&taken.label)
+                )?;
+                excerpt(out, taken)?;
+            }
+            badge::warnings(out, "  ", step.confidence, &step.warnings)?;
+        }
+        writeln!(out, "{}", paint(style::QUIET, "`--to previous` undoes a step's last rebind."))
+    })
+}
+
+fn offer(out: &mut dyn Write, trace: &str, steps: &[StepCandidates]) -> io::Result<()> {
+    let Some(first) = steps.first() else {
+        return writeln!(
+            out,
+            "No step is suspect or missing. Name a step to see its texts anyway."
+        );
+    };
+    for step in steps {
+        let (word, colour) = badge::confidence(step.confidence);
+        writeln!(out, "{}  {}", heading(step, None), paint(colour, word))?;
+        badge::warnings(out, "  ", step.confidence, &step.warnings)?;
+        for candidate in &step.candidates {
+            let flag = paint(style::HEADING, format!("--to {}", typed(&candidate.to)));
+            writeln!(out, "  {flag}  {}", style::line(&candidate.label))?;
+            excerpt(out, candidate)?;
+        }
+        writeln!(out)?;
+    }
+    let step = if steps.len() == 1 { typed(&first.id) } else { "[STEP]".to_owned() };
+    writeln!(
+        out,
+        "Take one with: debriefctl rebind {} {step} --to TEXT [--lines FIRST-LAST]",
+        typed(trace)
+    )
+}
+
+fn heading(step: &StepCandidates, range: Option<Range>) -> String {
+    let name = format!("{} {}", step.id, step.title);
+    let place = paint(style::NAME, code::location(&step.path, range));
+    format!("{} ({place})", paint(style::HEADING, style::line(name.trim_end())))
+}
+
+fn excerpt(out: &mut dyn Write, candidate: &Candidate) -> io::Result<()> {
+    let first = candidate.range.map_or(1, |range| range.start_line);
+    for (number, text) in (first..).zip(&candidate.lines).take(SHOWN_LINES) {
+        writeln!(out, "  {} {}", paint(style::QUIET, format!("{number:5} │")), code::shown(text))?;
+    }
+    match candidate.lines.len().saturating_sub(SHOWN_LINES) {
+        0 => Ok(()),
+        more => writeln!(
+            out,
+            "  {}",
+            paint(style::QUIET, format!("      ┆ {}", style::count(more, "more line")))
+        ),
+    }
+}
+
+fn lines(written: &str) -> std::result::Result<Range, &'static str> {
+    let (first, last) = written.split_once(['-', '–', ':', ',']).unwrap_or((written, written));
+    match (first.trim().parse(), last.trim().parse()) {
+        (Ok(start_line @ 1..), Ok(end_line)) if start_line <= end_line => {
+            Ok(Range { start_line, end_line, ..Range::default() })
+        }
+        _ => Err("give a line or a range of lines, counted from 1, such as 12 or 12-14"),
+    }
+}

@@ -1,0 +1,260 @@
+//! Pinning a trace to a commit, or saying why not.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use debrief_proto::Warning;
+use debrief_proto::share::{Finding, Pinned};
+
+use super::file::{PinFile, PinnedStep};
+use super::fit::{Fitter, Obstacle, Subject};
+use super::write::Edits;
+use crate::error::{Error, ErrorKind, Result};
+use crate::git::{Git, Ignores, ObjectId};
+use crate::path::RelPath;
+use crate::platform::Stamp;
+use crate::resolve::{Resolver, short};
+use crate::trace::Event;
+use crate::trace::layout::{self, METADATA, SUMMARY};
+use crate::workspace::{View, Workspace};
+
+/// How many commits are searched for one that every step matches.
+const RECENT: usize = 200;
+/// How many files or steps a refusal names.
+const LISTED: usize = 50;
+
+/// The pin that a commit allows.
+#[derive(Default)]
+struct Plan {
+    steps: BTreeMap<crate::digest::Key, PinnedStep>,
+    matched: usize,
+    /// The ids of the steps that stay with the commit of an earlier pin.
+    kept: Vec<String>,
+    skipped: Vec<Finding>,
+}
+
+pub(crate) fn pin(
+    workspace: &Arc<Workspace>,
+    path: &RelPath,
+    revision: Option<&str>,
+    partial: bool,
+) -> Result<Pinned> {
+    // A store that cannot be written is no reason to keep the text out of git as well.
+    let view = workspace.capture(path).or_else(|_| workspace.view(path))?;
+    let git = view.ground.require_git()?;
+    let commit = git.require(revision)?;
+    if revision.is_none() {
+        refuse_dirt(&view, &git, commit)?;
+    }
+    let Plan { steps, matched, kept, skipped } = plan(&view, &git, commit, partial)?;
+
+    let id = commit.to_string();
+    let mut edits = Edits::new(&view);
+    // In this order, the trace is never left with a `commitSha` that no pin file vouches for.
+    edits.pin_file(&PinFile { commit: Some(id.clone()), steps, ..PinFile::default() })?;
+    edits.claim(&id)?;
+    edits.apply(workspace)?;
+
+    let beside = [layout::pin_file(path), path.sibling(METADATA), path.sibling(SUMMARY)];
+    let mut files = vec![path.clone()];
+    files.extend(
+        beside.into_iter().filter(|file| Stamp::at(&file.unchecked(&view.ground.root)).is_some()),
+    );
+    Ok(Pinned {
+        workspace: workspace.label(),
+        name: view.name(),
+        path: path.to_string(),
+        pinned: matched + kept.len(),
+        warnings: warnings(&view, &git, commit, &files, &kept),
+        files: files.iter().map(RelPath::to_string).collect(),
+        commit: id,
+        skipped,
+    })
+}
+
+fn refuse_dirt(view: &View, git: &Git<'_>, head: ObjectId) -> Result<()> {
+    let changed = git.changed_files(head)?;
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let prefix = &git.site.prefix;
+    let from_workspace = |path: String| match path.strip_prefix(prefix) {
+        Some(inside) => inside.to_owned(),
+        None => "../".repeat(prefix.matches('/').count()) + &path,
+    };
+    let command = format!("debriefctl pin {} --commit HEAD", crate::check::trace_word(view));
+    Err(Error::new(
+        ErrorKind::DirtyTree,
+        "To pin, commit your changes so this trace matches a stable git version.",
+    )
+    .details(listed(changed.into_iter().map(from_workspace)))
+    .hint(format!("If the trace is not about these changes, `{command}` pins it without them.")))
+}
+
+fn plan(view: &View, git: &Git<'_>, commit: ObjectId, partial: bool) -> Result<Plan> {
+    if view.companions.has_pin_file && view.companions.pin.is_none() {
+        let file = layout::pin_file(&view.path).to_string();
+        let causes = view.companions.problems.iter().filter(|problem| problem.file == file);
+        return Err(Error::new(
+            ErrorKind::BadInput,
+            format!("{file} cannot be read, so it is not replaced"),
+        )
+        .details(causes.map(|problem| format!("line {}: {}", problem.line, problem.message)))
+        .hint("Repair it, or delete it with `debriefctl unpin`."));
+    }
+    let (resolver, fitter, id) = (Resolver::new(view), Fitter::new(view, git), commit.to_string());
+    let subjects: Vec<_> = view
+        .file
+        .code_steps()
+        .filter_map(|event| {
+            Subject::of(event, |hand, reference| resolver.authored(event, hand, reference))
+        })
+        .collect();
+    let (mut plan, mut blocked) = (Plan::default(), Vec::new());
+    for subject in &subjects {
+        let event = subject.event;
+        let entry = match fitter.fit(subject, commit) {
+            Ok(entry) => {
+                plan.matched += 1;
+                Some(entry)
+            }
+            Err(obstacle) => {
+                let earlier = earlier_entry(view, event);
+                match earlier {
+                    Some(_) => plan.kept.push(event.id.clone()),
+                    None => plan.skipped.push(obstacle.finding(view, event, &id)),
+                }
+                blocked.push((subject, obstacle));
+                earlier
+                    .or_else(|| (!fitter.is_private(subject, commit)).then(|| subject.left_out()))
+            }
+        };
+        if let Some(entry) = entry {
+            plan.steps
+                .extend([event.key].into_iter().chain(event.alias).map(|key| (key, entry.clone())));
+        }
+    }
+    if blocked.is_empty() || (partial && plan.matched > 0) {
+        return Ok(plan);
+    }
+    let better = matching_commit(&fitter, git, &subjects, &blocked, commit);
+    Err(refusal(view, &id, &blocked, better, &plan))
+}
+
+/// The step's entry in the pin file as it is, made to stand without that file's commit.
+fn earlier_entry(view: &View, event: &Event) -> Option<PinnedStep> {
+    let file = view.companions.pin.as_ref()?;
+    let mut entry = file.steps.get(&event.key)?.clone();
+    if entry.left.iter().chain([&entry.shown]).any(|side| side.is_left_out()) {
+        return None;
+    }
+    for side in entry.left.iter_mut().chain([&mut entry.shown]).filter(|side| side.blob.is_some()) {
+        side.commit = side.commit.take().or_else(|| file.commit.clone());
+    }
+    Some(entry)
+}
+
+type Blocked<'a> = (&'a Subject<'a>, Obstacle<'a>);
+
+fn matching_commit(
+    fitter: &Fitter<'_>,
+    git: &Git<'_>,
+    subjects: &[Subject<'_>],
+    blocked: &[Blocked<'_>],
+    tried: ObjectId,
+) -> Option<ObjectId> {
+    if !blocked.iter().all(|(_, obstacle)| obstacle.is_of_the_commit()) {
+        return None;
+    }
+    // The steps that failed here are the quickest to rule another commit out.
+    let steps = || blocked.iter().map(|(subject, _)| *subject).chain(subjects);
+    let mut recent = git.log([tried].into_iter().chain(git.head())).take(RECENT);
+    recent.find(|commit| steps().all(|step| fitter.fit(step, *commit).is_ok()))
+}
+
+fn refusal(
+    view: &View,
+    commit: &str,
+    blocked: &[Blocked<'_>],
+    better: Option<ObjectId>,
+    plan: &Plan,
+) -> Error {
+    let details = blocked.iter().map(|(subject, obstacle)| {
+        obstacle.finding(view, subject.event, commit).message + &obstacle.excerpt()
+    });
+    let trace = crate::check::trace_word(view);
+    let mut hints = Vec::new();
+    if let Some(better) = better {
+        let better = better.to_string();
+        hints.push(format!(
+            "Every step matches {0}: `debriefctl pin {trace} --commit {0}`",
+            short(&better)
+        ));
+    }
+    if plan.matched > 0 {
+        let kept =
+            if plan.kept.is_empty() { "" } else { " Steps that are pinned already stay so." };
+        hints
+            .push(format!("`--partial` pins the steps that match, and leaves the rest out.{kept}"));
+    }
+    if blocked.iter().any(|(_, obstacle)| !obstacle.excerpt().is_empty()) {
+        hints.push(format!("If the commit's lines (+) say what the author's (-) did, `debriefctl rebind {trace} STEP --to git:{}` takes them.", short(commit)));
+    }
+    if hints.is_empty() {
+        hints.push("Settle these steps, or take them out of the trace, and pin again. Until then it plays from its snapshots.".to_owned());
+    }
+    let (failed, all) = (blocked.len(), blocked.len() + plan.matched);
+    let cause = format!(
+        "cannot pin {} to {}: {failed} of its {all} steps with code would not show what their author saw",
+        view.name(),
+        short(commit)
+    );
+    let cause = if all == 1 {
+        format!(
+            "cannot pin {} to {}: its step would not show what its author saw",
+            view.name(),
+            short(commit)
+        )
+    } else {
+        cause
+    };
+    Error::new(ErrorKind::Refused, cause).details(listed(details)).hint(hints.join("\n      "))
+}
+
+fn warnings(
+    view: &View,
+    git: &Git<'_>,
+    commit: ObjectId,
+    files: &[RelPath],
+    kept: &[String],
+) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if !kept.is_empty() {
+        let message = format!(
+            "These steps do not match this commit, and stay pinned as they were: {}",
+            listed(kept.iter().cloned()).join(", ")
+        );
+        warnings.push(Warning::new("kept-earlier-pin", message));
+    }
+    if !git.is_pushed(commit) {
+        let message = format!(
+            "{} is on no remote branch. Push it, so that others can play the trace.",
+            short(&commit.to_string())
+        );
+        warnings.push(Warning::new("not-pushed", message));
+    }
+    let mut ignores = Ignores::new(&view.ground.root);
+    if let Some(file) = files.iter().find(|file| ignores.covers(file)) {
+        warnings.push(Warning::new(
+            "trace-ignored",
+            format!("Git ignores {file}, so it takes `git add -f` to commit it."),
+        ));
+    }
+    warnings
+}
+
+fn listed(mut entries: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let mut shown: Vec<_> = entries.by_ref().take(LISTED).collect();
+    shown.extend((entries.len() > 0).then(|| format!("and {} more", entries.len())));
+    shown
+}
