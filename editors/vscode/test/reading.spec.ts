@@ -189,6 +189,12 @@ test("a comment lands on its step, though the trace is rewritten meanwhile", asy
     undefined,
     "Rename this.\nIt misleads.",
   ]);
+
+  project.ctl("comment", "review", "e1", "--done", "Renamed.");
+  await expect(code.step("Title e1").locator(".comment")).toHaveText([
+    /misleads. done/,
+    "Renamed.",
+  ]);
 });
 
 test("a suspect step is rebound, and a trace deleted", async ({ code, project }) => {

@@ -55,8 +55,8 @@ test("a window finds a late install, reads several folders, and keeps its place"
   await code.expectHighlight(linesOf("back", 6, 6));
 
   back.write("main.ts", source("later"));
-  await code.run("Developer: Reload Window");
-  await code.page.waitForEvent("load");
+  await expect.poll(() => code.savedState()).toContain('"index":3');
+  await code.page.reload();
   await code.expectHighlight(linesOf("back", 6, 6));
   await expect(code.place).toHaveText("3/3");
   await code.page.close();

@@ -13,6 +13,8 @@ import { findAgain, isStop, sameStep, stopNear } from "./stops";
 export interface Moment {
   ref: TraceRef;
   trace: wire.Trace;
+  /** Its comments with their replies, including those that are done. */
+  threads: wire.Thread[];
   stops: wire.Step[];
   step?: wire.Step;
   /** Absent if the step shows no code. */
@@ -65,13 +67,12 @@ export class Player implements vscode.Disposable {
 
   async open(wanted: TraceRef, { index = 1, reveal = true } = {}): Promise<void> {
     const opening = ++this.openings;
-    const trace = await this.link.read("trace.get", wanted);
+    const { trace, threads, stops } = await this.read(wanted);
     if (opening !== this.openings) return;
     const ref = { workspace: trace.workspace, trace: trace.info.path };
-    const stops = trace.steps.filter(isStop);
     const step = stopNear(index, stops);
     this.mode = settings.sourceMode();
-    this.wish = { ref, trace, stops, step, view: this.mode, stale: false, reveal };
+    this.wish = { ref, trace, threads, stops, step, view: this.mode, stale: false, reveal };
     this.opened.fire({ reveal });
     await this.catchUp();
   }
@@ -142,7 +143,7 @@ export class Player implements vscode.Disposable {
       if (isFailure(error, "notFound") && this.wish === wish) void this.close();
       failure = explain(error);
     }
-    const { ref, trace, stops, step, view } = wish;
+    const { ref, trace, threads, stops, step, view } = wish;
     let scene: Scene | undefined;
     try {
       scene = step && (await this.scenes.of({ ...ref, step: `@${step.index}` }, step, view));
@@ -152,17 +153,22 @@ export class Player implements vscode.Disposable {
     if (this.wish !== wish || wish.step !== step || wish.view !== view) return;
     const { reveal } = wish;
     wish.reveal = false;
-    await this.present({ ref, trace, stops, step, scene, failure }, reveal);
+    await this.present({ ref, trace, threads, stops, step, scene, failure }, reveal);
     if (reveal && trace.info.unread) {
       // Reading must work where the store cannot be written. The mark then stays.
       await this.link.call("trace.markRead", ref).catch(() => undefined);
     }
   }
 
+  private async read(ref: TraceRef): Promise<Pick<Moment, "trace" | "threads" | "stops">> {
+    const trace = await this.link.read("trace.get", ref);
+    const { comments } = await this.link.read("comment.list", { ...ref, all: true });
+    return { trace, threads: comments, stops: trace.steps.filter(isStop) };
+  }
+
   private async reread(wish: Wish): Promise<void> {
     wish.stale = false;
-    wish.trace = await this.link.read("trace.get", wish.ref);
-    wish.stops = wish.trace.steps.filter(isStop);
+    Object.assign(wish, await this.read(wish.ref));
     const { step, stops } = wish;
     wish.step = (step && findAgain(step, stops)) ?? stopNear(step?.index ?? 1, stops);
     if (step && wish.step && !sameStep(step, wish.step)) wish.view = this.mode;

@@ -20,6 +20,11 @@ export type Offers = Record<
   boolean
 >;
 
+export interface Contents {
+  trace: wire.Trace;
+  threads: wire.Thread[];
+}
+
 export interface Position {
   /** The present step's `index`. */
   index?: number;
@@ -40,8 +45,8 @@ export interface Draft {
 }
 
 export type ToTimeline =
-  /** `trace` is sent only when it has changed; null if none is open. */
-  | { type: "state"; trace?: wire.Trace | null; position: Position }
+  /** `contents` are sent only when they have changed; null if no trace is open. */
+  | { type: "state"; contents?: Contents | null; position: Position }
   | { type: "compose" }
   | { type: "saved" };
 

@@ -93,7 +93,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     this.view.description = trace?.info.name;
     this.send({
       type: "state",
-      trace: trace === this.sent ? undefined : trace,
+      contents: trace === this.sent ? undefined : trace && { trace, threads: now?.threads ?? [] },
       position: {
         index: now?.step?.index,
         badge,

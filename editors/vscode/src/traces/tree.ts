@@ -50,7 +50,7 @@ export function showTraces(library: Library): vscode.Disposable {
   });
   const counting = library.onDidChange(() => {
     const value = library.shelves.flatMap(({ traces }) => traces.filter((t) => t.unread)).length;
-    view.badge = { value, tooltip: count(value, "unread trace") };
+    view.badge = value ? { value, tooltip: count(value, "unread trace") } : undefined;
   });
   return vscode.Disposable.from(view, counting);
 }

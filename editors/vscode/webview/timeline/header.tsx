@@ -3,21 +3,25 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { isStop } from "../../src/player/stops";
-import type * as wire from "../../src/protocol";
-import { type Position, SPEEDS, type TimelineCommand } from "../../src/timeline/messages";
+import {
+  type Contents,
+  type Position,
+  SPEEDS,
+  type TimelineCommand,
+} from "../../src/timeline/messages";
 import { count } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
 import { Markdown } from "./markdown";
 import { command, send } from "./send";
+import { Thread } from "./thread";
 
 const PROBLEMS_SHOWN = 5;
 
-export interface Props {
-  trace: wire.Trace;
+export interface Props extends Contents {
   position: Position;
 }
 
-export function Transport({ trace, position }: Props): VNode {
+export function Transport({ trace, position }: Omit<Props, "threads">): VNode {
   const stops = useMemo(() => trace.steps.filter(isStop), [trace]);
   const number = stops.findIndex(({ index }) => index === position.index) + 1;
   const button = (name: TimelineCommand, icon: string, label: string, hint = ""): VNode => (
@@ -48,8 +52,9 @@ export function Transport({ trace, position }: Props): VNode {
   );
 }
 
-export function Overview({ trace, position }: Props): VNode {
+export function Overview({ trace, threads, position }: Props): VNode {
   const { info, problems, summary } = trace;
+  const strays = threads.filter(({ step }) => !step);
   return (
     <section class="overview">
       {position.banner && <Banner />}
@@ -72,6 +77,17 @@ export function Overview({ trace, position }: Props): VNode {
         <details open={summary.length < 600}>
           <summary>Summary</summary>
           <Markdown text={summary} />
+        </details>
+      )}
+      {strays.length > 0 && (
+        <details open={strays.some(({ done }) => !done)}>
+          <summary>{count(strays.length, "comment")} on earlier steps</summary>
+          {strays.map((thread) => (
+            <>
+              <p>{thread.title}</p>
+              <Thread {...thread} />
+            </>
+          ))}
         </details>
       )}
       {trace.steps.length === 0 && <p class="quiet">This trace has no steps yet.</p>}

@@ -1,8 +1,7 @@
 import "./timeline.css";
 import { render, type VNode } from "preact";
 import { useState } from "preact/hooks";
-import type * as wire from "../../src/protocol";
-import type { Draft, Position, ToTimeline } from "../../src/timeline/messages";
+import type { Contents, Draft, Position, ToTimeline } from "../../src/timeline/messages";
 import { stepTitle } from "../../src/words";
 import { Action, Composer } from "../controls";
 import { host, useMessages } from "../host";
@@ -11,7 +10,7 @@ import { command, send } from "./send";
 import { Steps } from "./steps";
 
 function Timeline(): VNode | null {
-  const [trace, setTrace] = useState<wire.Trace | null>(null);
+  const [contents, setContents] = useState<Contents | null>(null);
   const [position, setPosition] = useState<Position>();
   // Kept by VS Code, so that a reload loses no words.
   const [draft, showDraft] = useState(
@@ -26,11 +25,12 @@ function Timeline(): VNode | null {
     if (message.type === "compose") setWantsDraft(true);
     else if (message.type === "saved") setDraft(undefined);
     else {
-      if (message.trace !== undefined) setTrace(message.trace);
+      if (message.contents !== undefined) setContents(message.contents);
       setPosition(message.position);
     }
   });
 
+  const { trace, threads = [] } = contents ?? {};
   const step = trace?.steps[(position?.index ?? 0) - 1];
   if (wantsDraft) {
     setWantsDraft(false);
@@ -51,8 +51,8 @@ function Timeline(): VNode | null {
         <>
           <Transport trace={trace} position={position} />
           <main key={`${trace.workspace}/${trace.info.path}`}>
-            <Overview trace={trace} position={position} />
-            <Steps trace={trace} position={position} />
+            <Overview trace={trace} threads={threads} position={position} />
+            <Steps trace={trace} threads={threads} position={position} />
           </main>
         </>
       ) : (

@@ -7,6 +7,7 @@ import type { Position } from "../../src/timeline/messages";
 import { place, stepTitle } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
 import { command, send } from "./send";
+import { Thread } from "./thread";
 
 const ICONS: Record<string, string> = {
   highlightRange: "code",
@@ -18,13 +19,16 @@ const DEEPEST_INDENT = 6;
 
 interface Props {
   step: wire.Step;
+  threads: wire.Thread[];
   /** Given for the present step. */
   position?: Position;
   /** Given for a section's heading. */
   fold?: VNode;
 }
 
-export function StepRow({ step, position, fold }: Props): VNode {
+type Present = Required<Pick<Props, "step" | "position">>;
+
+export function StepRow({ step, threads, position, fold }: Props): VNode {
   const row = useRef<HTMLLIElement>(null);
   const isPresent = position !== undefined;
   useLayoutEffect(() => {
@@ -57,12 +61,9 @@ export function StepRow({ step, position, fold }: Props): VNode {
             </span>
           </p>
         ))}
-        {step.comment && (
-          <p class="comment">
-            <Icon name="comment" />
-            <span class="text">{step.comment}</span>
-          </p>
-        )}
+        {threads.map((thread) => (
+          <Thread {...thread} />
+        ))}
         {position && <Actions step={step} position={position} />}
       </div>
     </li>
@@ -86,7 +87,7 @@ function Marks({ state }: Pick<wire.Step, "state">): VNode | null {
   ) : null;
 }
 
-function Detail({ step, position: { badge, failure } }: Required<Omit<Props, "fold">>): VNode {
+function Detail({ step, position: { badge, failure } }: Present): VNode {
   return (
     <>
       {step.path && (
@@ -131,7 +132,7 @@ function narration({ text, pointers, state }: wire.Step): ComponentChild[] {
   return [...parts, characters.slice(from).join("")];
 }
 
-function Actions({ step, position: { offers } }: Required<Omit<Props, "fold">>): VNode {
+function Actions({ step, position: { offers } }: Present): VNode {
   return (
     <div class="actions">
       {offers.offersAuthored && (
