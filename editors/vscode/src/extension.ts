@@ -31,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const link = new Link();
   const library = new Library(link);
-  const documents = new Documents(link, workspaceState);
+  const documents = new Documents();
   const stage = new Stage(extensionUri);
   const player = new Player(link, new Scenes(link, documents), stage);
   const playback = new Playback(player);

@@ -57,8 +57,9 @@ test("a window finds a late install, reads several folders, and keeps its place"
   back.write("main.ts", source("later"));
   await expect.poll(() => code.savedState()).toContain('"index":3');
   await code.page.reload();
-  await code.expectHighlight(linesOf("back", 6, 6));
   await expect(code.place).toHaveText("3/3");
+  await code.step("Title e3").locator(".title").click();
+  await code.expectHighlight(linesOf("back", 6, 6));
   await code.page.close();
 });
 

@@ -41,7 +41,7 @@ export class Scenes {
   private async file(origin: wire.Diff, step: wire.Step, mode: wire.Mode): Promise<Scene> {
     const answer = await this.link.read("resolve", { ...origin, mode });
     const { source, commit, confidence, range } = answer;
-    const page = await this.documents.page(answer, origin);
+    const page = await this.documents.page(answer);
     const badge = badgeOf(sourceLabel(source, commit), confidence, answer.warnings);
     return withUnsavedChanges({
       view: mode,
@@ -59,8 +59,8 @@ export class Scenes {
     view: "diffStep" | "comparison",
   ): Promise<Scene> {
     const { left, right, hunks, warnings, steps } = await this.link.read("diff", origin);
-    const leftPage = await this.documents.page(left, origin);
-    const page = await this.documents.page(right, origin);
+    const leftPage = await this.documents.page(left);
+    const page = await this.documents.page(right);
     const isStep = view === "diffStep";
     const sides = isStep ? [left, right] : [left];
     const confidence = LEAST_SURE_FIRST.find((level) => sides.some((s) => s.confidence === level));
