@@ -48,3 +48,11 @@ pub(crate) fn user_id() -> u32 {
 pub(crate) fn replace_process(program: &Path) -> io::Error {
     Command::new(program).exec()
 }
+
+/// Runs `read` with a standard input that gives `WouldBlock` where it would wait.
+pub(crate) fn without_waiting<T>(read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    rustix::io::ioctl_fionbio(io::stdin(), true)?;
+    let result = read();
+    rustix::io::ioctl_fionbio(io::stdin(), false)?;
+    result
+}

@@ -1,5 +1,6 @@
 //! `hook`, on payloads in each agent's documented form.
 
+use std::io::Write;
 use std::process::Stdio;
 
 use rustix::process::Signal;
@@ -259,4 +260,17 @@ fn a_write_that_follows_unseen_steps_proves_nothing_of_them() {
     world.append_step("demo", &step("e2", "a.rs", 2, 2));
     assert!(feedback(&world, "demo").contains("- e1: "));
     assert_eq!(world.resolve("demo", "e1")["confidence"], "suspect");
+}
+
+#[test]
+fn a_payload_that_is_larger_than_its_pipe_is_read_whole() {
+    let world = project();
+    world.write_trace("demo", &[step("e1", "src/a.rs", 3, 4)]);
+    let input = json!({"content": "x".repeat(4 << 20), "file_path": World::trace_path("demo")});
+    let mut command = world.ctl_command(&["hook", "claude", "after-write"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let payload = json!({"tool_name": "Write", "tool_input": input}).to_string();
+    child.stdin.take().unwrap().write_all(payload.as_bytes()).unwrap();
+    let answer = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(answer.contains("e1 src/a.rs:3 | old 3"), "{answer}");
 }

@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use super::{Agent, Event};
 use crate::cli::style;
-use crate::{Client, Home};
+use crate::{Client, Home, platform};
 use payload::Payload;
 
 const PAYLOAD_LIMIT: u64 = 256 << 20;
@@ -65,10 +65,22 @@ pub(in crate::cli) fn intercept() -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-/// The work has its own thread, so that neither a panic nor any kind of hang reaches the agent.
 pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
+    let mut bytes = Vec::with_capacity(1 << 16);
+    let is_whole =
+        io::stdin().is_terminal() || platform::without_waiting(|| read(&mut bytes)).is_ok();
+    // Nearly every write ends here, before anything is parsed or a thread is started.
+    if is_whole && str::from_utf8(&bytes).is_ok_and(|text| is_other_write(event, text)) {
+        return print(None);
+    }
+    // The work has its own thread, so that neither a panic nor any kind of hang reaches the agent.
     let (sender, receiver) = mpsc::channel();
-    let _ = thread::Builder::new().spawn(move || sender.send(report(dir, agent, event)));
+    let _ = thread::Builder::new().spawn(move || {
+        if !is_whole {
+            let _ = read(&mut bytes);
+        }
+        sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes)))
+    });
     let answer = receiver.recv_timeout(Duration::from_secs(event.allowance()) / 2);
     if answer == Err(RecvTimeoutError::Timeout) {
         complain("gave up waiting for the payload or the daemon");
@@ -76,18 +88,19 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
     print(answer.ok().flatten());
 }
 
-fn report(dir: Option<PathBuf>, agent: Agent, event: Event) -> Option<Value> {
-    let mut bytes = Vec::with_capacity(1 << 16);
-    if !io::stdin().is_terminal() {
-        let _ = io::stdin().lock().take(PAYLOAD_LIMIT).read_to_end(&mut bytes);
-    }
-    let text = String::from_utf8(bytes)
-        .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
-    // Nearly every write ends here, before anything is parsed.
-    if event == Event::AfterWrite && !text.is_empty() && !payload::may_write_trace(&text) {
+fn read(bytes: &mut Vec<u8>) -> io::Result<usize> {
+    io::stdin().lock().take(PAYLOAD_LIMIT - bytes.len() as u64).read_to_end(bytes)
+}
+
+fn is_other_write(event: Event, text: &str) -> bool {
+    event == Event::AfterWrite && !text.is_empty() && !payload::may_write_trace(text)
+}
+
+fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Option<Value> {
+    if is_other_write(event, text) {
         return None;
     }
-    let payload = Payload::read(&text);
+    let payload = Payload::read(text);
     let files = if event == Event::AfterWrite { payload.traces_written()? } else { Vec::new() };
     let agent = payload.sender(agent);
     let folders = dir.map_or_else(|| payload.folders(), |dir| vec![dir]);
