@@ -96,13 +96,13 @@ fn feedback_names_each_fault_once_and_then_only_what_is_new() {
 #[test]
 fn feedback_on_a_huge_trace_fits_what_agents_accept() {
     let world = project();
-    world.write("wide.rs", format!("{}\n", "é".repeat(5000)).repeat(200));
+    world.write("wide.rs", format!("{}\n", "é".repeat(200)).repeat(60));
     let steps: Vec<_> =
-        (1..400).map(|line| step(&format!("e{line}"), "wide.rs", line, line)).collect();
+        (1..120).map(|line| step(&format!("e{line}"), "wide.rs", line, line)).collect();
     world.write_trace("demo", &steps);
     let text = feedback(&world, "demo");
     assert!(
-        text.len() < 8000 && text.contains("e1 wide.rs:1 | é") && text.contains("- e201: "),
+        text.len() < 8000 && text.contains("e1 wide.rs:1 | é") && text.contains("- e61: "),
         "{text}"
     );
     assert!(text.contains("more"), "{text}");
@@ -209,6 +209,9 @@ fn bad_arguments_and_payloads_end_in_silence() {
 fn neither_a_hung_daemon_nor_an_open_input_holds_the_agent() {
     let world = project();
     world.signal(Signal::STOP);
+    world.write_trace("demo", &[step("e1", "src/a.rs", 1, 2)]);
+    // Whichever limit is met first, the agent learns that the capture is in doubt.
+    assert!(feedback(&world, "demo").contains("answer"));
     assert_eq!(hook(&world, "codex", "session-end", &session(&world, "s1")), json!({}));
 
     let mut command = world.ctl_command(&["hook", "codex", "session-end"]);

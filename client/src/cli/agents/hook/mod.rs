@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -24,6 +24,9 @@ use crate::{Client, Home, platform};
 use payload::Payload;
 
 const PAYLOAD_LIMIT: u64 = 256 << 20;
+
+/// The answer to give if the daemon's does not come, once a trace is known to have been written.
+static IF_LATE: OnceLock<Option<Value>> = OnceLock::new();
 
 /// Tell Debrief of a moment in an agent's session; `init` has agents run this
 ///
@@ -81,11 +84,10 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
         }
         sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes)))
     });
-    let answer = receiver.recv_timeout(Duration::from_secs(event.allowance()) / 2);
-    if answer == Err(RecvTimeoutError::Timeout) {
+    print(receiver.recv_timeout(Duration::from_secs(event.allowance()) / 2).unwrap_or_else(|_| {
         complain("gave up waiting for the payload or the daemon");
-    }
-    print(answer.ok().flatten());
+        IF_LATE.get().cloned().flatten()
+    }));
 }
 
 fn read(bytes: &mut Vec<u8>) -> io::Result<usize> {
@@ -103,6 +105,11 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
     let payload = Payload::read(text);
     let files = if event == Event::AfterWrite { payload.traces_written()? } else { Vec::new() };
     let agent = payload.sender(agent);
+    if !files.is_empty() {
+        let late = "Debrief has not answered in time. Run `debriefctl check` before you change the \
+            code that this trace shows.";
+        IF_LATE.get_or_init(|| answer::with_feedback(agent, event, &payload, late));
+    }
     let folders = dir.map_or_else(|| payload.folders(), |dir| vec![dir]);
     let mut request = Hook {
         workspace: String::new(),
