@@ -30,4 +30,5 @@ mod watch;
 mod worker;
 mod workspace;
 
+pub use chat::{fuzz_chat, serve_fork_index};
 pub use service::{Options, run};

@@ -1,6 +1,7 @@
 //! The daemon.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -16,10 +17,17 @@ struct Arguments {
     /// Leave the caller's session, log to the file only, and close standard error once listening
     #[arg(long)]
     detach: bool,
+    /// Serve the index of replay forks in this folder to the daemon that started this process
+    #[arg(long, hide = true, value_name = "DIR")]
+    fork_index: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    if let Some(folder) = arguments.fork_index {
+        let served = debrief_daemon::serve_fork_index(&folder);
+        return served.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let served = Home::from_env().and_then(|home| {
         debrief_daemon::run(&Options {
             state_dir: home.state_dir().to_owned(),

@@ -93,7 +93,7 @@ pub fn main() -> ExitCode {
 
 /// The commands on offer to this user.
 fn grammar() -> clap::Command {
-    replay::hide_unless_enabled(Cli::command())
+    Cli::command()
 }
 
 impl Command {

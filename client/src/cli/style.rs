@@ -80,15 +80,7 @@ pub(super) fn paragraph(
     text: &str,
 ) -> io::Result<()> {
     let hanging = " ".repeat(display_width(lead));
-    let room = columns().map_or(usize::MAX, |columns| {
-        columns.min(PROSE_WIDTH).saturating_sub(hanging.len()).max(20)
-    });
-    // A path or an address that is broken across lines cannot be copied.
-    let options = textwrap::Options::new(room)
-        .break_words(false)
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    let options = wrapping(hanging.len());
     let text = block(text);
     let rows = text.lines().flat_map(|line| textwrap::wrap(line, &options));
     for (position, row) in rows.enumerate() {
@@ -99,6 +91,18 @@ pub(super) fn paragraph(
         }
     }
     Ok(())
+}
+
+/// How to wrap prose that is indented by this many columns.
+pub(super) fn wrapping(indent: usize) -> textwrap::Options<'static> {
+    let room = columns()
+        .map_or(usize::MAX, |columns| columns.min(PROSE_WIDTH).saturating_sub(indent).max(20));
+    // A path or an address that is broken across lines cannot be copied.
+    textwrap::Options::new(room)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
 }
 
 /// Rows of cells that are already safe, in aligned columns. On a terminal the last is cut to fit.

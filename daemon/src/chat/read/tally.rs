@@ -1,0 +1,50 @@
+//! What a reader passed over. A format that has changed must never just come up empty.
+
+use std::collections::BTreeMap;
+
+use debrief_proto::Warning;
+
+/// How many different names a warning lists.
+const NAMED: usize = 8;
+
+/// Things counted by name.
+#[derive(Debug, Default)]
+pub(in crate::chat) struct Tally {
+    named: BTreeMap<String, usize>,
+    total: usize,
+}
+
+impl Tally {
+    pub(in crate::chat) fn add(&mut self, name: &str) {
+        let name: String =
+            if name.is_empty() { "no type" } else { name }.chars().take(60).collect();
+        self.total += 1;
+        if self.named.len() < NAMED || self.named.contains_key(&name) {
+            *self.named.entry(name).or_default() += 1;
+        }
+    }
+
+    /// Reads "3 `noun`s `predicate`: a (2), b."
+    pub(in crate::chat) fn warning(
+        &self,
+        code: &str,
+        noun: &str,
+        predicate: &str,
+    ) -> Option<Warning> {
+        let entry = |(name, count): (&String, &usize)| match count {
+            1 => name.clone(),
+            _ => format!("{name} ({count})"),
+        };
+        let mut names: Vec<_> = self.named.iter().map(entry).collect();
+        if self.named.values().sum::<usize>() < self.total {
+            names.push("and others".to_owned());
+        }
+        let plural = if self.total == 1 { "" } else { "s" };
+        let message = format!("{} {noun}{plural} {predicate}: {}.", self.total, names.join(", "));
+        (self.total > 0).then(|| Warning::new(code, message))
+    }
+
+    pub(super) fn unknown_records(&self) -> Option<Warning> {
+        self.warning("unknown-records", "unknown record", "could not be interpreted")
+    }
+}
