@@ -121,7 +121,7 @@ fn disk() {
         let entries = folders
             .iter()
             .flat_map(walkdir::WalkDir::new)
-            .map(|entry| entry.unwrap().metadata().unwrap());
+            .map(|entry| entry.unwrap().path().symlink_metadata().unwrap());
         entries
             .map(|metadata| (metadata.ino(), metadata.blocks() * 512))
             .collect::<HashMap<_, _>>()
