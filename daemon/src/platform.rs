@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use interprocess::local_socket::tokio::{Stream, prelude::*};
+use interprocess::local_socket::tokio::{Stream as Accepted, prelude::*};
 use rustix::fs::OFlags;
 use rustix::process::geteuid;
 use tokio::signal::unix::{SignalKind, signal};
@@ -98,7 +98,17 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub(crate) fn is_same_user(stream: &Stream) -> bool {
+/// A client's connection.
+pub(crate) type Stream = std::os::unix::net::UnixStream;
+
+pub(crate) fn into_blocking(accepted: Accepted) -> io::Result<Stream> {
+    let Accepted::UdSocket(socket) = accepted;
+    let stream = Stream::from(std::os::fd::OwnedFd::try_from(socket)?);
+    stream.set_nonblocking(false)?;
+    Ok(stream)
+}
+
+pub(crate) fn is_same_user(stream: &Accepted) -> bool {
     stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(geteuid().as_raw()))
 }
 
@@ -141,7 +151,13 @@ pub(crate) fn file_clock(folder: &Path) -> Option<FileTime> {
 
 /// Whether a file time is near the system's. That is good enough for caches, and proves nothing.
 pub(crate) fn is_recent(time: FileTime, within: std::time::Duration) -> bool {
-    jiff::Timestamp::now().as_nanosecond().abs_diff(time.into()) < within.as_nanos()
+    recent(within).contains(&time)
+}
+
+pub(crate) fn recent(within: std::time::Duration) -> std::ops::Range<FileTime> {
+    let (now, within) =
+        (jiff::Timestamp::now().as_nanosecond() as FileTime, within.as_nanos() as FileTime);
+    now - within..now + within
 }
 
 /// Puts `draft` at `path`, and gives the file that it took the place of, open for reading.

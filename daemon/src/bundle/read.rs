@@ -1,8 +1,7 @@
 //! What a bundle says of steps: ones that arrived with it, and ones that came just before it.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use debrief_proto::resolve::Confidence;
@@ -24,7 +23,7 @@ type Found = (Arc<Text>, Stamp);
 pub(crate) struct Bundles<'a> {
     places: Places<'a>,
     /// By step. It speaks only of steps that it names, so it holds whenever it came.
-    index: Option<Index>,
+    index: OnceCell<Option<Index>>,
     /// What Debrief put under `.assets/snapshots/`, unless someone else did.
     own: Option<Contents>,
     /// Other people's folders of copies by path, in the order in which they are tried.
@@ -56,7 +55,7 @@ impl<'a> Bundles<'a> {
         let have_arrived =
             !foreign.is_empty() && !view.manifest.saw_bundle && timing.is_some_and(is_this_traces);
         Self {
-            index: places.json(&places.index),
+            index: OnceCell::new(),
             places,
             own,
             foreign,
@@ -89,35 +88,50 @@ impl<'a> Bundles<'a> {
         view: &View,
         steps: impl Iterator<Item = &'e Arc<Event>>,
     ) -> bool {
-        let young: HashMap<_, _> = steps
-            .filter_map(|event| young(view, event))
-            .filter_map(|binding| Some((binding.shown.path.as_ref()?, binding)))
-            .collect();
-        let folders = if young.is_empty() { Vec::new() } else { folders(view) };
-        let files = young.iter().flat_map(|(path, binding)| {
-            folders
-                .iter()
-                .map(move |folder| (folder.join(path).unchecked(&view.ground.root), binding))
-        });
-        files.into_iter().any(|(file, binding): (PathBuf, _)| {
-            Stamp::at(&file)
-                .is_some_and(|stamp| stamp.modified != UNTOUCHED && is_late(&stamp, binding))
-        })
+        let mut young = young(view, steps).peekable();
+        let folders = young.peek().map(|_| folders(view)).unwrap_or_default();
+        let mut stamps = HashMap::new();
+        young.filter_map(|(_, binding)| Some((binding.shown.path.as_ref()?, binding))).any(
+            |(path, binding)| {
+                let touched = |folder: &RelPath| {
+                    Stamp::at(&folder.join(path).unchecked(&view.ground.root))
+                        .filter(|stamp| stamp.modified != UNTOUCHED)
+                };
+                let stamps: &Vec<_> = stamps
+                    .entry(path)
+                    .or_insert_with(|| folders.iter().filter_map(touched).collect());
+                stamps.iter().any(|stamp| is_late(stamp, binding))
+            },
+        )
     }
 
     /// Makes suspect the steps that were bound to working files just before a bundle that disagrees.
     pub(crate) fn disputes(view: &View) -> Change {
         let mut change = Change::default();
-        let mut steps = view
-            .file
-            .code_steps()
-            .filter_map(|event| Some((event, young(view, event)?)))
-            .peekable();
+        let assets = Places::of(view).assets;
+        if !folders(view)
+            .iter()
+            .chain([&assets])
+            .any(|folder| folder.unchecked(&view.ground.root).exists())
+        {
+            return change;
+        }
+        let mut steps = young(view, view.file.code_steps()).peekable();
         let Some(bundles) = steps.peek().map(|_| Bundles::find(view, None)) else {
             return change;
         };
+        let mut by_path = HashMap::new();
         for (event, binding) in steps {
-            let rival = bundles.rival(event, binding).filter(|(_, stamp)| is_late(stamp, binding));
+            let rival = if bundles.own.is_none() && bundles.index().is_some() {
+                bundles
+                    .by_key(event, Hand::Shown)
+                    .and_then(|(decision, stamp)| Some((decision.text.ok()?, stamp)))
+            } else {
+                binding.shown.path.as_ref().and_then(|path| {
+                    by_path.entry(path).or_insert_with(|| bundles.rival(path)).clone()
+                })
+            };
+            let rival = rival.filter(|(_, stamp)| is_late(stamp, binding));
             let bound = rival
                 .as_ref()
                 .and_then(|_| view.ground.store.text(binding.shown.text().ok()?).ok());
@@ -138,13 +152,12 @@ impl<'a> Bundles<'a> {
         change
     }
 
-    /// The text that someone else has put beside the trace for this step.
-    fn rival(&self, event: &Event, binding: &Binding) -> Option<Found> {
-        if self.own.is_none() && self.index.is_some() {
-            let (decision, stamp) = self.by_key(event, Hand::Shown)?;
-            return Some((decision.text.ok()?, stamp));
-        }
-        let path = binding.shown.path.as_ref()?;
+    fn index(&self) -> Option<&Index> {
+        self.index.get_or_init(|| self.places.json(&self.places.index)).as_ref()
+    }
+
+    /// The copy of a source that someone else has put beside the trace.
+    fn rival(&self, path: &RelPath) -> Option<Found> {
         let intruder = || {
             let (file, newest) =
                 (self.places.snapshots.join(path), self.own.as_ref()?.newest.get(path));
@@ -163,7 +176,7 @@ impl<'a> Bundles<'a> {
     }
 
     fn by_key(&self, event: &Event, hand: Hand) -> Option<(Decision, Stamp)> {
-        let entry = self.index.as_ref()?.steps.get(&event.key)?;
+        let entry = self.index()?.steps.get(&event.key)?;
         let copied = if hand == Hand::Left { entry.left } else { entry.shown }?;
         let (text, stamp) = self
             .text(&self.places.text(copied.text))
@@ -188,14 +201,17 @@ fn folders(view: &View) -> Vec<RelPath> {
     declared.into_iter().chain(usual).collect()
 }
 
-/// The step's binding, if it is to a working file and a bundle may yet come for it.
-fn young<'v>(view: &'v View, event: &Event) -> Option<&'v Arc<Binding>> {
-    let is_open = |binding: &&Arc<Binding>| {
-        binding.shown.basis.is_working_file() && binding.shown.confidence <= Confidence::Inferred
-    };
-    view.binding(event)
-        .filter(is_open)
-        .filter(|binding| platform::is_recent(binding.saved, 2 * LATENESS))
+/// The steps that are bound to working files, and for which a bundle may yet come.
+fn young<'v, 'e>(
+    view: &'v View,
+    steps: impl Iterator<Item = &'e Arc<Event>>,
+) -> impl Iterator<Item = (&'e Arc<Event>, &'v Arc<Binding>)> {
+    let recent = platform::recent(2 * LATENESS);
+    steps.filter_map(|event| Some((event, view.binding(event)?))).filter(move |(_, binding)| {
+        recent.contains(&binding.saved)
+            && binding.shown.basis.is_working_file()
+            && binding.shown.confidence <= Confidence::Inferred
+    })
 }
 
 fn is_late(file: &Stamp, binding: &Binding) -> bool {

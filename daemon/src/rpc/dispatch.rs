@@ -9,7 +9,7 @@ use debrief_proto::event::Progress;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json, value::RawValue};
 
-use super::hub::Peer;
+use super::peer::Peer;
 use crate::error::{self, Error, ErrorKind, Result};
 use crate::service::Daemon;
 

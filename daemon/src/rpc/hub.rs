@@ -1,46 +1,11 @@
-//! Who is connected, and who wants to hear of what.
+//! Who wants to hear of what.
 
 use std::sync::{Arc, Weak};
 
 use debrief_proto::event::TraceChanged;
 use parking_lot::Mutex;
-use serde::Serialize;
-use serde_json::json;
-use tokio::sync::{Notify, mpsc};
 
-use super::connection::Outgoing;
-
-/// The way back to one client.
-pub(crate) struct Peer {
-    outbox: mpsc::Sender<Outgoing>,
-    /// Raised when the client has fallen so far behind that it must be dropped.
-    pub(super) overrun: Arc<Notify>,
-    /// The roots that it subscribed to; `None` stands for all.
-    interests: Mutex<Vec<Option<String>>>,
-}
-
-impl Peer {
-    pub(super) fn new(outbox: mpsc::Sender<Outgoing>) -> Self {
-        Self { outbox, overrun: Arc::default(), interests: Mutex::default() }
-    }
-
-    pub(super) async fn reply(&self, message: Outgoing) {
-        let _ = self.outbox.send(message).await;
-    }
-
-    pub(super) fn blocking_reply(&self, message: Outgoing) {
-        let _ = self.outbox.blocking_send(message);
-    }
-
-    /// Never waits for the client.
-    pub(super) fn notify(&self, method: &str, params: &impl Serialize) {
-        let line = format!("{}\n", json!({"jsonrpc": "2.0", "method": method, "params": params}))
-            .into_bytes();
-        if self.outbox.try_send(Outgoing { line, _held: None }).is_err() {
-            self.overrun.notify_one();
-        }
-    }
-}
+use super::peer::Peer;
 
 /// The subscribers.
 #[derive(Default)]

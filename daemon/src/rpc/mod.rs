@@ -3,6 +3,7 @@
 mod connection;
 mod dispatch;
 mod hub;
+mod peer;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use interprocess::local_socket::tokio::{Listener, prelude::*};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
-use tokio::sync::RwLock;
+use parking_lot::RwLock;
 use tokio::time;
 
 use crate::error::{Failed, Result, optional};
@@ -61,7 +62,11 @@ impl Server {
                 }
                 accepted = self.listener.accept() => match accepted {
                     Ok(stream) if platform::is_same_user(&stream) => {
-                        tokio::spawn(connection::serve(stream, daemon.clone(), busy.clone()));
+                        let started = platform::into_blocking(stream)
+                            .and_then(|stream| connection::start(stream, daemon.clone(), busy.clone()));
+                        if let Err(cause) = started {
+                            tracing::warn!(%cause, "cannot serve a client");
+                        }
                     }
                     Ok(_) => tracing::warn!("refused another user's connection"),
                     Err(cause) => {
@@ -73,7 +78,7 @@ impl Server {
         }
         let _ = fs::remove_file(&self.path);
         drop(self);
-        std::mem::forget(time::timeout(GRACE, busy.write_owned()).await);
+        std::mem::forget(busy.try_write_for(GRACE));
     }
 
     /// Binds again if the socket file has been removed.
