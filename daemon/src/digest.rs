@@ -1,13 +1,12 @@
 //! BLAKE3 digests, as names.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// The first `N` bytes of a BLAKE3 hash, written in hexadecimal.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Digest<const N: usize>([u8; N]);
 
 /// Names a text by its raw bytes.
@@ -38,12 +37,6 @@ impl<const N: usize> Digest<N> {
 
     fn cut(hash: blake3::Hash) -> Self {
         Self(*hash.as_bytes().first_chunk().expect("no digest is longer than a hash"))
-    }
-}
-
-impl<const N: usize> Hash for Digest<N> {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write(&self.0[..N.min(16)]);
     }
 }
 

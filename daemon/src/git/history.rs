@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
-use gix::objs::FindExt;
-
+use super::commits::Commits;
 use super::{Git, ObjectId};
 use crate::digest::Key;
 use crate::path::RelPath;
@@ -40,7 +39,7 @@ pub(crate) fn origins(
     wanted: &[Key],
     read: &dyn Fn(Vec<u8>) -> Vec<Mark>,
 ) -> HashMap<Key, Origin> {
-    let mut walk = Walk { git, read, buffer: Vec::new(), found: HashMap::new() };
+    let mut walk = Walk { git, read, commits: Commits::new(git), found: HashMap::new() };
     let start = walk
         .place(tip, git.site.full(path).into(), &[])
         .and_then(|place| Ok((walk.version(&place)?, place)));
@@ -68,7 +67,7 @@ type Lookup<T> = Result<T, ObjectId>;
 struct Walk<'a> {
     git: &'a Git<'a>,
     read: &'a dyn Fn(Vec<u8>) -> Vec<Mark>,
-    buffer: Vec<u8>,
+    commits: Commits,
     found: HashMap<Key, Origin>,
 }
 
@@ -202,10 +201,8 @@ impl Walk<'_> {
 
     /// Stops reading trees as soon as one is on the trail that is `known`.
     fn place(&mut self, commit: ObjectId, path: Rc<str>, known: &[ObjectId]) -> Lookup<Place> {
-        let objects = &self.git.repo.objects;
-        let mut fields = objects.find_commit_iter(&commit, &mut self.buffer).map_err(|_| commit)?;
-        let mut trail = vec![fields.tree_id().map_err(|_| commit)?];
-        let parents = fields.parent_ids().collect();
+        let (root, parents) = self.commits.read(commit).ok_or(commit)?;
+        let mut trail = vec![root];
         let mut names = path.split('/').enumerate().peekable();
         while let Some((depth, name)) = names.next() {
             let tree = trail[depth];
@@ -213,8 +210,7 @@ impl Walk<'_> {
                 trail.extend(&known[depth + 1..]);
                 break;
             }
-            let mut entries =
-                objects.find_tree_iter(&tree, &mut self.buffer).map_err(|_| tree)?.flatten();
+            let mut entries = self.commits.tree(tree).ok_or(tree)?.flatten();
             let is_last = names.peek().is_none();
             let Some(entry) = entries.find(|entry| {
                 entry.filename == name

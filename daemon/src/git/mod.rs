@@ -1,6 +1,7 @@
 //! Reading a repository. Nothing here writes to one, or runs a program that one names.
 
 mod ancestry;
+mod commits;
 pub(crate) mod history;
 mod ignore;
 mod objects;

@@ -135,6 +135,11 @@ impl Store {
         if change.records.is_empty() {
             return Ok(base.clone());
         }
+        // The bundle will want them next.
+        change
+            .texts
+            .iter()
+            .for_each(|(id, text)| self.texts.put(*id, text.clone(), text.content().len()));
         let entry = Arc::new((subject.clone(), change));
         if let Some((index, _)) = &mut *self.index.lock() {
             index.add_records(subject.name(), &entry.1.records);
