@@ -45,6 +45,27 @@ fn doubt_is_loud_in_list_and_show_without_colour() {
 }
 
 #[test]
+fn show_gives_a_quiet_note_once_and_only_the_first_bad_lines() {
+    let world = unwatched();
+    world.write(TRACE, format!("{}{}\n{}\n", "oops\n".repeat(13), line("e1", 2), line("e2", 3)));
+    world.commit("Trace");
+    let page = world.ctl(&["show"]).ok();
+    let counts = ["· inferred", "note:", "warning:"].map(|word| page.matches(word).count());
+    assert_eq!(counts, [2, 1, 10], "{page}");
+    assert_has(page, "and 3 more");
+}
+
+#[test]
+fn show_prints_the_frozen_sides_of_a_diff_step() {
+    let world = watched();
+    world.write(A, numbered("old", 9).replace("old 1", "new 1"));
+    world.record("t", &[diff_step("e1", &format!("git:HEAD:{A}"), A)]);
+    world.edit("later");
+    world.commit("Later");
+    assert_has(world.ctl(&["show"]).ok(), "       │- old 1\n     1 │+ new 1\n     2 │  old 2\n");
+}
+
+#[test]
 fn a_trace_is_unread_until_shown_and_again_once_it_has_new_steps() {
     let world = captured();
     let unread = || world.json(&["list"])["traces"][0]["unread"] == true;

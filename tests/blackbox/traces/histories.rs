@@ -1,6 +1,7 @@
 //! Random histories, played against a model of what each step's author saw.
 //!
 //! No exact answer may be wrong, and a step written under the daemon's eye must be exact.
+//! A pinned step must read the same in a fresh clone, squashed or shallow.
 //! `DEBRIEF_SEEDS=100..200` plays other histories.
 
 use std::collections::{HashMap, HashSet};
@@ -19,15 +20,17 @@ const LINES: u32 = 12;
 fn no_exact_answer_is_wrong_and_every_watched_step_is_exact() {
     let seeds = std::env::var("DEBRIEF_SEEDS").unwrap_or(SEEDS.into());
     let (first, end) = seeds.split_once("..").unwrap();
-    let mut promised = 0;
+    let (mut promised, mut shared) = (0, 0);
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         let mut game = Game::new(seed);
         (0..MOVES).for_each(|_| game.play());
         game.wake();
         game.audit(&game.world);
         promised += game.promised;
+        shared += game.shared;
     }
     assert!(promised > 0, "no step was written while watched");
+    assert!(shared > 0, "no pinned step reached a clone");
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +52,8 @@ struct Game {
     anchors: HashSet<String>,
     /// How many steps had to be exact.
     promised: usize,
+    /// How many pinned steps were read in a clone.
+    shared: usize,
     serial: usize,
     log: Vec<String>,
 }
@@ -67,6 +72,7 @@ impl Game {
             truth: HashMap::new(),
             anchors: HashSet::new(),
             promised: 0,
+            shared: 0,
             serial: 0,
             log: vec![format!("seed {seed}")],
         }
@@ -93,6 +99,8 @@ impl Game {
             (65..70, _) => self.switch(),
             (70..73, _) => self.stash(),
             (73..82, _) if self.is_running() => self.halt(),
+            (82..87, Some(name)) => self.share(&name),
+            (87..89, _) => self.squash(),
             _ => {
                 self.wake();
                 self.audit(&self.world);
@@ -210,14 +218,54 @@ impl Game {
         self.world.git(&["stash", "pop", "-q"]);
     }
 
+    /// Pins what can be pinned, and reads the repository in a fresh clone.
+    fn share(&mut self, name: &str) {
+        self.wake();
+        self.commit();
+        self.disturb(format!("pin {name}"));
+        let ran = self.world.ctl(&["pin", name, "--partial", "--json"]);
+        let pin: Value = ran.stdout.parse().unwrap();
+        assert!(ran.code == 0 || pin["error"]["kind"] == "refused", "{ran:?}\n{:#?}", self.log);
+        if self.random.bool() {
+            self.squash()
+        } else {
+            self.commit()
+        }
+        let depth = if self.random.bool() { "--depth=1" } else { "--single-branch" };
+        self.log.push(format!("clone {depth}"));
+        let clone = self.world.cloned(&[depth, "--no-tags"]);
+        self.audit(&clone);
+        if let Some(skipped) = pin["skipped"].as_array() {
+            for step in self.steps(name) {
+                let id = step["id"].as_str().unwrap();
+                let answer = self.world.resolve(name, id);
+                // A step whose lines have changed keeps an earlier pin, whose blob a squash may lose.
+                if answer["linesChanged"] == false && skipped.iter().all(|left| left["step"] != id)
+                {
+                    let (there, here) = (clone.verdict(name, id), verdict(&answer));
+                    assert_eq!(there, here, "{id} in {name}\n{:#?}", self.log);
+                    self.shared += 1;
+                }
+            }
+        }
+        clone.ctl(&["unwatch"]).ok();
+    }
+
+    /// Makes the branch one commit, which loses those that pins name.
+    fn squash(&mut self) {
+        self.log.push("squash".into());
+        self.world.git(&["reset", "-q", "--soft", "start"]);
+        self.commit();
+    }
+
     fn halt(&mut self) {
         let ways = [
-            (Signal::TERM, Daemon::Down),
-            (Signal::KILL, Daemon::Down),
-            (Signal::STOP, Daemon::Paused),
+            ("stop", Signal::TERM, Daemon::Down),
+            ("kill", Signal::KILL, Daemon::Down),
+            ("pause", Signal::STOP, Daemon::Paused),
         ];
-        let (signal, state) = self.random.choice(ways).unwrap();
-        self.log.push(format!("{signal:?}"));
+        let (what, signal, state) = self.random.choice(ways).unwrap();
+        self.log.push(what.into());
         self.world.signal(signal);
         self.daemon = state;
     }

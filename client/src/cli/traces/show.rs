@@ -1,5 +1,6 @@
 //! `debriefctl show`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -18,6 +19,8 @@ use crate::cli::{Context, Outcome};
 const INDENT: &str = "  ";
 /// How often a trace that is being rewritten is read again.
 const ATTEMPTS: usize = 5;
+/// More bad lines than this would push the walkthrough off the screen.
+const PROBLEMS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -38,10 +41,10 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
             Some(step) => vec![find(context, &trace, step)?.clone()],
             None => trace.steps.clone(),
         };
-        let mut excerpts = Vec::new();
+        let (mut excerpts, mut noted) = (Vec::new(), HashSet::new());
         if !context.json {
             for step in &chosen {
-                excerpts.push(excerpt(context, &trace, step, &arguments.view)?);
+                excerpts.push(excerpt(context, &trace, step, &arguments.view, &mut noted)?);
             }
             // A rewrite between the calls above would put one step's words over another's code.
             let now = context
@@ -99,7 +102,14 @@ pub(in crate::cli) fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve 
 }
 
 /// A step's code, ready to print. A step that cannot be shown says why, and the rest still are.
-fn excerpt(context: &mut Context, trace: &Trace, step: &Step, view: &View) -> Result<Vec<u8>> {
+/// The reason for an inferred step is given once on a page; `noted` holds those given so far.
+fn excerpt(
+    context: &mut Context,
+    trace: &Trace,
+    step: &Step,
+    view: &View,
+    noted: &mut HashSet<String>,
+) -> Result<Vec<u8>> {
     let mut out = Vec::new();
     if step.state.is_none() {
         return Ok(out);
@@ -109,7 +119,12 @@ fn excerpt(context: &mut Context, trace: &Trace, step: &Step, view: &View) -> Re
         let Resolve { workspace, trace, step, .. } = request;
         context.call(&Diff { workspace, trace, step }).map(|diff| change(&mut out, &diff))
     } else {
-        context.call(&request).map(|answer| code::answer(&mut out, INDENT, &answer, view.context))
+        context.call(&request).map(|mut answer| {
+            if answer.confidence == Confidence::Inferred {
+                answer.warnings.retain(|warning| noted.insert(warning.message.clone()));
+            }
+            code::answer(&mut out, INDENT, &answer, view.context)
+        })
     };
     match written {
         Ok(written) => written,
@@ -170,10 +185,14 @@ fn heading(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     let name = paint(style::NAME.bold(), style::line(&info.name));
     writeln!(out, "{name}  {}", parts.join(&paint(style::QUIET, " · ")))?;
     style::warnings(out, &info.warnings)?;
-    for problem in &trace.problems {
+    for problem in trace.problems.iter().take(PROBLEMS_SHOWN) {
         let place = format!("{}:{}", style::line(&problem.file), problem.line);
         let label = paint(style::DOUBT, "warning:");
         writeln!(out, "{label} {place}: {}", style::line(&problem.message))?;
+    }
+    if let more @ 1.. = trace.problems.len().saturating_sub(PROBLEMS_SHOWN) {
+        let rest = format!("… and {more} more, which `debriefctl check` lists.");
+        writeln!(out, "{}", paint(style::QUIET, rest))?;
     }
     Ok(())
 }
@@ -182,7 +201,8 @@ fn words(out: &mut dyn Write, step: &Step) -> io::Result<()> {
     let (id, title) = (paint(style::DOUBT, style::line(&step.id)), style::line(&step.title));
     if step.kind == "sectionStart" {
         let rule = paint(style::QUIET, if step.depth == 0 { "━━━━" } else { "────" });
-        writeln!(out, "{rule} {} {rule}", paint(style::HEADING, title))?;
+        let name = if title.is_empty() { id } else { paint(style::HEADING, title) };
+        writeln!(out, "{rule} {name} {rule}")?;
     } else if title.is_empty() {
         writeln!(out, "{id}")?;
     } else {
