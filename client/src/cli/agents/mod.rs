@@ -14,7 +14,7 @@ use super::{Context, Outcome};
 use crate::Result;
 
 pub(super) use hook::intercept as intercept_hook;
-pub(super) use init::inspect_hooks;
+pub(super) use init::{inspect_hooks, write_file};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -64,7 +64,9 @@ end
 local function aside(shown)
   local text = shown.resolved
   if shown.diff then
-    return #shown.diff.hunks == 0 and 'The two sides are the same.' or nil
+    local left, right = shown.diff.left, shown.diff.right
+    local is_known = left.confidence ~= 'missing' and right.confidence ~= 'missing'
+    return is_known and #shown.diff.hunks == 0 and 'The two sides are the same.' or nil
   elseif text and text.linesChanged then
     return 'These lines have since changed in the workspace. :Debrief diff shows how.'
   elseif not shown.is_first then

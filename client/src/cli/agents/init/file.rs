@@ -149,7 +149,7 @@ fn store(
     Ok(action)
 }
 
-fn write(path: &Path, text: &str) -> io::Result<()> {
+pub(in crate::cli) fn write(path: &Path, text: &str) -> io::Result<()> {
     let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;

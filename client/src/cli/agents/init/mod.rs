@@ -19,6 +19,7 @@ use super::Agent;
 use crate::Result;
 use crate::cli::style::{BAD, GOOD, HEADING, QUIET, line, paint};
 use crate::cli::{Context, Outcome};
+pub(in crate::cli) use file::write as write_file;
 use file::{Action, Drafts};
 pub(in crate::cli) use inspect::inspect_hooks;
 use layout::{Layout, Part};

@@ -9,6 +9,7 @@ use std::{env, fs, io};
 use debrief_proto::{Error, ErrorKind, Warning};
 use serde_json::json;
 
+use crate::cli::agents::write_file;
 use crate::cli::{Context, Outcome, style};
 use crate::{Client, Home, Result, launch, platform};
 use manager::{MARK, Manager, Told};
@@ -49,7 +50,7 @@ fn install(context: &Context, manager: Manager) -> Result<Outcome> {
     let program = env::current_exe().map_err(|cause| cannot("write", &file, &cause))?;
     let debrief_home = env::var_os("DEBRIEF_HOME").filter(|value| !value.is_empty());
     let definition = manager.definition(&program, debrief_home.map(|_| home.state_dir()))?;
-    write(&file, &definition).map_err(|cause| cannot("write", &file, &cause))?;
+    write_file(&file, &definition).map_err(|cause| cannot("write", &file, &cause))?;
     let started = match manager.enable() {
         Ok(()) => hand_over(home, manager, &file)?,
         refusal => refusal,
@@ -132,11 +133,6 @@ fn own_file(manager: Manager) -> Result<PathBuf> {
             Err(Error::new(ErrorKind::Refused, cause).hint("Move it away, and try again."))
         }
     }
-}
-
-fn write(file: &Path, text: &str) -> io::Result<()> {
-    fs::create_dir_all(file.parent().unwrap_or(file))?;
-    fs::write(file, text)
 }
 
 fn warnings(told: &Told, consequence: &str) -> Vec<Warning> {
