@@ -28,6 +28,7 @@ pub(crate) fn run() {
         pins.push(report::time(|| drop(world.ctl(&["pin", "t"]).ok())));
         statuses.push(report::time(|| drop(world.git(&["status"]))));
         world.ctl(&["unpin", "t"]).ok();
+        world.ctl(&["capture"]).ok();
     }
     let [pin, status] = [pins, statuses].map(|times| report::percentile(times, 50));
     report::ratio(

@@ -108,29 +108,33 @@ fn unsound(
     let rebind = rebind_command(view, event);
     let flaw = view.binding(event).and_then(|binding| binding.side(hand)?.text().err());
     let name = event.sides().find(|(own, _)| *own == hand)?.1.name();
-    let (code, message) =
-        match (served.confidence, flaw, warning("range-past-end"), warning("left-out")) {
-            (Confidence::Missing, _, _, Some(left_out)) => ("left-out", left_out.message.clone()),
-            (Confidence::Missing, Some(flaw), ..) => (
-                flaw.code(),
-                format!("{name} {}, or so it was when this step was captured", flaw.predicate()),
+    let (code, message) = match (
+        served.confidence,
+        flaw,
+        warning("range-past-end"),
+        warning("left-out"),
+    ) {
+        (Confidence::Missing, _, _, Some(left_out)) => ("left-out", left_out.message.clone()),
+        (Confidence::Missing, Some(Flaw::Absent), ..) if served.text.is_ok() => (
+            Flaw::Absent.code(),
+            format!(
+                "{name} did not exist when this step was captured. `{rebind} --to workspace` takes it as it is now."
             ),
-            (Confidence::Missing, ..) => (
-                "missing",
-                served
-                    .warnings
-                    .iter()
-                    .map(|warning| &*warning.message)
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ),
-            (_, _, Some(past), _) => ("range-past-end", past.message.clone()),
-            (Confidence::Suspect, ..) => (
-                "suspect",
-                format!("{} `{rebind}` shows the candidates.", served.warnings.first()?.message),
-            ),
-            _ => return None,
-        };
+        ),
+        (Confidence::Missing, Some(flaw), ..) => {
+            (flaw.code(), format!("{name} {}", flaw.predicate()))
+        }
+        (Confidence::Missing, ..) => (
+            "missing",
+            served.warnings.iter().map(|warning| &*warning.message).collect::<Vec<_>>().join(" "),
+        ),
+        (_, _, Some(past), _) => ("range-past-end", past.message.clone()),
+        (Confidence::Suspect, ..) => (
+            "suspect",
+            format!("{} `{rebind}` shows the candidates.", served.warnings.first()?.message),
+        ),
+        _ => return None,
+    };
     Some(finding(view, event, code, &message))
 }
 

@@ -58,7 +58,7 @@ pub(crate) fn candidates(
     let resolver = Resolver::new(view);
     let describe = |event| {
         let doubt = Doubt::of(view, &resolver, event)?;
-        let mut candidates: Vec<Candidate> = Vec::new();
+        let mut offers: Vec<(Choice<'_>, Offer)> = Vec::new();
         for choice in [
             Choice::Stored,
             Choice::Other,
@@ -66,18 +66,34 @@ pub(crate) fn candidates(
             Choice::Revision("HEAD"),
             Choice::Previous,
         ] {
-            let Ok(offer) = doubt.offer(choice, excluded) else { continue };
-            let candidate = offer.candidate(choice);
-            let is_new = offer.range.is_none()
-                || candidates.iter().all(|earlier| {
-                    (&earlier.lines, earlier.range) != (&candidate.lines, candidate.range)
-                });
-            // The working file is always worth naming, since its lines can be chosen anew.
-            if is_new || choice == Choice::Workspace {
-                candidates.push(candidate);
+            let Ok(mut offer) = doubt.offer(choice, excluded) else { continue };
+            let twin = offers.iter().find(|(_, earlier)| {
+                earlier.range == offer.range && earlier.text.agrees(&offer.text, offer.range)
+            });
+            match (twin, offers.first()) {
+                // The working file is always worth naming, since its lines can be chosen anew.
+                (Some((twin, _)), _) if choice == Choice::Workspace => {
+                    offer.label += &format!(", with the same lines as `{}`", twin.name())
+                }
+                (Some(_), _) => continue,
+                (None, Some((first, earlier))) if offer.range.is_none() => {
+                    let same = earlier
+                        .text
+                        .lines()
+                        .zip(offer.text.lines())
+                        .take_while(|(a, b)| a == b)
+                        .count();
+                    offer.label +=
+                        &format!(", which differs from `{}` at line {}", first.name(), same + 1);
+                }
+                (None, _) if !offer.text.holds(offer.range) => {
+                    offer.label += &format!(", which has only {} lines", offer.text.line_count())
+                }
+                (None, _) => {}
             }
+            offers.push((choice, offer));
         }
-        Ok(doubt.describe(candidates))
+        Ok(doubt.describe(offers.iter().map(|(choice, offer)| offer.candidate(*choice)).collect()))
     };
     Ok(CandidateList {
         steps: chosen(view, step)?.into_iter().map(describe).collect::<Result<_>>()?,

@@ -188,8 +188,9 @@ impl<'a> Resolver<'a> {
         if !is_pinned && self.outranks(&bound, pinned, event, hand) {
             return bound.clone();
         }
-        let note =
-            pinned.side.note.as_ref().map(|note| Warning::new("not-exact-when-pinned", note));
+        let code =
+            if confidence == Confidence::Exact { "rebound" } else { "not-exact-when-pinned" };
+        let note = pinned.side.note.as_ref().map(|note| Warning::new(code, note));
         let mut warnings: Vec<_> =
             note.or_else(|| Basis::Pin.warning(name, None, confidence)).into_iter().collect();
         let served = |source, text, commit, warnings| Served {
@@ -206,9 +207,12 @@ impl<'a> Resolver<'a> {
             return served(Source::Git, Text::new(String::new()), None, warnings);
         }
         let pin = short(pinned.commit.unwrap_or("?"));
-        if let Some(located) =
-            self.git().and_then(|git| pinned.locate(git, reference.path.as_ref()))
-        {
+        // Where the blob is lost, a clone has bound the step to the commit that added it, however old.
+        let likely =
+            self.view.binding(event).and_then(|binding| binding.side(hand)?.commit.as_deref());
+        let path = reference.path.as_ref();
+        let locate = |git| pinned.locate(git, path, likely).or_else(|| pinned.search(git, path?));
+        if let Some(located) = self.git().and_then(locate) {
             let other = short(located.commit.as_deref().unwrap_or("?"));
             warnings.extend(match located.found {
                 Found::InItsCommit => None,

@@ -249,7 +249,9 @@ impl Occasion<'_> {
         let path = event.sides().find(|(own, _)| *own == hand)?.1.path.as_ref();
         let (text, basis, commit) = match pinned.side.absent {
             true => (Text::new(String::new()), Basis::NoFile, None),
-            false => pinned.locate(self.git?, path).map(|at| (at.text, Basis::Pin, at.commit))?,
+            false => {
+                pinned.locate(self.git?, path, None).map(|at| (at.text, Basis::Pin, at.commit))?
+            }
         };
         let decision = Decision::new(Ok(text), basis).no_surer_than(pinned.side.confidence);
         Some(Decision {

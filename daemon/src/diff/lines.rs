@@ -56,7 +56,8 @@ pub(crate) fn hunks(left: &str, right: &str, changes: &[Change]) -> Vec<Hunk> {
     with_context(&bare(left), &bare(right), changes)
 }
 
-pub(super) fn between<T: Eq + std::hash::Hash + Default + AsRef<[u8]>>(
+/// The runs in which two lists of lines differ.
+pub(crate) fn between<T: Eq + std::hash::Hash + Default + AsRef<[u8]>>(
     left: impl Iterator<Item = T>,
     right: impl Iterator<Item = T>,
 ) -> Vec<Change> {

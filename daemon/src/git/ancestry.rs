@@ -10,7 +10,7 @@ use crate::path::RelPath;
 use crate::platform::Stamp;
 
 /// How many commits are searched for the versions of a file.
-const VERSION_LIMIT: usize = 5_000;
+const VERSION_LIMIT: usize = 500;
 /// The names that a default branch goes by, surest first.
 const DEFAULT_BRANCHES: [&str; 5] = [
     "refs/remotes/origin/HEAD",

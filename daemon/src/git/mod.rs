@@ -99,5 +99,8 @@ fn options() -> gix::open::Options {
     (permissions.attributes.system, permissions.attributes.git) = (true, true);
     (permissions.env.home, permissions.env.xdg_config_home) =
         (Permission::Allow, Permission::Allow);
-    gix::open::Options::isolated().permissions(permissions)
+    // Git itself verifies the index's checksum only in `fsck`. It would double the time of a read.
+    gix::open::Options::isolated()
+        .permissions(permissions)
+        .config_overrides(["index.skipHash=true"])
 }

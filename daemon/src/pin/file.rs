@@ -52,7 +52,7 @@ pub(crate) struct PinnedSide {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) lines: Option<Key>,
     pub(crate) confidence: Confidence,
-    /// Why it is not exact.
+    /// Why it is not exact, or that it was chosen with `rebind`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) note: Option<String>,
 }

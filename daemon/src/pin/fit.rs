@@ -9,14 +9,15 @@ use debrief_proto::share::Finding;
 use super::file::{PinnedSide, PinnedStep};
 use crate::bind::Hand;
 use crate::check::{finding, place, rebind_command};
-use crate::diff::lines::moved_to;
+use crate::diff::lines::{self, Change, moved_to};
 use crate::git::{Git, Ignores, ObjectId};
 use crate::resolve::{Served, short};
 use crate::text::{Flaw, Text};
 use crate::trace::{Event, Reference, Target};
 use crate::workspace::View;
 
-/// How many lines of each text a refusal shows, and how much of each line.
+/// How many runs of differing lines a refusal shows of a step, and how much of each.
+const SHOWN_RUNS: usize = 3;
 const SHOWN_LINES: usize = 8;
 const SHOWN_WIDTH: usize = 160;
 
@@ -248,26 +249,28 @@ impl Obstacle<'_> {
             return String::new();
         };
         let range = self.served.range;
-        // Of a whole file or a long range, the start may have nothing to show.
-        let same = authored
-            .highlighted(range)
-            .zip(committed.highlighted(range))
-            .take_while(|(a, b)| a == b)
-            .count();
-        let skipped = if same < SHOWN_LINES / 2 { 0 } else { same };
-        let first = range.map_or(1, |range| range.start_line as usize) + skipped;
+        let [old, new] =
+            [authored, committed].map(|text| text.highlighted(range).collect::<Vec<_>>());
+        // A short highlight is shown whole. Of a long one, only what differs says anything.
+        let runs = match old.len() <= SHOWN_LINES / 2 {
+            true => vec![Change { left: 0..old.len(), right: 0..new.len() }],
+            false => lines::between(old.iter().copied(), new.iter().copied()),
+        };
+        let first = range.map_or(1, |range| range.start_line as usize);
         let mut excerpt = String::new();
-        for (sign, text) in [('-', authored), ('+', committed)] {
-            let mut lines = text.highlighted(range).skip(skipped);
-            for (line, number) in lines.by_ref().take(SHOWN_LINES).zip(first..) {
-                excerpt += &format!(
-                    "\n{number:6} {sign} {}",
-                    line.chars().take(SHOWN_WIDTH).collect::<String>()
-                );
+        for run in runs.iter().take(SHOWN_RUNS) {
+            for (sign, text, run) in [('-', &old, &run.left), ('+', &new, &run.right)] {
+                for at in run.clone().take(SHOWN_LINES) {
+                    let line: String = text[at].chars().take(SHOWN_WIDTH).collect();
+                    excerpt += &format!("\n{:6} {sign} {line}", first + at);
+                }
+                if run.len() > SHOWN_LINES {
+                    excerpt += &format!("\n{:6} {sign} …", "");
+                }
             }
-            if lines.next().is_some() {
-                excerpt += &format!("\n{:6} {sign} …", "");
-            }
+        }
+        if runs.len() > SHOWN_RUNS {
+            excerpt += &format!("\n{:6} …", "");
         }
         excerpt
     }
@@ -275,10 +278,8 @@ impl Obstacle<'_> {
 
 /// What a pin file says of a text, short of where git has it.
 fn unplaced(served: &Served) -> PinnedSide {
-    let note = served
-        .warnings
-        .first()
-        .filter(|_| matches!(served.confidence, Confidence::Inferred | Confidence::Suspect));
+    let is_in_doubt = matches!(served.confidence, Confidence::Inferred | Confidence::Suspect);
+    let note = served.warnings.first().filter(|first| is_in_doubt || first.code == "rebound");
     PinnedSide {
         commit: None,
         blob: None,

@@ -29,36 +29,50 @@ impl Pinned<'_> {
         self.side.lines == Some(text.lines_hash(self.range))
     }
 
-    pub(crate) fn locate(&self, git: &Git<'_>, path: Option<&RelPath>) -> Option<Located> {
-        self.side.lines?;
-        let read = |blob: ObjectId, commit: Option<String>, found| {
-            Some(Located {
-                text: git.blob(blob).ok().filter(|text| self.fits(text))?,
-                commit,
-                found,
-            })
-        };
+    /// Looks in the pinned commit, then for the blob, then in `likely` and in HEAD.
+    pub(crate) fn locate(
+        &self,
+        git: &Git<'_>,
+        path: Option<&RelPath>,
+        likely: Option<&str>,
+    ) -> Option<Located> {
         let in_commit = |commit: ObjectId, found| {
-            read(git.entry(commit, path?).ok()?, Some(commit.to_string()), found)
+            self.read(git, git.entry(commit, path?).ok()?, Some(commit.to_string()), found)
         };
         let commit = self.commit.and_then(|commit| git.revision(commit));
         let as_blob = || {
             // A commit that is here and lacks the blob must not be named as its source.
             let named = self.commit.filter(|_| commit.is_none()).map(str::to_owned);
-            read(self.side.blob.as_ref()?.parse().ok()?, named, Found::AsBlob)
+            self.read(git, self.side.blob.as_ref()?.parse().ok()?, named, Found::AsBlob)
         };
         let by_lines = || {
-            let head = git.head()?;
-            in_commit(head, Found::ByItsLines).or_else(|| {
-                let versions = git.versions(head, path?);
-                versions.iter().find_map(|(blob, commit)| {
-                    read(*blob, Some(commit.to_string()), Found::ByItsLines)
-                })
-            })
+            likely
+                .into_iter()
+                .chain(["HEAD"])
+                .find_map(|other| in_commit(git.revision(other)?, Found::ByItsLines))
         };
         commit
             .and_then(|commit| in_commit(commit, Found::InItsCommit))
             .or_else(as_blob)
             .or_else(by_lines)
+    }
+
+    /// The last resort, which is slow: the file's recent versions.
+    pub(crate) fn search(&self, git: &Git<'_>, path: &RelPath) -> Option<Located> {
+        self.side.lines?;
+        let versions = git.versions(git.head()?, path);
+        versions.iter().find_map(|(blob, commit)| {
+            self.read(git, *blob, Some(commit.to_string()), Found::ByItsLines)
+        })
+    }
+
+    fn read(
+        &self,
+        git: &Git<'_>,
+        blob: ObjectId,
+        commit: Option<String>,
+        found: Found,
+    ) -> Option<Located> {
+        Some(Located { text: git.blob(blob).ok().filter(|text| self.fits(text))?, commit, found })
     }
 }

@@ -23,6 +23,9 @@ const RECENT: usize = 200;
 /// How many files or steps a refusal names.
 const LISTED: usize = 50;
 
+/// The fields that capture writes.
+const CAPTURED: [&str; 3] = ["profile", "sourceKind", "snapshotsDir"];
+
 /// The pin that a commit allows.
 #[derive(Default)]
 struct Plan {
@@ -39,8 +42,12 @@ pub(crate) fn pin(
     revision: Option<&str>,
     partial: bool,
 ) -> Result<Pinned> {
-    // A store that cannot be written is no reason to keep the text out of git as well.
-    let view = workspace.capture(path).or_else(|_| workspace.view(path))?;
+    let mut view = workspace.view(path)?;
+    if !CAPTURED.iter().all(|field| view.companions.metadata.contains_key(*field)) {
+        // Capture adds nothing to a pinned trace's metadata, so it goes first. A store that cannot
+        // be written is no reason to keep the text out of git as well.
+        view = workspace.capture(path).or_else(|_| workspace.view(path))?;
+    }
     let git = view.ground.require_git()?;
     let commit = git.require(revision)?;
     if revision.is_none() {
@@ -235,6 +242,11 @@ fn warnings(
             listed(kept.iter().cloned()).join(", ")
         );
         warnings.push(Warning::new("kept-earlier-pin", message));
+    }
+    if crate::describe::problems(view).next().is_some() {
+        let message =
+            "Some of this trace's lines cannot be read in full. `debriefctl check` lists them.";
+        warnings.push(Warning::new("bad-lines", message));
     }
     if !git.is_pushed(commit) {
         let message = format!(

@@ -183,3 +183,31 @@ fn a_bom_and_line_endings_are_no_difference() {
     world.write("src/a.rs", world.read("src/a.rs").replace("a 1\r", "one\r"));
     assert_has(&world.ctl(&["diff", "t", "e1"]).ok(), &["@@ -1,4 +1,4 @@\n-a 1\n+one\n a 2\n"]);
 }
+
+#[test]
+fn colour_is_for_people_and_control_characters_reach_only_a_patch() {
+    let world = recorded();
+    edit(&world, "src/a.rs", "a 3", "\u{1b}]0;title\u{7}");
+    assert_has(&world.ctl(&["diff", "t"]).ok(), &["\n+\u{1b}]0;title\u{7}\n"]);
+    let shown =
+        crate::support::Ran::of(world.ctl_command(&["diff", "t"]).env("CLICOLOR_FORCE", "1")).ok();
+    assert_has(
+        &shown,
+        &["\u{1b}[31m- a 3", "\u{1b}[32m+ \\u{1b}]0;title\\u{7}", "lines have changed"],
+    );
+}
+
+#[test]
+fn a_cloned_trace_is_not_shown_an_ignored_file() {
+    let world = recorded();
+    world.write(".gitignore", ".env\n");
+    append(&world, &step("e2", ".env", 1, 1));
+    world.commit("Share");
+    let clone = clone(&world, &[]);
+    clone.write(".env", "KEY=secret\n");
+    for command in [&["diff", "t"][..], &["diff", "t", "e2"], &["rebind", "t"], &["coverage", "t"]]
+    {
+        assert!(!clone.json(command).to_string().contains("secret"), "{command:?}");
+    }
+    clone.ctl(&["rebind", "t", "e2", "--to", "workspace"]).fails(1);
+}

@@ -133,3 +133,32 @@ fn a_pin_file_cannot_pass_off_other_lines() {
     world.write(PIN, world.read(PIN).replace(&real, &other));
     assert_eq!(highlighted(&world.resolve("t", "e1")), LINES);
 }
+
+#[test]
+fn a_rebase_that_loses_the_blob_still_has_the_lines_in_an_older_commit() {
+    let world = recorded();
+    world.git(&["switch", "-q", "-c", "topic"]);
+    edit(&world, "src/a.rs", "a 3", "three");
+    capture(&world, &[step("e1", "src/a.rs", 3, 3)]);
+    commit_sources(&world, "Three");
+    world.ctl(&["pin"]).ok();
+    edit(&world, "src/a.rs", "three", "changed along with the pin");
+    world.commit("Pin");
+    world.git(&["switch", "-q", "main"]);
+    edit(&world, "src/a.rs", "a 18", "eighteen");
+    commit_sources(&world, "Eighteen");
+    world.git(&["rebase", "-q", "main", "topic"]);
+    assert_eq!(
+        codes(&assert_shows(&clone(&world, &[]), "e1", "git", "three")["warnings"]),
+        ["same-lines"]
+    );
+}
+
+#[test]
+fn a_step_with_an_absolute_path_is_pinned_for_other_machines() {
+    let world = recorded();
+    append(&world, &step("e2", world.dir.join("src/a.rs").to_str().unwrap(), 7, 7));
+    world.ctl(&["pin"]).ok();
+    world.commit("Pin");
+    assert_shows(&clone(&world, &[]), "e2", "git", "a 7");
+}

@@ -207,3 +207,35 @@ fn unpin_in_a_clone_keeps_the_pinned_text() {
     clone.ctl(&["unpin", "t"]).ok();
     assert_shows(&clone, "e1", "snapshot", LINES);
 }
+
+#[test]
+fn an_agent_that_has_the_trace_open_loses_nothing_to_a_header() {
+    use std::io::Write;
+    let world = recorded();
+    world.write(".debrief/replay/t/other.jsonl", "{\"type\":\"say\",\"title\":\"Hello\"}\n");
+    let path = World::trace_path("t");
+    let mut open = std::fs::File::options().append(true).open(world.dir.join(&path)).unwrap();
+    world.ctl(&["pin", "t"]).ok();
+    let late = format!("{}\n", step("e2", "src/a.rs", 1, 1));
+    open.write_all(late.as_bytes()).unwrap();
+    crate::support::eventually("the step arrives", || {
+        world.read(&path).ends_with(&late).then_some(())
+    });
+    assert_shows(&world, "e1", "git", LINES);
+}
+
+#[test]
+fn a_trace_that_another_tool_pinned_can_be_pinned_and_unpinned() {
+    let world = World::repo();
+    world.write("src/a.rs", numbered("a", 20));
+    let first = world.commit("Add a");
+    world.write("src/a.rs", numbered("later", 20));
+    world.commit("Later");
+    world.write(METADATA, json!({"commitSha": first}).to_string());
+    capture(&world, &[step("e1", "src/a.rs", 3, 4)]);
+    assert_has(&world.ctl(&["pin"]).fails(1), &[&format!("--commit {}", &first[..7])]);
+    world.ctl(&["pin", "--commit", &first]).ok();
+    assert_eq!(assert_shows(&world, "e1", "git", LINES)["confidence"], "inferred");
+    world.ctl(&["unpin"]).ok();
+    assert_shows(&world, "e1", "snapshot", LINES);
+}

@@ -103,3 +103,47 @@ fn a_pinned_step_leaves_its_pin_and_stays_recoverable() {
     clone.ctl(&["rebind", "t", "e1", "--to", "previous"]).ok();
     assert_eq!(highlighted(&clone.resolve("t", "e1")), LINES);
 }
+
+#[test]
+fn long_candidates_are_shown_from_where_they_differ() {
+    let world = recorded();
+    append(&world, &step("e2", "src/a.rs", 1, 20));
+    append(
+        &world,
+        &json!({"id": "e3", "type": "openFile", "title": "All", "filePath": "src/a.rs"}),
+    );
+    edit(&world, "src/a.rs", "a 19", "nineteen");
+    assert_has(&world.ctl(&["rebind", "t", "e2"]).ok(), &["19 │ a 19", "19 │ nineteen"]);
+    assert_has(&world.ctl(&["rebind", "t", "e3"]).ok(), &["differs from `stored` at line 19"]);
+    commit_sources(&world, "Edit");
+    assert_has(&world.ctl(&["pin"]).fails(1), &["19 - a 19\n      19 + nineteen\n  e3"]);
+}
+
+#[test]
+fn a_clone_is_told_that_a_pinned_text_was_chosen() {
+    let world = in_doubt();
+    world.ctl(&["rebind", "t", "--to", "workspace"]).ok();
+    commit_sources(&world, "Edit");
+    for _ in 0..2 {
+        world.ctl(&["pin"]).ok();
+        world.commit("Pin");
+    }
+    assert_eq!(
+        codes(&assert_shows(&clone(&world, &[]), "e1", "git", "three\na 4")["warnings"]),
+        ["rebound"]
+    );
+}
+
+#[test]
+fn settles_the_left_side_of_a_cloned_diff() {
+    let world = recorded();
+    edit(&world, "src/a.rs", "a 1", "one");
+    commit_sources(&world, "Second");
+    append(&world, &diff_step("d1", "git:HEAD~1:src/a.rs", "src/a.rs"));
+    world.commit("Share");
+    let clone = clone(&world, &[]);
+    assert_eq!(clone.json(&["diff", "t", "d1"])["left"]["confidence"], "suspect");
+    clone.ctl(&["rebind", "t", "d1", "--to", "git:HEAD~2"]).ok();
+    assert_has(&clone.ctl(&["diff", "t", "d1"]).ok(), &["-a 1\n+one\n"]);
+    clone.ctl(&["check"]).ok();
+}

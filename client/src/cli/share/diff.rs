@@ -55,7 +55,8 @@ fn print(
     files: &[FileDiff],
     patch: &str,
 ) -> Result<Outcome> {
-    if context.json || io::stdout().is_terminal() {
+    let wants_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    if context.json || wants_colour || io::stdout().is_terminal() {
         return context.emit(reply, |out| {
             if files.is_empty() {
                 writeln!(out, "The trace shows no code.")?;

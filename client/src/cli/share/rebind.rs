@@ -12,7 +12,7 @@ use crate::cli::traces::{badge, code};
 use crate::cli::{Context, Outcome};
 
 /// How many lines of each candidate are shown.
-const SHOWN_LINES: usize = 20;
+const SHOWN_LINES: usize = 12;
 
 #[derive(clap::Args)]
 #[command(
@@ -54,7 +54,7 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
                     heading(step, taken.range),
                     style::line(&taken.label)
                 )?;
-                excerpt(out, taken)?;
+                excerpt(out, taken, 0)?;
             }
             badge::warnings(out, "  ", step.confidence, &step.warnings)?;
         }
@@ -73,10 +73,11 @@ fn offer(out: &mut dyn Write, trace: &str, steps: &[StepCandidates]) -> io::Resu
         let (word, colour) = badge::confidence(step.confidence);
         writeln!(out, "{}  {}", heading(step, None), paint(colour, word))?;
         badge::warnings(out, "  ", step.confidence, &step.warnings)?;
+        let skipped = alike(&step.candidates);
         for candidate in &step.candidates {
             let flag = paint(style::HEADING, format!("--to {}", typed(&candidate.to)));
             writeln!(out, "  {flag}  {}", style::line(&candidate.label))?;
-            excerpt(out, candidate)?;
+            excerpt(out, candidate, skipped)?;
         }
         writeln!(out)?;
     }
@@ -94,19 +95,32 @@ fn heading(step: &StepCandidates, range: Option<Range>) -> String {
     format!("{} ({place})", paint(style::HEADING, style::line(name.trim_end())))
 }
 
-fn excerpt(out: &mut dyn Write, candidate: &Candidate) -> io::Result<()> {
-    let first = candidate.range.map_or(1, |range| range.start_line);
-    for (number, text) in (first..).zip(&candidate.lines).take(SHOWN_LINES) {
-        writeln!(out, "  {} {}", paint(style::QUIET, format!("{number:5} │")), code::shown(text))?;
-    }
-    match candidate.lines.len().saturating_sub(SHOWN_LINES) {
+/// How many lines to skip, so that what is shown of long candidates tells them apart.
+fn alike(candidates: &[Candidate]) -> usize {
+    let differences = candidates
+        .windows(2)
+        .filter_map(|pair| pair[0].lines.iter().zip(&pair[1].lines).position(|(a, b)| a != b));
+    differences
+        .min()
+        .filter(|first| *first >= SHOWN_LINES)
+        .map_or(0, |first| first - code::CONTEXT as usize)
+}
+
+fn excerpt(out: &mut dyn Write, candidate: &Candidate, skipped: usize) -> io::Result<()> {
+    let elided = |out: &mut dyn Write, lines: usize| match lines {
         0 => Ok(()),
-        more => writeln!(
+        _ => writeln!(
             out,
             "  {}",
-            paint(style::QUIET, format!("      ┆ {}", style::count(more, "more line")))
+            paint(style::QUIET, format!("      ┆ {}", style::count(lines, "more line")))
         ),
+    };
+    elided(out, skipped.min(candidate.lines.len()))?;
+    let first = candidate.range.map_or(1, |range| range.start_line as usize);
+    for (number, text) in (first..).zip(&candidate.lines).skip(skipped).take(SHOWN_LINES) {
+        writeln!(out, "  {} {}", paint(style::QUIET, format!("{number:5} │")), code::shown(text))?;
     }
+    elided(out, candidate.lines.len().saturating_sub(skipped + SHOWN_LINES))
 }
 
 fn lines(written: &str) -> std::result::Result<Range, &'static str> {
