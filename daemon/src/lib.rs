@@ -13,6 +13,7 @@ mod diff;
 mod digest;
 mod disk;
 mod error;
+mod exchange;
 mod git;
 mod methods;
 mod path;

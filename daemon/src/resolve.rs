@@ -22,7 +22,7 @@ use crate::workspace::View;
 const NO_SNAPSHOT: &str = "Authored snapshot missing; highlighting may be incorrect.";
 const WORKSPACE_MODE: &str =
     "You are viewing workspace version; highlights may not match if file changed.";
-const ESCAPED: &AsciiSet =
+pub(crate) const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Answers for the steps of one view, reading each working file once.
@@ -206,6 +206,9 @@ impl<'a> Resolver<'a> {
         if pinned.side.absent {
             return served(Source::Git, Text::new(String::new()), None, warnings);
         }
+        if !is_pinned && let Some(text) = event.embedded().filter(|text| pinned.fits(text)) {
+            return served(Source::Snapshot, text, None, warnings);
+        }
         let pin = short(pinned.commit.unwrap_or("?"));
         // Where the blob is lost, a clone has bound the step to the commit that added it, however old.
         let likely =
@@ -246,7 +249,8 @@ impl<'a> Resolver<'a> {
     fn outranks(&self, bound: &Served, pinned: &Pinned<'_>, event: &Event, hand: Hand) -> bool {
         let basis = self.view.binding(event).and_then(|binding| Some(binding.side(hand)?.basis));
         let Some((text, basis)) = bound.known_text().zip(basis) else {
-            return pinned.side.lines.is_none();
+            // An import binds by its pin file, whose note says why there is no text.
+            return pinned.side.lines.is_none() && basis != Some(Basis::Pin);
         };
         let is_same = pinned.fits(text)
             && (bound.range, bound.confidence) == (pinned.range, pinned.side.confidence);

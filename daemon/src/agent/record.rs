@@ -19,7 +19,7 @@ use crate::path::RelPath;
 use crate::platform::{self, Access};
 use crate::store::{Change, Record};
 use crate::text::{Flaw, Text};
-use crate::trace::layout::{self, METADATA, REPLAY, SUMMARY};
+use crate::trace::layout::{self, METADATA, SUMMARY};
 use crate::trace::{Event, Reference, Target, companions, edit};
 use crate::workspace::{Opened, View};
 use crate::{describe, disk, source};
@@ -31,15 +31,7 @@ const KINDS: [&str; 6] =
 
 pub(crate) fn start(opened: &Opened, request: &StartRecording) -> Result<Recording> {
     let (workspace, name) = (&opened.workspace, &request.name);
-    let is_plain = name.len() <= 100
-        && name.starts_with(char::is_alphanumeric)
-        && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    let path = RelPath::parse(&format!("{REPLAY}/{name}/{name}.jsonl"))
-        .filter(|_| is_plain && !name.ends_with(".jsonl"))
-        .ok_or_else(|| {
-            Error::new(ErrorKind::BadInput, format!("`{name}` cannot be a trace's name"))
-                .hint("Use up to 100 letters, digits, `-` and `_`, such as retry-uploads.")
-        })?;
+    let path = layout::new_trace(name)?;
     let _editing = workspace.editing();
     let is_taken = |other: &RelPath| {
         layout::name(other) == *name

@@ -4,6 +4,7 @@ mod ancestry;
 mod commits;
 pub(crate) mod history;
 mod ignore;
+mod lookup;
 mod objects;
 mod refs;
 mod site;

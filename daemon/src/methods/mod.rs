@@ -2,6 +2,7 @@
 
 mod agent;
 mod daemon;
+mod exchange;
 mod share;
 mod trace;
 mod workspace;
@@ -15,6 +16,7 @@ pub(crate) fn all() -> Methods {
     trace::register(&mut methods);
     agent::register(&mut methods);
     share::register(&mut methods);
+    exchange::register(&mut methods);
     crate::chat::register(&mut methods);
     methods
 }

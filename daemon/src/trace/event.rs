@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use debrief_proto::resolve::Range;
 use debrief_proto::trace::Risk;
@@ -12,6 +13,7 @@ use super::fields::Fields;
 use crate::bind::Hand;
 use crate::digest::Key;
 use crate::path::RelPath;
+use crate::text::Text;
 
 const KNOWN: [&str; 8] =
     ["id", "type", "title", "narration", "filePath", "range", "comment", "risks"];
@@ -144,6 +146,12 @@ impl Event {
                 self.anchor_by(|side| if side.is_absolute() { &side.written } else { side.name() });
             self.alias = Some(numbered(self.with_words(moved))).filter(|alias| *alias != self.key);
         }
+    }
+
+    /// The whole file, which a step that was imported from a tour may carry.
+    pub(crate) fn embedded(&self) -> Option<Arc<Text>> {
+        let (_, metadata) = self.extra.iter().find(|(name, _)| name == "metadata")?;
+        serde_json::from_str::<Fields<'_>>(metadata.get()).ok()?.text("contents").map(Text::new)
     }
 
     pub(crate) fn is_worded(&self) -> bool {

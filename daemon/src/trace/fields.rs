@@ -8,30 +8,30 @@ use serde_json::value::RawValue;
 
 /// A field that is `null` counts as absent.
 #[derive(Deserialize, Default)]
-pub(super) struct Fields<'a>(#[serde(borrow)] BTreeMap<Cow<'a, str>, &'a RawValue>);
+pub(crate) struct Fields<'a>(#[serde(borrow)] BTreeMap<Cow<'a, str>, &'a RawValue>);
 
 impl<'a> Fields<'a> {
     /// Whether the field is there, even as `null`.
-    pub(super) fn names(&self, name: &str) -> bool {
+    pub(crate) fn names(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
 
-    pub(super) fn raw(&self, name: &str) -> Option<&'a str> {
+    pub(crate) fn raw(&self, name: &str) -> Option<&'a str> {
         self.0.get(name).map(|value| value.get()).filter(|value| *value != "null")
     }
 
     /// A string's text, or any other value as written.
-    pub(super) fn text(&self, name: &str) -> Option<String> {
+    pub(crate) fn text(&self, name: &str) -> Option<String> {
         self.raw(name).map(|raw| serde_json::from_str(raw).unwrap_or_else(|_| raw.to_owned()))
     }
 
     /// A text that is not blank.
-    pub(super) fn filled(&self, name: &str) -> Option<String> {
+    pub(crate) fn filled(&self, name: &str) -> Option<String> {
         self.text(name).filter(|text| !text.trim().is_empty())
     }
 
     /// A whole number, in quotes or not.
-    pub(super) fn number(&self, name: &str) -> Result<Option<u32>, String> {
+    pub(crate) fn number(&self, name: &str) -> Result<Option<u32>, String> {
         let Some(text) = self.filled(name) else {
             return Ok(None);
         };
@@ -46,16 +46,16 @@ impl<'a> Fields<'a> {
             .ok_or_else(|| format!("`{name}` is {}, not a whole number", shown()))
     }
 
-    pub(super) fn object(&self, name: &str) -> Option<Self> {
+    pub(crate) fn object(&self, name: &str) -> Option<Self> {
         serde_json::from_str(self.raw(name)?).ok()
     }
 
-    pub(super) fn items(&self, name: &str) -> Vec<&'a RawValue> {
+    pub(crate) fn items(&self, name: &str) -> Vec<&'a RawValue> {
         self.raw(name).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default()
     }
 
     /// The fields that are not `known`.
-    pub(super) fn others(&self, known: &[&str]) -> Vec<(String, Box<RawValue>)> {
+    pub(crate) fn others(&self, known: &[&str]) -> Vec<(String, Box<RawValue>)> {
         let others = self
             .0
             .iter()

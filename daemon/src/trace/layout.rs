@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::companions;
+use crate::error::{Error, ErrorKind, Result};
 use crate::path::RelPath;
 
 pub(crate) const DEBRIEF: &str = ".debrief";
@@ -40,6 +41,19 @@ pub(crate) fn usual_places(name: &str) -> Vec<RelPath> {
     places.dedup();
     places.retain(|place| self::name(place) == name);
     places
+}
+
+/// Where Debrief itself puts a trace of this name.
+pub(crate) fn new_trace(name: &str) -> Result<RelPath> {
+    let is_plain = name.len() <= 100
+        && name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    RelPath::parse(&format!("{REPLAY}/{name}/{name}.jsonl"))
+        .filter(|_| is_plain && !name.ends_with(".jsonl"))
+        .ok_or_else(|| {
+            Error::new(ErrorKind::BadInput, format!("`{name}` cannot be a trace's name"))
+                .hint("Use up to 100 letters, digits, `-` and `_`, such as retry-uploads.")
+        })
 }
 
 pub(crate) fn pin_file(trace: &RelPath) -> RelPath {

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use crate::digest::Key;
 use crate::error::{self, Error, ErrorKind, Result};
 pub(crate) use event::{Event, Reference, Target};
-pub(crate) use read::TRACE_LIMIT;
+pub(crate) use fields::Fields;
+pub(crate) use read::{STEP_LIMIT, TRACE_LIMIT};
 
 /// One state of a trace file.
 #[derive(Debug, Default)]

@@ -14,7 +14,7 @@ use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) const TRACE_LIMIT: u64 = 64 << 20;
-const STEP_LIMIT: usize = 100_000;
+pub(crate) const STEP_LIMIT: usize = 100_000;
 /// How many bad objects may each swallow many lines, before objects are held to one line.
 /// Otherwise a file of unclosed brackets would be read to its end once for each of its lines.
 const RUNAWAY_LIMIT: usize = 8;

@@ -102,7 +102,8 @@ fn warnings(entry: &ExportedStep) -> (Vec<&str>, bool) {
 }
 
 fn has_drifted(entry: &ExportedStep) -> bool {
-    entry.code.is_some() && entry.step.state.as_ref().is_some_and(|state| state.lines_changed)
+    let has_lines = entry.code.as_ref().is_some_and(|code| !code.lines.is_empty());
+    has_lines && entry.step.state.as_ref().is_some_and(|state| state.lines_changed)
 }
 
 fn code_lines(entry: &ExportedStep) -> Vec<CodeLine<'_>> {

@@ -41,9 +41,10 @@ pub(super) struct Browser {
     timeline: Timeline,
     folded: Vec<bool>,
     at: usize,
-    /// The rows under each bubble's heading, at `width`, once they have been needed.
+    /// The rows under each bubble's heading, once they have been needed.
     bodies: Vec<Option<Rows>>,
-    width: usize,
+    /// The width and colours of those rows.
+    look: Option<(usize, Theme)>,
     scroll: Scroll,
     /// Whether the view follows the chosen bubble. Once the reader scrolls, it is the other way.
     anchored: bool,
@@ -59,7 +60,7 @@ impl Browser {
             bodies: vec![None; timeline.bubbles.len()],
             timeline,
             at: 0,
-            width: 0,
+            look: None,
             scroll: Scroll::default(),
             anchored: true,
             toggled_timeline: false,
@@ -137,7 +138,7 @@ impl Browser {
 
     /// Lays out whatever is not, and gives the row at which each bubble starts, and the last ends.
     fn lay_out(&mut self, theme: &Theme, width: usize, first: usize) -> Vec<usize> {
-        if std::mem::replace(&mut self.width, width) != width {
+        if self.look.replace((width, theme.clone())) != self.look {
             self.bodies.fill(None);
         }
         let mut starts = vec![first];
@@ -183,9 +184,8 @@ impl View for Browser {
                     }
                     Some(0) => self.heading(index, theme, width),
                     Some(row) => self.bodies[index]
-                        .iter()
-                        .flatten()
-                        .nth(row - 1)
+                        .as_ref()
+                        .and_then(|rows| rows.get(row - 1))
                         .cloned()
                         .unwrap_or_default(),
                 }

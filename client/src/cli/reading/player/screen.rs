@@ -8,12 +8,13 @@ use std::{env, panic, thread};
 
 use debrief_proto::{Error, ErrorKind};
 use ratatui::crossterm::event::{
-    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyModifiers,
+    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEvent, KeyModifiers,
 };
+use ratatui::crossterm::style::{Print, ResetColor};
 use ratatui::crossterm::terminal::{
     self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen,
 };
-use ratatui::crossterm::{cursor, execute, style::ResetColor};
+use ratatui::crossterm::{cursor, execute};
 use ratatui::prelude::CrosstermBackend;
 use ratatui::{DefaultTerminal, Frame, Terminal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
@@ -23,12 +24,21 @@ use signal_hook::low_level;
 use super::theme::{Background, Theme};
 use crate::Result;
 
+const BACKGROUND_QUERY: &str = "\x1b]11;?\x07";
+/// `ESC ]`, read as a key. The answer ends in BEL or `ESC \`, which are read as keys with modifiers.
+const ANSWER_START: KeyEvent = KeyEvent::new(KeyCode::Char(']'), KeyModifiers::ALT);
+/// How long the first frame waits for the answer, to spare the reader a change of colours.
+const PROMPT_ANSWER: Duration = Duration::from_millis(50);
+const ANSWER_PAUSE: Duration = Duration::from_secs(1);
+
 /// Whether the terminal is in the player's modes.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Screen {
     terminal: DefaultTerminal,
     theme: Theme,
+    /// What came in before the first frame.
+    early: Option<Event>,
 }
 
 pub(super) fn is_usable() -> bool {
@@ -36,12 +46,18 @@ pub(super) fn is_usable() -> bool {
 }
 
 impl Screen {
+    /// With no `background`, the terminal is asked for it. The answer is read among the keys, so
+    /// that a terminal that is slow or silent neither holds up the player nor loses it a key.
     pub(super) fn open(background: Option<Background>) -> Result<Self> {
         guard_exits().map_err(failed)?;
         let terminal = Terminal::new(CrosstermBackend::new(stdout())).map_err(failed)?;
-        // The question about colours comes second: it changes the terminal's modes too.
-        take().inspect_err(|_| give_back()).map_err(failed)?;
-        Ok(Self { terminal, theme: Theme::choose(background) })
+        let mut screen = Self { terminal, theme: Theme::choose(background), early: None };
+        take().map_err(failed)?;
+        if background.is_none() && env::var_os("TERM").is_some_and(|name| name != "linux") {
+            execute!(stdout(), Print(BACKGROUND_QUERY)).map_err(failed)?;
+            screen.early = screen.next_event(PROMPT_ANSWER)?;
+        }
+        Ok(screen)
     }
 
     pub(super) fn draw(&mut self, paint: impl FnOnce(&mut Frame<'_>, &Theme)) -> Result<()> {
@@ -49,18 +65,22 @@ impl Screen {
         self.terminal.draw(|frame| paint(frame, &self.theme)).map(drop).map_err(failed)
     }
 
-    pub(super) fn next_event(&self, patience: Duration) -> Result<Option<Event>> {
-        let read = || event::poll(patience)?.then(event::read).transpose();
-        let event = read().map_err(failed)?;
-        // Over a slow link, the answer about colours may come late. Its digits are not keys.
-        if is_key(event.as_ref(), KeyModifiers::ALT, ']') {
-            while let Some(event) = read().map_err(failed)?
-                && !is_key(Some(&event), KeyModifiers::ALT, '\\')
-                && !is_key(Some(&event), KeyModifiers::CONTROL, 'g')
-            {}
-            return Ok(None);
+    pub(super) fn next_event(&mut self, patience: Duration) -> Result<Option<Event>> {
+        let event = self.early.take().map_or_else(|| read(patience), |early| Ok(Some(early)))?;
+        if !matches!(event, Some(Event::Key(key)) if key == ANSWER_START) {
+            return Ok(event);
         }
-        Ok(event)
+        let mut answer = String::new();
+        while let Some(Event::Key(key)) = read(ANSWER_PAUSE)?
+            && let KeyCode::Char(character) = super::plain(key)
+        {
+            answer.push(character);
+        }
+        if let Some(background) = Background::from_answer(&answer) {
+            self.theme = Theme::choose(Some(background));
+        }
+        // Any event has the screen drawn again.
+        Ok(Some(Event::FocusGained))
     }
 
     /// Lets another program have the terminal until it ends.
@@ -129,8 +149,8 @@ fn guard_exits() -> io::Result<()> {
     Ok(())
 }
 
-fn is_key(event: Option<&Event>, modifiers: KeyModifiers, character: char) -> bool {
-    matches!(event, Some(Event::Key(key)) if (key.modifiers, key.code) == (modifiers, KeyCode::Char(character)))
+fn read(patience: Duration) -> Result<Option<Event>> {
+    event::poll(patience).and_then(|ready| ready.then(event::read).transpose()).map_err(failed)
 }
 
 fn failed(cause: io::Error) -> Error {

@@ -4,7 +4,6 @@ use std::env;
 
 use debrief_proto::resolve::Confidence;
 use ratatui::style::{Color, Modifier, Style};
-use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
 use crate::cli::reading::outline::Mark;
 use crate::cli::reading::syntax::Token;
@@ -15,6 +14,7 @@ pub(super) enum Background {
     Light,
 }
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Theme {
     pub(super) quiet: Style,
     pub(super) accent: Style,
@@ -35,7 +35,7 @@ impl Theme {
         if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Self::unshaded([Style::new(); 6]);
         }
-        let (ink, shades) = match background.or_else(ask) {
+        let (ink, shades) = match background {
             Some(Background::Dark) => ([75, 114, 221, 210, 183, 80], [247, 238, 236, 22, 52]),
             Some(Background::Light) => ([25, 22, 94, 124, 91, 23], [241, 253, 230, 194, 224]),
             // The terminal's own colours suit its background, whatever that is.
@@ -102,9 +102,14 @@ impl Theme {
     }
 }
 
-fn ask() -> Option<Background> {
-    Some(match terminal_colorsaurus::theme_mode(QueryOptions::default()).ok()? {
-        ThemeMode::Dark => Background::Dark,
-        ThemeMode::Light => Background::Light,
-    })
+impl Background {
+    /// Reads a terminal's `11;rgb:RRRR/GGGG/BBBB`, in which each part has one to four digits.
+    pub(super) fn from_answer(answer: &str) -> Option<Self> {
+        let (_, parts) = answer.strip_prefix("11;rgb")?.split_once(':')?;
+        let weighed = parts
+            .split('/')
+            .zip([3, 6, 1])
+            .map(|(digits, tenths)| Some(tenths * digits.chars().next()?.to_digit(16)?));
+        Some(if weighed.sum::<Option<u32>>()? < 80 { Self::Dark } else { Self::Light })
+    }
 }

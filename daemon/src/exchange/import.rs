@@ -1,0 +1,235 @@
+//! Writing a tour as a trace. Its bindings and pin file come first, so that capture never has to
+//! guess at a step.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use debrief_proto::Warning;
+use debrief_proto::exchange::{Imported, ImportedStep};
+use debrief_proto::resolve::Range;
+use globset::GlobSet;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::place::{Placement, Placer};
+use super::tour::{Step, Tour};
+use crate::bind::{Basis, Binding, Decision};
+use crate::disk;
+use crate::error::{Error, ErrorKind, Failed, Result};
+use crate::path::RelPath;
+use crate::pin::{PinFile, PinnedSide, PinnedStep};
+use crate::platform::{Access, FileTime};
+use crate::store::{Change, Record};
+use crate::trace::layout::{self, SUMMARY};
+use crate::trace::{Event, TRACE_LIMIT, TraceFile};
+use crate::workspace::Workspace;
+
+/// An event, with its fields in the order in which people read them.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    id: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    title: &'a str,
+    narration: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_path: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<Range>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<Value>,
+}
+
+pub(crate) fn import(
+    workspace: &Arc<Workspace>,
+    file: &Path,
+    name: Option<String>,
+    excluded: &GlobSet,
+) -> Result<Imported> {
+    let (ground, root) = (workspace.ground(), &workspace.root);
+    let (tour, inside) = read(root, file)?;
+    let name = name.unwrap_or_else(|| default_name(file));
+    let git = ground.repository.as_ref().map(|repository| repository.open()).transpose()?;
+    let saved = inside.as_ref().map_or(0, |(_, saved)| *saved);
+    let mut placer = Placer::new(root, git.as_ref(), &tour, inside, excluded);
+    let placements: Vec<_> = tour.steps.iter().map(|step| placer.place(step)).collect();
+
+    let lines = (1..).zip(tour.steps.iter().zip(&placements));
+    let text: String =
+        lines.map(|(number, (step, placed))| line(number, step, placed.as_ref())).collect();
+    if text.len() as u64 > TRACE_LIMIT {
+        return Err(Error::new(ErrorKind::TooLarge, "its trace would be past the limit of 64 MiB"));
+    }
+    let trace = TraceFile::parse(text.into_bytes(), root, None)?;
+    let (mut pin, mut change) = (PinFile::default(), Change::default());
+    for (event, placed) in trace.events.iter().zip(&placements) {
+        if let Some(placed) = placed {
+            pin.steps.insert(event.key, pinned(placed));
+            let binding = binding(event, placed, saved, &mut change);
+            change.records.push(Record::Rebind(Arc::new(binding)));
+        }
+    }
+    let mut commits =
+        placements.iter().flatten().map(|placed| placed.in_git.map(|(commit, _)| commit));
+    let shared =
+        commits.next().flatten().filter(|first| commits.all(|commit| commit == Some(*first)));
+    pin.commit = shared.map(|commit| commit.to_string());
+
+    let editing = workspace.editing();
+    let path = vacant_path(workspace, &name)?;
+    let pin = serde_json::to_string_pretty(&pin).cannot("encode", file)? + "\n";
+    let (pin_path, summary_path) = (layout::pin_file(&path), path.sibling(SUMMARY));
+    let write = |path: &RelPath, bytes: &[u8]| {
+        let written =
+            path.prepare(root).and_then(|place| disk::write(&place, bytes, Access::Ordinary));
+        written.cannot("write", &path.unchecked(root)).map(|()| path.to_string())
+    };
+    let mut files = vec![write(&pin_path, pin.as_bytes())?];
+    let subject = ground.subject(&path);
+    ground.store.commit(&subject, &ground.store.manifest(subject.name(), None)?, change)?;
+    if let Some(summary) = summary(&tour).filter(|_| !summary_path.unchecked(root).exists()) {
+        files.push(write(&summary_path, summary.as_bytes())?);
+    }
+    files.insert(0, write(&path, &trace.bytes)?);
+    drop(editing);
+    workspace.capture(&path)?;
+
+    let steps = trace.events.iter().zip(placements).map(|(event, placed)| report(event, placed));
+    Ok(Imported {
+        name,
+        path: path.to_string(),
+        files,
+        steps: steps.collect(),
+        warnings: warnings(&tour),
+    })
+}
+
+/// The tour and, if it is in the workspace, its path there and when it was saved.
+fn read(root: &Path, file: &Path) -> Result<(Tour, Option<(RelPath, FileTime)>)> {
+    let refuse = |kind, cause: &dyn std::fmt::Display| {
+        Error::new(kind, format!("cannot import {}: {cause}", file.display()))
+    };
+    let real = fs::canonicalize(file).map_err(|cause| refuse(ErrorKind::NotFound, &cause))?;
+    let contents = disk::read(&real, TRACE_LIMIT).map_err(|cause| {
+        let is_large = cause.kind() == std::io::ErrorKind::FileTooLarge;
+        refuse(if is_large { ErrorKind::TooLarge } else { ErrorKind::Io }, &cause)
+    })?;
+    let tour = Tour::parse(&contents.bytes).map_err(|cause| refuse(ErrorKind::BadInput, &cause))?;
+    Ok((tour, RelPath::below(root, &real).map(|path| (path, contents.before.modified))))
+}
+
+fn default_name(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let words =
+        stem.split(|character: char| !character.is_alphanumeric() && !"_.".contains(character));
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    name.trim_start_matches(['.', '_']).to_owned()
+}
+
+fn vacant_path(workspace: &Workspace, name: &str) -> Result<RelPath> {
+    let path = layout::new_trace(name).map_err(|error| {
+        let hint = format!("Give another with `--name`. {}", error.hint.as_deref().unwrap_or(""));
+        error.hint(hint)
+    })?;
+    match workspace.traces().iter().find(|trace| layout::name(trace) == name) {
+        Some(taken) => Err(Error::new(
+            ErrorKind::Refused,
+            format!("there is a trace `{name}` already: {taken}"),
+        )
+        .hint(format!("Choose another with `--name`, or delete it with `debriefctl rm {name}`."))),
+        None => Ok(path),
+    }
+}
+
+fn line(number: usize, step: &Step, placed: Option<&Placement>) -> String {
+    let place = step.directory.as_deref().map(|folder| ("Folder", folder));
+    let place =
+        place.or(step.uri.as_deref().map(|uri| ("Location", uri))).filter(|_| placed.is_none());
+    let (title, narration) = match place {
+        Some((_, place)) if step.title.is_empty() => (place, step.description.clone()),
+        Some((kind, place)) => (&*step.title, format!("{}\n\n{kind}: `{place}`", step.description)),
+        None => (&*step.title, step.description.clone()),
+    };
+    let range = placed.and_then(|placed| placed.range);
+    let line = Line {
+        id: format!("s{number}"),
+        kind: match (placed, range) {
+            (None, _) => "say",
+            (Some(_), None) => "openFile",
+            (Some(_), Some(_)) => "highlightRange",
+        },
+        title,
+        narration,
+        file_path: placed.map(|placed| &*placed.path),
+        range,
+        // No commit need hold this text, so the trace carries it to clones.
+        metadata: step.contents.as_ref().map(|contents| json!({"contents": contents})),
+    };
+    serde_json::to_string(&line).expect("an event has only string keys") + "\n"
+}
+
+fn pinned(placed: &Placement) -> PinnedStep {
+    let shown = PinnedSide {
+        commit: placed.in_git.map(|(commit, _)| commit.to_string()),
+        blob: placed.in_git.map(|(_, blob)| blob.to_string()),
+        absent: false,
+        lines: placed.text.as_ref().ok().map(|text| text.lines_hash(placed.range)),
+        confidence: placed.confidence,
+        note: Some(placed.note.clone()),
+    };
+    PinnedStep { shown, left: None, range: None }
+}
+
+fn binding(event: &Event, placed: &Placement, saved: FileTime, change: &mut Change) -> Binding {
+    let mut decision =
+        Decision::new(placed.text.clone(), Basis::Pin).no_surer_than(placed.confidence);
+    decision.other.clone_from(&placed.other);
+    decision.commit = placed.in_git.map(|(commit, _)| commit.to_string());
+    let path = event.shows.as_ref().and_then(|reference| reference.path.clone());
+    Binding {
+        key: event.key,
+        alias: event.alias,
+        anchor: event.anchor,
+        replaces: None,
+        saved,
+        shown: decision.record(path, change),
+        left: None,
+        range: None,
+    }
+}
+
+fn summary(tour: &Tour) -> Option<String> {
+    let (title, description) = (tour.title.trim(), tour.description.trim());
+    let heading = (!title.is_empty()).then(|| format!("# {title}\n"));
+    let body =
+        (!description.is_empty() && description != title).then(|| format!("{description}\n"));
+    heading.into_iter().chain(body).reduce(|heading, body| format!("{heading}\n{body}"))
+}
+
+fn report(event: &Event, placed: Option<Placement>) -> ImportedStep {
+    let step =
+        ImportedStep { id: event.id.clone(), title: event.title.clone(), ..Default::default() };
+    let Some(Placement { path, in_git, confidence, note, .. }) = placed else {
+        return step;
+    };
+    let commit = in_git.map(|(commit, _)| commit.to_string());
+    ImportedStep {
+        path: Some(path),
+        commit,
+        confidence: Some(confidence),
+        note: Some(note),
+        ..step
+    }
+}
+
+fn warnings(tour: &Tour) -> Vec<Warning> {
+    let steps = (1..).zip(&tour.steps).filter(|(_, step)| step.has_commands);
+    let ids: Vec<_> = steps.map(|(number, _)| format!("s{number}")).collect();
+    let message = format!(
+        "The commands of {} are dropped. Debrief never runs a tour's commands.",
+        ids.join(", ")
+    );
+    Vec::from_iter((!ids.is_empty()).then(|| Warning::new("commands-dropped", message)))
+}
