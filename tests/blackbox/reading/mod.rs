@@ -1,5 +1,6 @@
 //! The player, the exports, and CodeTour files.
 
+mod chat;
 mod export;
 mod import;
 mod player;
