@@ -27,6 +27,7 @@ mod source;
 mod store;
 mod text;
 mod trace;
+mod upkeep;
 mod watch;
 mod worker;
 mod workspace;

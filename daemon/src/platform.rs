@@ -57,6 +57,36 @@ impl Stamp {
     }
 }
 
+/// How many names a file has.
+pub(crate) fn link_count(metadata: &Metadata) -> u64 {
+    metadata.nlink()
+}
+
+/// Whether others can write to the folder without this machine's kernel seeing it.
+#[cfg(target_os = "linux")]
+pub(crate) fn is_remote(folder: &Path) -> bool {
+    // From `linux/magic.h`: NFS, SMB, CIFS, SMB2, 9P, Ceph, AFS, and FUSE, as which virtiofs counts.
+    const REMOTE: [u32; 8] = [
+        0x6969,
+        0x517b,
+        0xff53_4d42,
+        0xfe53_4d42,
+        0x0102_1997,
+        0x00c3_6400,
+        0x5346_414f,
+        0x6573_5546,
+    ];
+    rustix::fs::statfs(folder).is_ok_and(|found| REMOTE.contains(&(found.f_type as u32)))
+}
+
+/// Whether others can write to the folder without this machine's kernel seeing it.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn is_remote(folder: &Path) -> bool {
+    // From `sys/mount.h`.
+    const MNT_LOCAL: u64 = 0x1000;
+    rustix::fs::statfs(folder).is_ok_and(|found| u64::from(found.f_flags) & MNT_LOCAL == 0)
+}
+
 /// Options under which opening never follows a final symlink, and never waits on a FIFO.
 pub(crate) fn careful_open() -> fs::OpenOptions {
     let mut options = File::options();

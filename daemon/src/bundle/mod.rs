@@ -4,9 +4,11 @@
 
 mod metadata;
 mod read;
+mod tidy;
+mod verify;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -21,6 +23,8 @@ use crate::trace::companions::read_beside;
 use crate::trace::layout::ASSETS;
 use crate::workspace::View;
 pub(crate) use read::Bundles;
+pub(crate) use tidy::{Own, copies_of};
+pub(crate) use verify::verify;
 pub(crate) use write::{remove, write};
 
 /// A bundle that turns up within this time of its trace is taken to be part of the same copy.
@@ -65,6 +69,18 @@ struct Copied {
     confidence: Confidence,
 }
 
+impl Index {
+    fn texts(&self) -> BTreeSet<ContentId> {
+        let sides = self.steps.values().flat_map(|entry| [entry.left, entry.shown]);
+        sides.flatten().map(|copied| copied.text).collect()
+    }
+}
+
+/// Where a trace's bundle would have a text.
+pub(crate) fn text_beside(root: &Path, trace: &RelPath, id: ContentId) -> RelPath {
+    Places::beside(root, trace).text(id)
+}
+
 /// Where the parts of a trace's bundle are.
 struct Places<'a> {
     root: &'a Path,
@@ -77,22 +93,23 @@ struct Places<'a> {
 
 impl<'a> Places<'a> {
     fn of(view: &'a View) -> Self {
-        let assets = view.path.sibling(ASSETS);
+        Self::beside(&view.ground.root, &view.path)
+    }
+
+    fn beside(root: &'a Path, trace: &RelPath) -> Self {
+        let assets = trace.sibling(ASSETS);
         let keyed = assets.child("debrief");
         let (contents, index) =
-            (keyed.child("bundle.json"), keyed.child(&format!("{}.json", view.path.file_name())));
-        Self {
-            root: &view.ground.root,
-            snapshots: assets.child("snapshots"),
-            assets,
-            keyed,
-            contents,
-            index,
-        }
+            (keyed.child("bundle.json"), keyed.child(&format!("{}.json", trace.file_name())));
+        Self { root, snapshots: assets.child("snapshots"), assets, keyed, contents, index }
     }
 
     fn text(&self, id: ContentId) -> RelPath {
         self.keyed.child(&format!("{id}.txt"))
+    }
+
+    fn hash(&self, path: &RelPath) -> Option<ContentId> {
+        Some(ContentId::of(&read_beside(self.root, path).ok()??.bytes))
     }
 
     fn json<T: DeserializeOwned>(&self, path: &RelPath) -> Option<T> {

@@ -1,6 +1,6 @@
 //! Building a trace's bundle from the store.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -78,7 +78,7 @@ pub(crate) fn remove(view: &View) -> Result<Option<RelPath>> {
 }
 
 /// What may be passed on of each step, and the newest version of each path.
-fn plan(view: &View, excluded: &GlobSet) -> (Index, BTreeMap<RelPath, Newest>) {
+pub(super) fn plan(view: &View, excluded: &GlobSet) -> (Index, BTreeMap<RelPath, Newest>) {
     let (root, mut ignores) = (&view.ground.root, Ignores::new(&view.ground.root));
     let (mut index, mut newest, mut verdicts) =
         (Index::default(), BTreeMap::<_, Newest>::new(), BTreeMap::new());
@@ -146,14 +146,7 @@ impl Writer<'_> {
         if before.as_ref() != Some(&contents) {
             self.save(&places.contents, &contents)?;
         }
-        let texts: BTreeSet<_> = index
-            .steps
-            .values()
-            .flat_map(|entry| [entry.left, entry.shown])
-            .flatten()
-            .map(|copied| copied.text)
-            .collect();
-        for id in texts {
+        for id in index.texts() {
             self.place(id, &places.text(id), Some(id))?;
         }
         if places.json::<Index>(&places.index).as_ref() != Some(index) {

@@ -5,6 +5,7 @@ mod daemon;
 mod exchange;
 mod share;
 mod trace;
+mod upkeep;
 mod workspace;
 
 use crate::rpc::Methods;
@@ -17,6 +18,7 @@ pub(crate) fn all() -> Methods {
     agent::register(&mut methods);
     share::register(&mut methods);
     exchange::register(&mut methods);
+    upkeep::register(&mut methods);
     crate::chat::register(&mut methods);
     methods
 }

@@ -12,6 +12,7 @@ use crate::describe;
 use crate::error::Result;
 use crate::rpc::{Call, Methods};
 use crate::trace::layout;
+use crate::upkeep::Upkeep;
 use crate::workspace::{Opened, find_root};
 
 pub(super) fn register(methods: &mut Methods) {
@@ -78,10 +79,13 @@ fn status(call: &Call, request: Status) -> Result<StatusReport> {
         },
     };
     workspace.warnings.extend(workspaces.warning());
+    // A store that cannot be used has its warning already.
+    let (usage, damage) = Upkeep::new(&call.daemon, ground, &|_, _, _| {}).usage().ok().unzip();
+    workspace.warnings.extend(damage.into_iter().flatten());
     Ok(StatusReport {
         daemon: super::daemon::greeting(&call.daemon),
         traces: layout::scan(&root, &layout::debrief_folder(), &mut |_| {}).len(),
-        usage: None,
+        usage,
         others: workspaces
             .all()
             .iter()

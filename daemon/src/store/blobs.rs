@@ -6,10 +6,12 @@ use std::thread;
 
 use crate::digest::ContentId;
 use crate::disk;
-use crate::platform::Access;
+use crate::platform::{self, Access};
 use crate::trace::TRACE_LIMIT;
 
 const COMPRESSION_LEVEL: i32 = 3;
+/// The longest header of a zstd frame.
+const HEADER_LIMIT: u64 = 18;
 /// Syncs that wait together share the disk's flushes.
 const WRITERS: usize = 8;
 
@@ -32,6 +34,15 @@ impl Blobs {
             return Err(io::Error::new(io::ErrorKind::InvalidData, "it does not match its hash"));
         }
         Ok(bytes)
+    }
+
+    /// The size of what it holds, by its frame's header; 0 if that cannot be read.
+    pub(crate) fn plain_size(&self, id: ContentId) -> u64 {
+        let mut header = Vec::new();
+        let file = platform::careful_open().read(true).open(self.path(id));
+        let read = file.and_then(|file| file.take(HEADER_LIMIT).read_to_end(&mut header));
+        let size = read.ok().and_then(|_| zstd::zstd_safe::get_frame_content_size(&header).ok()?);
+        size.filter(|size| *size <= TRACE_LIMIT).unwrap_or_default()
     }
 
     /// Returns once all are durable. A damaged copy is replaced.

@@ -49,8 +49,17 @@ impl Folder {
         self.path.join(format!("manifests/{name}"))
     }
 
+    pub(crate) fn manifest_folder(&self) -> PathBuf {
+        self.path.join("manifests")
+    }
+
+    /// The folder itself, and those in it.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = PathBuf> {
+        [self.path.clone()].into_iter().chain(FOLDERS.map(|name| self.path.join(name)))
+    }
+
     pub(crate) fn manifest_names(&self) -> io::Result<Vec<Key>> {
-        let entries = optional(fs::read_dir(self.path.join("manifests")))?.into_iter().flatten();
+        let entries = optional(fs::read_dir(self.manifest_folder()))?.into_iter().flatten();
         entries
             .filter_map(|entry| {
                 entry.map(|entry| entry.file_name().to_str()?.parse().ok()).transpose()
@@ -72,8 +81,7 @@ impl Folder {
                 format!("cannot use the store at {}: {cause}", self.path.display()),
             )
         };
-        let mut parts = FOLDERS.iter().map(|name| self.path.join(name)).chain([self.path.clone()]);
-        if let Some(link) = parts.find(|part| part.is_symlink()) {
+        if let Some(link) = self.parts().find(|part| part.is_symlink()) {
             return Err(refuse(format!("{} is a symlink", link.display())).hint("Remove the link."));
         }
         let Some(contents) = optional(disk::read(&path, 1 << 20)).cannot("read", &path)? else {
@@ -126,9 +134,7 @@ impl Folder {
     }
 
     fn take_lock(&self, exists: bool) -> io::Result<Lock> {
-        for folder in
-            [self.path.clone()].into_iter().chain(FOLDERS.map(|name| self.path.join(name)))
-        {
+        for folder in self.parts() {
             if !folder.is_dir() {
                 platform::create_own_folder(&folder)?;
                 disk::sync_folder(folder.parent().unwrap_or(&folder))?;

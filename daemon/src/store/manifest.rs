@@ -29,6 +29,8 @@ pub(crate) struct Manifest {
     pub(crate) bad_lines: BTreeMap<usize, Timing>,
     pub(crate) files: BTreeMap<String, ContentId>,
     pub(crate) gone: Option<Timestamp>,
+    /// Whether it has lost lines since its trace was last bound.
+    pub(crate) is_salvaged: bool,
     notes: Vec<Arc<(String, serde_json::Value)>>,
     /// The state of the file that this reflects. `None` if there is none.
     pub(super) stamp: Option<Stamp>,
@@ -110,7 +112,10 @@ impl Manifest {
                 );
                 self.history.push(binding.clone());
             }
-            Record::Version(version) => (self.version, self.gone) = (Some(*version), None),
+            Record::Version(version) => {
+                (self.version, self.gone, self.is_salvaged) = (Some(*version), None, false)
+            }
+            Record::Salvaged => (self.version, self.is_salvaged) = (None, true),
             Record::Read(version) => self.read = Some(*version),
             Record::SawCommit(commit) => self.commits_seen.push(commit.clone()),
             Record::SawBundle => self.saw_bundle = true,

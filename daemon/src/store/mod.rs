@@ -9,7 +9,7 @@ mod index;
 mod manifest;
 mod record;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -32,6 +32,8 @@ pub(crate) struct Store {
     /// Held while writing, so that changes reach the disk in order.
     writing: Mutex<()>,
     backlog: Mutex<Backlog>,
+    /// The blobs that could not be read when they were last wanted.
+    damaged: Mutex<HashSet<ContentId>>,
     /// The index, and the mark of the last write that it reflects.
     index: Mutex<Option<(KeyIndex, Vec<u8>)>>,
 }
@@ -70,6 +72,7 @@ impl Store {
             texts: Cache::new(TEXT_CACHE),
             writing: Mutex::default(),
             backlog: Mutex::default(),
+            damaged: Mutex::default(),
             index: Mutex::default(),
         }
     }
@@ -84,10 +87,8 @@ impl Store {
             Some(text) => text,
             None => {
                 let (blobs, path) = (&self.folder.blobs, self.folder.blobs.path(id));
-                Text::new(
-                    String::from_utf8(blobs.get(id).cannot("read", &path)?)
-                        .cannot("read", &path)?,
-                )
+                let bytes = blobs.get(id).inspect_err(|_| self.note_damage([id]));
+                Text::new(String::from_utf8(bytes.cannot("read", &path)?).cannot("read", &path)?)
             }
         };
         self.texts.put(id, text.clone(), text.content().len());
@@ -169,6 +170,24 @@ impl Store {
     /// Why some captures are only in memory.
     pub(crate) fn failure(&self) -> Option<Error> {
         self.backlog.lock().failure.clone()
+    }
+
+    /// The records that are only in memory, each with the name of its manifest.
+    pub(crate) fn waiting(&self) -> Vec<(Key, Record)> {
+        let backlog = self.backlog.lock();
+        let named = backlog.changes.iter().map(|entry| (entry.0.name(), &entry.1.records));
+        named.flat_map(|(name, all)| all.iter().map(move |record| (name, record.clone()))).collect()
+    }
+
+    pub(crate) fn note_damage(&self, ids: impl IntoIterator<Item = ContentId>) {
+        self.damaged.lock().extend(ids);
+    }
+
+    /// The blobs that have been found unreadable, and still are.
+    pub(crate) fn damaged(&self) -> HashSet<ContentId> {
+        let mut damaged = self.damaged.lock();
+        damaged.retain(|id| self.folder.blobs.get(*id).is_err());
+        damaged.clone()
     }
 
     /// For each key, some of the manifests that hold it as a step's key or as their version.

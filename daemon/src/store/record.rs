@@ -35,6 +35,8 @@ pub(crate) enum Record {
     Files(BTreeMap<String, ContentId>),
     /// The trace's file was found to be gone.
     Gone(Timestamp),
+    /// Damaged lines were dropped, so steps that have no binding may be of any age.
+    Salvaged,
     /// What another part of the daemon keeps with the trace.
     Note { topic: String, value: serde_json::Value },
 }

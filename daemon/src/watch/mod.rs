@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use debrief_proto::Warning;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Mutex, RwLock};
 
@@ -17,12 +18,14 @@ use crate::worker::Worker;
 pub(crate) use activity::{Activity, Arrival, Dated, Read, Trust};
 use barrier::Barrier;
 pub(crate) use barrier::Moment;
-pub(crate) use notice::Notice;
+pub(crate) use notice::{Act, Notice};
 
 /// Writes that wait together are dated from the last barrier, so one is passed this often…
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// …for this long after the last sign of an agent. After that the disk may sleep.
 const ALERTNESS: Duration = Duration::from_secs(30 * 60);
+/// How long a loss of events is reported.
+const LOSS_REPORT: Duration = Duration::from_secs(10 * 60);
 
 /// Is told what happens in one workspace, on a thread that must never wait.
 pub(crate) trait Listener: Send + Sync {
@@ -41,13 +44,17 @@ pub(crate) struct Watcher {
 struct Routes {
     barrier: Barrier,
     listeners: RwLock<HashMap<PathBuf, Weak<dyn Listener>>>,
+    last_loss: Mutex<Option<Instant>>,
 }
 
 impl Watcher {
     /// `cookies` is a folder of its own, for barriers.
     pub(crate) fn new(cookies: PathBuf) -> Self {
-        let routes =
-            Arc::new(Routes { barrier: Barrier::new(cookies), listeners: RwLock::default() });
+        let routes = Arc::new(Routes {
+            barrier: Barrier::new(cookies),
+            listeners: RwLock::default(),
+            last_loss: Mutex::default(),
+        });
         Self {
             backend: Mutex::default(),
             routes,
@@ -98,6 +105,17 @@ impl Watcher {
         self.routes.barrier.quiet()
     }
 
+    /// Says so if events have lately been lost.
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        let age = self.routes.last_loss.lock().map(|then| then.elapsed());
+        let seconds = age.filter(|age| *age < LOSS_REPORT)?.as_secs();
+        let effect = "A scan has found every trace, but steps saved just then may not be exact.";
+        Some(Warning::new(
+            "events-lost",
+            format!("File events were lost {seconds} s ago. {effect}"),
+        ))
+    }
+
     /// Notes that an agent is at work.
     pub(crate) fn stir(&self) {
         if self.stirred.lock().replace(Instant::now()).is_some() {
@@ -133,6 +151,7 @@ impl Routes {
         let quiet = self.barrier.quiet();
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
             tracing::warn!("file events were lost");
+            *self.last_loss.lock() = Some(Instant::now());
             let listeners: Vec<_> =
                 self.listeners.read().values().filter_map(Weak::upgrade).collect();
             listeners.into_iter().for_each(|listener| listener.hear(Notice::Lost, quiet));

@@ -4,6 +4,7 @@
 //! order. `settle` writes what can wait until the writes pause. The first two run in the
 //! background, and on the thread of any query that needs their result.
 
+mod demolition;
 mod editing;
 mod ground;
 mod lookup;
@@ -76,6 +77,8 @@ pub(crate) struct Workspace {
     editor: editing::Editor,
     /// When it was last used, unless it has rested since.
     used: Mutex<Option<Instant>>,
+    /// When something was last deleted, unless a trace has been written since.
+    deleted: Mutex<Option<Instant>>,
     is_retired: AtomicBool,
 }
 
@@ -107,6 +110,7 @@ impl Workspace {
             binder: Worker::default(),
             editor: editing::Editor::default(),
             used: Mutex::default(),
+            deleted: Mutex::default(),
             is_retired: AtomicBool::new(false),
         });
         let listener: Arc<dyn Listener> = workspace.clone();
@@ -215,6 +219,9 @@ impl Workspace {
             return known;
         }
         let ground = Arc::new(Ground::survey(&self.root, &self.services.stores));
+        if known.repository.is_some() && ground.repository.is_none() {
+            *self.deleted.lock() = Some(Instant::now());
+        }
         *self.ground.lock() = ground.clone();
         let mut activity = self.activity.lock();
         if !ground.has_same_root(&known) {
@@ -269,6 +276,7 @@ impl Workspace {
 impl Listener for Workspace {
     fn hear(self: Arc<Self>, notice: Notice, quiet: Option<Moment>) {
         let quiet = self.ground().time_of(quiet);
+        self.note_deletion(&notice);
         self.activity.lock().hear(notice, quiet);
         self.wake_observer();
     }

@@ -90,6 +90,18 @@ impl Workspace {
         view.ground.store.failure().map_or(Ok(view), Err)
     }
 
+    /// Keeps this workspace from binding and settling for as long as the result is held.
+    pub(crate) fn pause(&self) -> impl Sized {
+        self.ledger.lock()
+    }
+
+    /// Reads a trace again, and tells subscribers even if it looks as it did.
+    pub(crate) fn reconsider(self: &Arc<Self>, path: &RelPath) {
+        self.ledger.lock().told.remove(path);
+        self.activity.lock().touch(path);
+        self.catch_up();
+    }
+
     pub(super) fn commit(&self, view: &View, change: Change) -> Result<Arc<View>> {
         let view = Arc::new(view.with(view.ground.store.commit(
             &view.ground.subject(&view.path),
@@ -233,7 +245,9 @@ fn timing(ledger: &Ledger, sighting: &Sighting, view: &View) -> Timing {
     if let Some((since, _)) = ledger.failed.get(&sighting.path) {
         (timing.absent_until, timing.single) = (timing.absent_until.min(*since), false);
     }
-    if view.manifest.subject.is_some() {
+    if view.manifest.is_salvaged {
+        (timing.absent_until, timing.single) = (None, false);
+    } else if view.manifest.subject.is_some() {
         timing.born.take_if(|_| view.manifest.gone.is_none());
     } else if sighting.had_steps && !sighting.dated.created {
         // The store has been lost, so steps that look new may be of any age.

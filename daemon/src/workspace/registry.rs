@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use debrief_proto::Warning;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,9 @@ use crate::error::{Error, Failed, Result, optional};
 use crate::platform::{Access, FileTime};
 use crate::rpc::Hub;
 use crate::watch::Watcher;
+
+/// A daemon that starts forgets the workspaces that have been gone for this long.
+const ABSENCE_LIMIT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(crate) struct Workspaces {
     services: Arc<Services>,
@@ -29,6 +33,9 @@ pub(crate) struct Workspaces {
 struct Remembered {
     /// Each root, with its last look if it has no store to keep that in.
     workspaces: BTreeMap<String, Option<FileTime>>,
+    /// The roots that were gone when they were last looked for, and since when.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    absent: BTreeMap<String, Timestamp>,
 }
 
 impl Workspaces {
@@ -56,7 +63,9 @@ impl Workspaces {
             (root.into(), Workspace::start(root.into(), services.clone(), *look))
         };
         let watched = Mutex::new(remembered.workspaces.iter().map(start).collect());
-        Self { services, watched, file, remembered: Mutex::new((remembered, None)) }
+        let restored = Self { services, watched, file, remembered: Mutex::new((remembered, None)) };
+        restored.forget_absent(ABSENCE_LIMIT, false);
+        restored
     }
 
     /// The workspace that `folder` is in, which is watched from now on.
@@ -138,6 +147,22 @@ impl Workspaces {
             self.remember(|remembered| _ = remembered.workspaces.remove(&workspace.label()));
         }
         true
+    }
+
+    /// Stops watching the workspaces that have been gone for `limit`, and gives their roots.
+    pub(crate) fn forget_absent(&self, limit: SignedDuration, dry_run: bool) -> Vec<String> {
+        let (now, known) = (Timestamp::now(), self.remembered.lock().0.absent.clone());
+        let gone = self.all().into_iter().filter(|it| matches!(it.root.try_exists(), Ok(false)));
+        let (expired, waiting): (BTreeMap<_, _>, _) = gone
+            .map(|it| (it.label(), known.get(&it.label()).copied().unwrap_or(now)))
+            .partition(|(_, since)| now.duration_since(*since) >= limit);
+        if !dry_run {
+            expired.keys().for_each(|root| _ = self.unwatch(Path::new(root)));
+            if waiting != known {
+                self.remember(|remembered| remembered.absent = waiting);
+            }
+        }
+        expired.into_keys().collect()
     }
 
     /// Why a restart would forget some workspace.

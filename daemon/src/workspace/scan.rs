@@ -12,14 +12,14 @@ use debrief_proto::daemon::Watching;
 use super::{Ground, Workspace};
 use crate::config::WATCH_POLL;
 use crate::path::RelPath;
-use crate::platform::Stamp;
+use crate::platform::{self, Stamp};
 use crate::trace::layout;
 use crate::watch::{Arrival, Trust};
 
 const POLL: Duration = Duration::from_millis(250);
 /// Polling waits at least this many times as long as a scan took.
 const POLL_THRIFT: u32 = 50;
-/// How often watches are asked for again, and an absent workspace is looked for.
+/// How often watches are asked for again, an absent workspace is looked for, and a remote one audited.
 const RETRY: Duration = Duration::from_secs(2);
 /// How long an event may lag behind its write before the file system counts as silent.
 const SILENCE: Duration = Duration::from_secs(1);
@@ -91,7 +91,7 @@ impl Workspace {
                 Watching::Polling,
                 Some(Warning::new(
                     "workspace-absent",
-                    "The folder is gone. `debriefctl unwatch` forgets it.",
+                    "The folder is gone. `debriefctl unwatch DIR` forgets it.",
                 )),
             ),
         }
@@ -203,7 +203,10 @@ impl Workspace {
     fn set_handicap(&self, sentry: &mut Sentry, handicap: Option<Handicap>, pause: Duration) {
         self.activity.lock().trust =
             if handicap.is_some() { Trust::ScansOnly } else { Trust::Events };
-        sentry.next_poll = handicap.as_ref().map(|_| Instant::now() + pause);
+        // Events stay in use there, until one of these scans finds a write that raised none.
+        let audit = || platform::is_remote(&self.root).then(|| pause.max(RETRY));
+        let pause = handicap.as_ref().map_or_else(audit, |_| Some(pause));
+        sentry.next_poll = pause.map(|pause| Instant::now() + pause);
         if handicap != sentry.handicap && handicap == Some(Handicap::Setting) {
             self.services.watcher.release(&self.root);
         }

@@ -58,10 +58,17 @@ impl Workspace {
     /// The binder's job.
     pub(super) fn keep_books(self: &Arc<Self>) -> Option<Duration> {
         let mut has_settled = false;
-        while self.bind_next()
-            || self.settle_next(Instant::now()).inspect(|()| has_settled = true).is_some()
-            || self.last_call()
-        {}
+        loop {
+            if let Some(delay) = self.stand_clear() {
+                return Some(delay);
+            }
+            let has_worked = self.bind_next()
+                || self.settle_next(Instant::now()).inspect(|()| has_settled = true).is_some()
+                || self.last_call();
+            if !has_worked {
+                break;
+            }
+        }
         self.retry();
         if has_settled {
             self.save_look();
@@ -111,6 +118,7 @@ impl Workspace {
             ledger.failed.iter().map(|(path, (_, error))| (path, error)).collect();
         let warnings = handicap
             .into_iter()
+            .chain(self.services.watcher.warning())
             .chain(crate::describe::ground_warnings(&ground))
             .chain(failed.into_iter().map(|(path, error)| {
                 Warning::new("not-captured", format!("{path} is not captured: {error}"))
@@ -240,8 +248,11 @@ pub(super) fn copy_of_files(view: &View) -> Change {
     if names == view.manifest.files {
         return Change::default();
     }
+    // gc trusts the departures of a trace that is as it was copied, so they come first.
+    let records = crate::upkeep::departures(view).into_iter().chain([Record::Files(names)]);
     Change {
         files: files.into_iter().map(|(id, bytes, _)| (id, bytes)).collect(),
-        ..Change::of(Record::Files(names))
+        records: records.collect(),
+        ..Change::default()
     }
 }

@@ -46,3 +46,8 @@ pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) ->
         std::thread::sleep(Duration::from_millis(2));
     }
 }
+
+/// How many times a test kills the daemon.
+pub(crate) fn fault_rounds() -> usize {
+    std::env::var("DEBRIEF_FAULT_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap())
+}

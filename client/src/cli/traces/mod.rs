@@ -24,7 +24,7 @@ pub(super) enum Command {
     /// Capture this workspace's traces as they are written, from now on
     Watch,
     /// Stop watching this workspace, and keep its snapshots
-    Unwatch,
+    Unwatch(unwatch::Arguments),
     /// Say what is watched, and whether anything is amiss
     Status,
     /// List this workspace's traces, newest first
@@ -51,7 +51,7 @@ impl Command {
         match self {
             Self::Demo => demo::run(context),
             Self::Watch => watch::run(context),
-            Self::Unwatch => unwatch::run(context),
+            Self::Unwatch(arguments) => unwatch::run(context, arguments),
             Self::Status => status::run(context),
             Self::List => list::run(context),
             Self::Show(arguments) => show::run(context, arguments),

@@ -1,0 +1,63 @@
+//! `debriefctl doctor`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstyle::Style;
+use debrief_proto::daemon::Status;
+use debrief_proto::upkeep::{Doctor, DoctorCheck, DoctorFinding};
+
+use crate::Result;
+use crate::cli::agents::inspect_hooks;
+use crate::cli::style::{self, paint};
+use crate::cli::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Arguments {
+    /// Rebuild what can be rebuilt
+    #[arg(long)]
+    repair: bool,
+}
+
+pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<Outcome> {
+    let workspace = context.workspace();
+    let root = context.call(&Status { workspace: workspace.clone() })?.workspace.root;
+    let mut report = context.call(&Doctor { workspace, repair: arguments.repair })?;
+    report.checks.push(check_hooks(Path::new(&root)));
+    context.emit(&report, |out| report.checks.iter().try_for_each(|check| print(out, check)))?;
+    Ok(if report.checks.iter().all(is_well) { Outcome::Done } else { Outcome::Findings })
+}
+
+/// Hooks depend on the caller's `PATH` and home folder, which the daemon need not share.
+fn check_hooks(root: &Path) -> DoctorCheck {
+    let hooks = inspect_hooks(root);
+    let summary = match &hooks.installed[..] {
+        [] => "none installed; `debriefctl init` adds them".to_owned(),
+        agents => agents.join(", "),
+    };
+    let findings = hooks.faults.into_iter();
+    let findings =
+        findings.map(|fault| DoctorFinding { cause: fault.cause, fix: fault.fix, repaired: false });
+    DoctorCheck { name: "hooks".to_owned(), summary, findings: findings.collect() }
+}
+
+fn is_well(check: &DoctorCheck) -> bool {
+    check.findings.iter().all(|finding| finding.repaired)
+}
+
+fn print(out: &mut dyn Write, check: &DoctorCheck) -> io::Result<()> {
+    let verdict =
+        if is_well(check) { paint(style::GOOD, "ok  ") } else { paint(style::BAD, "FAIL") };
+    let summary = paint(style::QUIET, style::line(&check.summary));
+    writeln!(out, "{verdict} {:9} {summary}", style::line(&check.name))?;
+    for finding in &check.findings {
+        style::paragraph(out, "     - ", Style::new(), &finding.cause)?;
+        let label = if finding.repaired {
+            paint(style::GOOD, "repaired:")
+        } else {
+            paint(style::NAME, "fix:")
+        };
+        style::paragraph(out, &format!("       {label} "), Style::new(), &finding.fix)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Checking every part, and rebuilding what can be rebuilt.
+
+mod store;
+
+use debrief_proto::daemon::Watching;
+use debrief_proto::upkeep::{DoctorCheck, DoctorFinding, DoctorReport};
+
+use super::{Upkeep, count};
+use crate::error::{Error, Result};
+use crate::trace::layout::DEBRIEF;
+use crate::{bundle, describe};
+
+const REPAIR: &str = "Run `debriefctl doctor --repair`.";
+
+/// What was looked at, and what is wrong with it.
+type Checked = Result<(String, Vec<DoctorFinding>)>;
+
+impl Upkeep<'_> {
+    pub(crate) fn examine(&self, repair: bool) -> DoctorReport {
+        self.settle();
+        // Damage to the store keeps traces from being captured, and bundles from being built.
+        let store = self.check_store(repair);
+        let bundles = self.check_bundles(repair);
+        let checked = [
+            ("daemon", self.check_daemon()),
+            ("settings", self.check_settings()),
+            ("watches", self.check_watches(repair)),
+            ("store", store),
+            ("bundles", bundles),
+        ];
+        let check = |(name, checked): (&str, Checked)| {
+            let (summary, findings) =
+                checked.unwrap_or_else(|error| ("not checked".to_owned(), vec![failed(&error)]));
+            DoctorCheck { name: name.to_owned(), summary, findings }
+        };
+        DoctorReport { checks: checked.map(check).into() }
+    }
+
+    fn check_daemon(&self) -> Checked {
+        let fix = format!(
+            "Make room in {}, or make it writable.",
+            self.daemon.options.state_dir.display()
+        );
+        let forgetful = self.daemon.workspaces.warning().map(|it| open(it.message, fix));
+        let summary =
+            format!("debriefd {}, process {}", env!("CARGO_PKG_VERSION"), std::process::id());
+        Ok((summary, forgetful.into_iter().collect()))
+    }
+
+    fn check_settings(&self) -> Checked {
+        Ok((self.daemon.config.list()?.file, Vec::new()))
+    }
+
+    fn check_watches(&self, repair: bool) -> Checked {
+        let (workspaces, root) = (&self.daemon.workspaces, &self.ground.root);
+        let mut findings = Vec::new();
+        if workspaces.get(root).is_none() && root.join(DEBRIEF).is_dir() {
+            let cause = "this workspace is not watched, so its new steps are not captured";
+            findings.push(if repair {
+                workspaces.finish(&workspaces.open(&root.to_string_lossy())?.workspace);
+                repaired(cause, "It is watched now.")
+            } else {
+                open(cause, "Run `debriefctl watch`.")
+            });
+        }
+        let status = workspaces.get(root).map(|workspace| {
+            workspace.look();
+            workspace.status()
+        });
+        let summary = match status.as_ref().map(|status| status.watching) {
+            Some(Watching::Events) => "by file events",
+            Some(Watching::Polling) => "by polling",
+            _ => "this workspace is not watched",
+        };
+        let warnings =
+            status.map_or_else(|| describe::ground_warnings(&self.ground), |it| it.warnings);
+        findings.extend(warnings.into_iter().filter_map(|warning| {
+            let fix = match &*warning.code {
+                "polling" => "On Linux, raise `fs.inotify.max_user_watches` and `max_user_instances`. On a network disk, accept it with `debriefctl config set watch.poll true`.",
+                "not-durable" | "no-bundle" => "Make room on that disk, or make the folder writable. Leave the daemon running: it keeps trying.",
+                "not-captured" => "Remove that cause. The trace is then read again.",
+                "git-unusable" => "See what `git status` says of the repository.",
+                "symlink" => "Replace the link with a folder.",
+                // The one is the store's finding, and the other has been made good by a scan.
+                "store-unusable" | "events-lost" => return None,
+                _ => "See `debriefctl daemon logs`.",
+            };
+            Some(open(warning.message, fix))
+        }));
+        Ok((summary.to_owned(), findings))
+    }
+
+    fn check_bundles(&self, repair: bool) -> Checked {
+        let Some(workspace) = self.daemon.workspaces.get(&self.ground.root) else {
+            return Ok(("not checked, as this workspace is not watched".to_owned(), Vec::new()));
+        };
+        workspace.finish();
+        let (traces, excluded) = (workspace.traces(), self.daemon.config.excluded());
+        let (mut checked, mut findings) = (0, Vec::new());
+        for (done, trace) in traces.iter().enumerate() {
+            self.progress("Checking bundles", done, traces.len());
+            // A trace that cannot be read is a finding of its own.
+            let Ok(view) = workspace.view(trace) else { continue };
+            let Some(faults) = bundle::verify(&view, &excluded) else { continue };
+            checked += 1;
+            for file in &faults.altered {
+                findings.push(open(
+                    format!("{file} is not the snapshot that Debrief put there"),
+                    "Move it away or delete it, then run `debriefctl doctor --repair`.",
+                ));
+            }
+            if faults.broken.is_empty() {
+                continue;
+            }
+            let files = count(faults.broken.len(), "file");
+            let cause = format!("the bundle of {trace} has {files} missing or damaged");
+            let rebuild = || {
+                faults.clear(&view)?;
+                Ok(bundle::verify(&*workspace.capture(trace)?, &excluded))
+            };
+            findings.push(match repair.then(rebuild) {
+                None => open(cause, REPAIR),
+                Some(Err(error)) => failed(&error),
+                Some(Ok(Some(left))) if !left.broken.is_empty() => {
+                    open(cause, "It could not be written. Move what is in its way.")
+                }
+                Some(Ok(_)) => repaired(cause, "Rebuilt from the store."),
+            });
+        }
+        Ok((count(checked, "bundle"), findings))
+    }
+}
+
+fn open(cause: impl Into<String>, fix: impl Into<String>) -> DoctorFinding {
+    DoctorFinding { cause: cause.into(), fix: fix.into(), repaired: false }
+}
+
+fn repaired(cause: impl Into<String>, done: impl Into<String>) -> DoctorFinding {
+    DoctorFinding { repaired: true, ..open(cause, done) }
+}
+
+fn failed(error: &Error) -> DoctorFinding {
+    open(&error.cause, error.hint.as_deref().unwrap_or("Remove that cause, and try again."))
+}
