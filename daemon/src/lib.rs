@@ -14,6 +14,9 @@ mod digest;
 mod disk;
 mod error;
 mod exchange;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod git;
 mod methods;
 mod path;
@@ -32,5 +35,5 @@ mod watch;
 mod worker;
 mod workspace;
 
-pub use chat::{fuzz_chat, serve_fork_index};
+pub use chat::serve_fork_index;
 pub use service::{Options, run};

@@ -17,8 +17,6 @@ mod trace;
 
 use std::path::Path;
 
-use debrief_proto::replay::ForkInfo;
-
 use crate::error::Result;
 pub(crate) use forks::ForkHealth;
 pub use forks::serve_index as serve_fork_index;
@@ -42,12 +40,12 @@ impl Replay {
 }
 
 /// Reads bytes as a chat file, and builds all that a replay of each turn would. For fuzzing.
-#[doc(hidden)]
-pub fn fuzz_chat(bytes: &[u8]) -> Result<()> {
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) fn exercise(bytes: &[u8]) -> Result<()> {
     let mut chat = read::Chat::of_bytes(bytes)?;
     for turn in chat.turns()?.turns.iter().rev().take(8) {
         let request = chat.request(read::Pick::Id(&turn.id))?;
-        project::timeline(ForkInfo::default(), &request, None);
+        project::timeline(Default::default(), &request, None);
         request.payload();
         for section in &request.sections {
             let mut message = section.original.clone();

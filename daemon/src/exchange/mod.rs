@@ -2,7 +2,7 @@
 
 mod export;
 mod import;
-mod pattern;
+pub(crate) mod pattern;
 mod permalink;
 mod place;
 pub(crate) mod tour;

@@ -7,7 +7,7 @@ use super::tour::Anchor;
 use crate::text::Text;
 
 /// The lines to highlight; `None` for a whole file. A failure gives its cause.
-pub(super) fn locate(anchor: &Anchor, text: &Text) -> Result<Option<Range>, String> {
+pub(crate) fn locate(anchor: &Anchor, text: &Text) -> Result<Option<Range>, String> {
     let (pattern, what) = match anchor {
         Anchor::Lines(range) => return Ok(Some(*range)),
         Anchor::WholeFile => return Ok(None),

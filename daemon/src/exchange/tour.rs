@@ -23,17 +23,17 @@ pub(crate) struct Tour {
     pub(super) revision: Option<String>,
     /// Whether the IntelliJ plugin wrote it, which names a file without its folder.
     pub(super) has_bare_names: bool,
-    pub(super) steps: Vec<Step>,
+    pub(crate) steps: Vec<Step>,
 }
 
 #[derive(Debug)]
-pub(super) struct Step {
+pub(crate) struct Step {
     pub(super) title: String,
     pub(super) description: String,
     pub(super) file: Option<String>,
     /// The whole text of its file, if the tour carries that.
     pub(super) contents: Option<String>,
-    pub(super) anchor: Anchor,
+    pub(crate) anchor: Anchor,
     pub(super) directory: Option<String>,
     pub(super) uri: Option<String>,
     pub(super) has_commands: bool,
@@ -42,7 +42,7 @@ pub(super) struct Step {
 
 /// Where in its file a step is.
 #[derive(Debug)]
-pub(super) enum Anchor {
+pub(crate) enum Anchor {
     Lines(Range),
     /// A JavaScript regular expression.
     Pattern(String),

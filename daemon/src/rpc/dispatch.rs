@@ -18,7 +18,7 @@ const INVALID_REQUEST: i32 = -32600;
 
 /// A request whose parameters are not yet read.
 #[derive(Deserialize)]
-pub(super) struct Envelope {
+pub(crate) struct Envelope {
     /// Absent for a notification, which gets no response. Null is an id.
     #[serde(default, deserialize_with = "present")]
     id: Option<Value>,
@@ -32,7 +32,7 @@ fn present<'de, D: Deserializer<'de>>(field: D) -> std::result::Result<Option<Va
 
 impl Envelope {
     /// Gives the response to send if the line is no request.
-    pub(super) fn parse(line: &[u8]) -> std::result::Result<Self, Vec<u8>> {
+    pub(crate) fn parse(line: &[u8]) -> std::result::Result<Self, Vec<u8>> {
         let refuse = |code, cause: &dyn std::fmt::Display| {
             let error =
                 Error::new(ErrorKind::InvalidRequest, format!("not a JSON-RPC request: {cause}"));

@@ -18,6 +18,8 @@ use tokio::time;
 use crate::error::{Failed, Result, optional};
 use crate::platform;
 use crate::service::Daemon;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) use dispatch::Envelope;
 pub(crate) use dispatch::{Call, Methods};
 pub(crate) use hub::Hub;
 

@@ -11,6 +11,7 @@ mod identity;
 mod life;
 mod limits;
 mod manners;
+mod requests;
 mod resolving;
 mod socket;
 mod store;

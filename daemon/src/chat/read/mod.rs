@@ -66,6 +66,7 @@ impl<'a> Chat<'a> {
         input.and_then(|input| Self::new(&name, input)).map_err(|error| in_file(&name, error))
     }
 
+    #[cfg(any(test, feature = "fuzzing"))]
     pub(super) fn of_bytes(bytes: &[u8]) -> Result<Self> {
         Self::new("the input", Input::of_bytes(bytes))
     }
