@@ -42,6 +42,25 @@ fn each_finding_outside_the_store_comes_with_its_fix() {
 }
 
 #[test]
+fn forks_and_their_index_are_checked_once_replay_is_on() {
+    let world = captured();
+    world.ctl(&["config", "set", "replay.enabled", "true"]).ok();
+    world.write("chat", r#"{"model":"m","messages":[{"role":"user","content":"Hello"}]}"#);
+    world.ctl(&["replay", "open", "chat"]).ok();
+    assert_has(world.ctl(&["doctor"]).ok(), "1 fork");
+
+    world.stop();
+    fs::remove_dir_all(world.state().join("forks.sled")).unwrap();
+    assert_has(world.ctl(&["doctor", "--repair"]).ok(), "Rebuilt from the forks");
+    assert_lacks(world.ctl(&["doctor"]).ok(), "index");
+
+    damage(&files(&world.state().join("forks"))[0], "\"original\"", 1);
+    let ran = world.ctl(&["doctor", "--repair"]);
+    assert_eq!(ran.code, 1);
+    assert_has(ran.stdout, "FAIL forks");
+}
+
+#[test]
 fn a_lost_text_is_reported_and_copied_back_from_wherever_it_still_is() {
     for origin in ["a bundle", "the working file", "git"] {
         let world = captured();

@@ -12,7 +12,7 @@ mod turns;
 
 use std::env;
 
-use debrief_proto::replay::{AgentHomes, ListForks, RemoveFork, UndoFork};
+use debrief_proto::replay::{AgentHomes, ListForks, RemoveFork, ShowFork, UndoFork};
 use debrief_proto::{Error, ErrorKind};
 
 use super::{Context, Outcome, style};
@@ -34,6 +34,11 @@ pub(super) enum Action {
     List(list::Arguments),
     /// Show a fork again
     Show(show::Arguments),
+    /// Browse a fork in the terminal, expanding and collapsing its bubbles
+    Play {
+        /// The fork's id, or the start of it; by default this workspace's newest
+        fork: Option<String>,
+    },
     /// Change, delete or restore a section of a fork
     Edit(edit::Arguments),
     /// Show how a fork's sections were edited
@@ -68,6 +73,11 @@ impl Action {
             Self::Turns { file } => turns::run(context, file),
             Self::List(arguments) => list::run(context, arguments),
             Self::Show(arguments) => show::run(context, arguments),
+            Self::Play { fork } => {
+                let fork = chosen(context, fork)?;
+                let timeline = context.call(&ShowFork { fork, page: None })?;
+                super::reading::browse_replay(context, timeline)
+            }
             Self::Edit(arguments) => edit::run(context, arguments),
             Self::Diff { fork, section } => diff::run(context, fork, section),
             Self::Undo { fork } => {

@@ -6,6 +6,7 @@ use debrief_proto::daemon::Watching;
 use debrief_proto::upkeep::{DoctorCheck, DoctorFinding, DoctorReport};
 
 use super::{Upkeep, count};
+use crate::config::REPLAY_ENABLED;
 use crate::error::{Error, Result};
 use crate::trace::layout::DEBRIEF;
 use crate::{bundle, describe};
@@ -28,12 +29,14 @@ impl Upkeep<'_> {
             ("store", store),
             ("bundles", bundles),
         ];
+        let has_replay = self.daemon.config.is_on(&REPLAY_ENABLED);
+        let forks = has_replay.then(|| ("forks", self.check_forks(repair)));
         let check = |(name, checked): (&str, Checked)| {
             let (summary, findings) =
                 checked.unwrap_or_else(|error| ("not checked".to_owned(), vec![failed(&error)]));
             DoctorCheck { name: name.to_owned(), summary, findings }
         };
-        DoctorReport { checks: checked.map(check).into() }
+        DoctorReport { checks: checked.into_iter().chain(forks).map(check).collect() }
     }
 
     fn check_daemon(&self) -> Checked {
@@ -88,6 +91,22 @@ impl Upkeep<'_> {
             Some(open(warning.message, fix))
         }));
         Ok((summary.to_owned(), findings))
+    }
+
+    fn check_forks(&self, repair: bool) -> Checked {
+        let health = self.daemon.replay.check_forks(repair)?;
+        let index = health.index_fault.map(|cause| {
+            let cause = format!("the index of forks is wrong: {cause}");
+            if health.repaired {
+                repaired(cause, "Rebuilt from the forks.")
+            } else {
+                open(cause, REPAIR)
+            }
+        });
+        Ok((
+            count(health.forks, "fork"),
+            health.unreadable.iter().map(failed).chain(index).collect(),
+        ))
     }
 
     fn check_bundles(&self, repair: bool) -> Checked {
