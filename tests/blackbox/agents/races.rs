@@ -2,8 +2,8 @@
 
 use std::fs::File;
 use std::io::{BufRead, Write};
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -93,7 +93,7 @@ fn a_rewrite_that_began_before_a_comment_wins_and_the_comment_stays_open() {
 
 #[test]
 fn a_kill_at_any_moment_loses_no_acknowledged_comment() {
-    let rounds = env::var("DEBRIEF_FAULT_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
+    let rounds = crate::support::fault_rounds();
     let mut random = fastrand::Rng::with_seed(5);
     let world = project();
     let rest: String = (1..200).map(line).collect();

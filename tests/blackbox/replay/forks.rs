@@ -150,7 +150,7 @@ fn a_fork_of_the_first_release_opens_whole() {
 
 #[test]
 fn a_kill_during_replacement_leaves_the_old_fork_or_the_new() {
-    let rounds = std::env::var("DEBRIEF_FAULT_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
+    let rounds = crate::support::fault_rounds();
     let world = opted_in();
     let mut random = fastrand::Rng::with_seed(4);
     let request =

@@ -8,7 +8,7 @@ use super::*;
 
 #[test]
 fn a_pin_killed_at_any_moment_leaves_the_trace_playable() {
-    let rounds = std::env::var("DEBRIEF_FAULT_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
+    let rounds = crate::support::fault_rounds();
     let mut random = fastrand::Rng::with_seed(3);
     for shares_folder in [false, true] {
         let world = recorded();

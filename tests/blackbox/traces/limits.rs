@@ -52,6 +52,43 @@ fn a_trace_past_a_limit_is_refused_and_the_others_play() {
     assert_eq!(world.verdict("t", "e1"), "exact: old 2");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn every_kind_of_huge_input_is_refused_under_a_cap_on_memory() {
+    use std::io::{Read, Write};
+
+    let world = captured();
+    world.ctl(&["config", "set", "replay.enabled", "true"]).ok();
+    world.stop();
+    let capped = r#"ulimit -d 400000; "$0" daemon start"#;
+    Ran::of(world.command("sh").args(["-c", capped, env!("CARGO_BIN_EXE_debriefctl")])).ok();
+    let daemon = world.json(&["daemon", "status"])["pid"].clone();
+
+    for path in ["source", "chat", "huge.tour", ".debrief/huge.jsonl", METADATA] {
+        sparse(&world, path, 1024 * MIB);
+    }
+    let bomb = zstd::encode_all(std::io::repeat(b' ').take(600 * MIB), -5).unwrap();
+    world.write("chat.zst", bomb);
+    world.record("u", &[step("e1", "source", 1, 1)]);
+    assert_has(&world.resolve("u", "e1")["warnings"], "16 MiB");
+    assert_has(world.ctl(&["show", "t"]).ok(), "64 MiB");
+    let commands: [&[&str]; 4] = [
+        &["show", "huge"],
+        &["import", "huge.tour"],
+        &["replay", "open", "chat"],
+        &["replay", "open", "chat.zst"],
+    ];
+    for command in commands {
+        assert_has(world.ctl(command).fails(1), "64 MiB");
+    }
+    let (mut socket, part) = (world.socket(), vec![b' '; 1 << 20]);
+    let sent = (0..1024).take_while(|_| socket.stream.get_mut().write_all(&part).is_ok()).count();
+    assert!(sent < 70, "it took {sent} MiB");
+
+    assert_eq!(world.verdict("t", "e1"), "exact: old 2");
+    assert_eq!(world.json(&["daemon", "status"])["pid"], daemon);
+}
+
 #[test]
 fn deep_nesting_and_huge_numbers_spoil_only_their_own_line() {
     let world = watched();

@@ -13,7 +13,7 @@ fn noise() -> String {
     (0..4000).map(|_| format!("{:032x}\n", random.u128(..))).collect()
 }
 
-fn size(file: &PathBuf) -> u64 {
+fn size(file: &Path) -> u64 {
     file.metadata().unwrap().len()
 }
 

@@ -3,10 +3,15 @@
 mod daemons;
 mod doctor;
 mod faults;
+mod formats;
 mod gc;
 mod kills;
+#[cfg(target_os = "linux")]
+mod machine;
 mod purge;
 mod restore;
+#[cfg(target_os = "linux")]
+mod syncs;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
