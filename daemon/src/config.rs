@@ -65,7 +65,7 @@ impl Config {
         let Some(item) = document.get(table).and_then(|table| table.get(field)) else {
             return Ok(key.default());
         };
-        key.checked(item.as_value().map_or(Value::Null, to_json))
+        key.checked(key.typed(item.as_value().map_or(Value::Null, to_json)))
             .map_err(|error| error.hint(format!("Correct it in {}.", self.file.display())))
     }
 
@@ -82,6 +82,25 @@ impl Config {
             *excluded = GlobSet::new(globs.collect::<Vec<_>>()).unwrap_or_default();
         }
         excluded.clone()
+    }
+
+    /// What the file says that has no effect.
+    pub(crate) fn faults(&self) -> Vec<Error> {
+        let document = match self.load() {
+            Ok(document) => document,
+            Err(error) => return vec![error],
+        };
+        let names = document.iter().flat_map(|(table, item)| match item.as_table_like() {
+            Some(fields) => fields.iter().map(|(field, _)| format!("{table}.{field}")).collect(),
+            None => vec![toml_edit::Key::new(table).to_string()],
+        });
+        let fault = |name: String| match Key::named(&name) {
+            Ok(key) => self.value(key).err(),
+            Err(error) => {
+                Some(Error { cause: format!("{}: {}", self.file.display(), error.cause), ..error })
+            }
+        };
+        names.filter_map(fault).collect()
     }
 
     pub(crate) fn list(&self) -> Result<SettingList> {
@@ -126,8 +145,13 @@ impl Config {
 
     fn load(&self) -> Result<DocumentMut> {
         let bytes = optional(fs::read(&self.file)).cannot("read", &self.file)?.unwrap_or_default();
-        encoding_rs::UTF_8.decode(&bytes).0.parse().map_err(|cause| {
-            Error::new(ErrorKind::BadInput, format!("cannot read {}: {cause}", self.file.display()))
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        text.parse().map_err(|cause: toml_edit::TomlError| {
+            let at = cause.span().map_or(0, |span| span.start);
+            let line = 1 + text.bytes().take(at).filter(|byte| *byte == b'\n').count();
+            let cause =
+                format!("cannot read {}: line {line}: {}", self.file.display(), cause.message());
+            Error::new(ErrorKind::BadInput, cause)
                 .hint("Correct the file, or delete it to restore the defaults.")
         })
     }
@@ -153,7 +177,7 @@ impl Key {
         self.default.parse().expect("every default is JSON")
     }
 
-    /// Reads a value as typed on a command line: JSON, or for a list its items between commas.
+    /// Reads a value that is given as text: JSON, or for a list its items between commas.
     fn typed(&self, value: Value) -> Value {
         let Value::String(text) = &value else {
             return value;
@@ -161,7 +185,13 @@ impl Key {
         match text.parse::<Value>() {
             Ok(parsed) if parsed.is_array() || !self.default().is_array() => parsed,
             _ if self.default().is_array() => {
-                text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
+                // The comma in `*.{pem,key}` is part of the glob.
+                let mut depth = 0;
+                let items = text.split(|letter| {
+                    depth += i32::from(letter == '{') - i32::from(letter == '}');
+                    letter == ',' && depth == 0
+                });
+                items.map(str::trim).filter(|item| !item.is_empty()).collect()
             }
             _ => value,
         }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use debrief_proto::Done;
 use debrief_proto::daemon::{
     ListWorkspaces, Status, StatusReport, Unwatch, Unwatched, Watch, WorkspaceList, WorkspaceStatus,
 };
 use debrief_proto::event::Subscribe;
+use debrief_proto::{Done, Warning};
 
 use crate::describe;
 use crate::error::Result;
@@ -79,6 +79,9 @@ fn status(call: &Call, request: Status) -> Result<StatusReport> {
         },
     };
     workspace.warnings.extend(workspaces.warning());
+    workspace.warnings.extend(call.daemon.config.faults().into_iter().map(|fault| {
+        Warning::new("bad-setting", format!("{}. {}", fault.cause, fault.hint.unwrap_or_default()))
+    }));
     // A store that cannot be used has its warning already.
     let (usage, damage) = Upkeep::new(&call.daemon, ground, &|_, _, _| {}).usage().ok().unzip();
     workspace.warnings.extend(damage.into_iter().flatten());

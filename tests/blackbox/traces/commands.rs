@@ -150,3 +150,27 @@ fn config_changes_one_setting_and_keeps_the_rest_of_the_file() {
     world.write(&file, "[gc]\nkeepDays = \n");
     assert_has(world.ctl(&["config", "list"]).fails(1), "line 2");
 }
+
+#[test]
+fn a_setting_takes_effect_as_people_write_it_or_is_reported() {
+    let world = watched();
+    let file = world.json(&["config", "list"])["file"].as_str().unwrap().to_owned();
+    let value = |key| world.json(&["config", "get", key])["value"].take();
+    world.ctl(&["config", "set", "capture.exclude", "*.{pem,key},.env"]).ok();
+    assert_eq!(value("capture.exclude"), json!(["*.{pem,key}", ".env"]));
+    world.write(&file, "capture.exclude = '*.pem'\ngc.keepDays = '7'\n");
+    assert_eq!([value("capture.exclude"), value("gc.keepDays")], [json!(["*.pem"]), json!(7)]);
+    assert_eq!(world.json(&["status"])["workspace"]["warnings"], json!([]));
+    for (text, report) in [
+        ("[capture]\nexlude = ['*.pem']\n", "Did you mean `capture.exclude`?"),
+        ("'capture.exclude' = ['*.pem']\n", "there is no setting"),
+        ("[capture]\nexclude = 3\n", "must be a list of globs"),
+        ("[capture]\nexclude = [*.pem]\n", "config.toml: line 2: "),
+    ] {
+        world.write(&file, text);
+        let warning = world.json(&["status"])["workspace"]["warnings"][0].take();
+        assert_eq!(warning["code"], "bad-setting");
+        assert_has(warning["message"].as_str().unwrap(), report);
+        assert_has(world.ctl(&["doctor"]).stdout, report);
+    }
+}

@@ -51,7 +51,9 @@ impl Upkeep<'_> {
     }
 
     fn check_settings(&self) -> Checked {
-        Ok((self.daemon.config.list()?.file, Vec::new()))
+        let config = &self.daemon.config;
+        let file = config.list().map_or_else(|_| "not all in force".to_owned(), |list| list.file);
+        Ok((file, config.faults().iter().map(failed).collect()))
     }
 
     fn check_watches(&self, repair: bool) -> Checked {
