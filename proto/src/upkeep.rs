@@ -51,6 +51,8 @@ wire! {
         pub gone: String,
         /// The linked worktree that it was in, by git's name for it.
         pub worktree: Option<String>,
+        /// Its workspace's folder, if that is below the root of the work tree.
+        pub folder: Option<String>,
     }
 
     /// Lists the traces that `trace.restore` can bring back.

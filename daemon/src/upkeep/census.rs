@@ -137,6 +137,7 @@ pub(super) fn describe_vanished(subject: &Subject, gone: Timestamp) -> VanishedT
         path: subject.path.to_string(),
         gone: gone.to_string(),
         worktree: Some(subject.scope.worktree.clone()).filter(|name| !name.is_empty()),
+        folder: Some(subject.scope.workspace.clone()).filter(|name| !name.is_empty()),
     }
 }
 

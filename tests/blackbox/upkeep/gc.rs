@@ -174,3 +174,19 @@ fn it_reports_progress_and_makes_no_store() {
     }
     assert!(!fresh.has(STORE) && !fresh.has(".debrief"));
 }
+
+#[test]
+fn what_has_gone_from_another_workspace_is_named_as_such() {
+    let world = captured();
+    world.write("app/.debrief/.keep", "");
+    let app = world.at("app");
+    app.write("b.rs", "b\n");
+    app.write_trace("t", &[step("b1", "b.rs", 1, 1)]);
+    app.ctl(&["capture"]).ok();
+    fs::remove_dir_all(&app.dir).unwrap();
+    eventually("status says so", || {
+        world.ctl(&["status"]).ok().contains("app (gone)").then_some(())
+    });
+    assert_has(world.ctl(&["gc", "--keep-days", "0"]).ok(), &format!("{TRACE} in app/\n"));
+    assert_eq!(world.resolve("t", "e1")["confidence"], "exact");
+}

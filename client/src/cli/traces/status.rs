@@ -30,7 +30,12 @@ fn print(out: &mut dyn Write, report: &StatusReport) -> io::Result<()> {
     let version = style::line(&report.daemon.version);
     field(out, "Daemon", &format!("debriefd {version}, process {}", report.daemon.pid))?;
     for (position, other) in report.others.iter().enumerate() {
-        let how = if other.watching == Watching::Polling { " (polling)" } else { "" };
+        let is_gone = other.warnings.iter().any(|warning| warning.code == "workspace-absent");
+        let how = match other.watching {
+            _ if is_gone => " (gone)",
+            Watching::Polling => " (polling)",
+            _ => "",
+        };
         let doubts = match other.warnings.len() {
             0 => String::new(),
             number => format!("  {}", paint(style::DOUBT, style::count(number, "warning"))),

@@ -45,7 +45,8 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
 /// Where a trace was.
 pub(super) fn place(trace: &VanishedTrace) -> String {
     let worktree = trace.worktree.as_ref().map(|name| format!(" in the worktree {name}"));
-    style::line(&format!("{}{}", trace.path, worktree.unwrap_or_default()))
+    let folder = trace.folder.as_ref().map(|folder| format!(" in {folder}")).unwrap_or_default();
+    style::line(&format!("{}{folder}{}", trace.path, worktree.unwrap_or_default()))
 }
 
 fn list(out: &mut dyn Write, traces: &[VanishedTrace]) -> io::Result<()> {
