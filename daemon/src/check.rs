@@ -99,11 +99,12 @@ fn unsound(
 ) -> Option<Finding> {
     let warning = |code: &str| served.warnings.iter().find(|warning| warning.code == code);
     if let Some(lost) = warning("commit-missing").filter(|_| served.source != Source::Git) {
-        let advice = match resolver.git().is_some_and(|git| git.is_shallow()) {
-            true => "This clone is shallow: `git fetch --unshallow` may bring it.",
-            false => "Fetch it, or pin the trace again where it has its snapshots.",
-        };
-        return Some(finding(view, event, "pin-unresolved", &format!("{} {advice}", lost.message)));
+        // The warning for a bare `commitSha` has the advice already.
+        let advice = resolver.fetch_advice();
+        let cause = lost.message.trim_end_matches(advice).trim_end();
+        let message =
+            format!("{cause} {advice} If not, pin the trace again where it has its snapshots.");
+        return Some(finding(view, event, "pin-unresolved", &message));
     }
     let rebind = rebind_command(view, event);
     let flaw = view.binding(event).and_then(|binding| binding.side(hand)?.text().err());
@@ -128,7 +129,10 @@ fn unsound(
             "missing",
             served.warnings.iter().map(|warning| &*warning.message).collect::<Vec<_>>().join(" "),
         ),
-        (_, _, Some(past), _) => ("range-past-end", past.message.clone()),
+        (_, _, Some(past), _) => (
+            "range-past-end",
+            format!("{} `{rebind} --to stored --lines FIRST-LAST` chooses others.", past.message),
+        ),
         (Confidence::Suspect, ..) => (
             "suspect",
             format!("{} `{rebind}` shows the candidates.", served.warnings.first()?.message),

@@ -93,7 +93,11 @@ pub(crate) fn candidates(
             }
             offers.push((choice, offer));
         }
-        Ok(doubt.describe(offers.iter().map(|(choice, offer)| offer.candidate(*choice)).collect()))
+        let dead_end = offers.is_empty().then(|| doubt.way_on(excluded));
+        let mut step =
+            doubt.describe(offers.iter().map(|(choice, offer)| offer.candidate(*choice)).collect());
+        step.warnings.extend(dead_end);
+        Ok(step)
     };
     Ok(CandidateList {
         steps: chosen(view, step)?.into_iter().map(describe).collect::<Result<_>>()?,
@@ -281,6 +285,18 @@ impl<'a> Doubt<'a> {
                 }
             }
         })
+    }
+
+    /// What is left to do where no text is on offer.
+    fn way_on(&self, excluded: &GlobSet) -> Warning {
+        let cause = self.offer(Choice::Workspace, excluded).err().map(|error| error.cause);
+        let message = format!(
+            "There is no text to offer: {}. Correct or delete the step at {}:{}.",
+            cause.unwrap_or_default(),
+            self.view.path,
+            self.event.line
+        );
+        Warning::new("no-candidate", message)
     }
 
     /// The binding before the last rebind that has not been undone.

@@ -16,7 +16,7 @@ use crate::path::RelPath;
 use crate::pin::{Found, Pinned};
 use crate::source;
 use crate::text::{Fetched, Flaw, Text};
-use crate::trace::{Event, Reference, Target};
+use crate::trace::{Event, Reference, Target, layout};
 use crate::workspace::View;
 
 const NO_SNAPSHOT: &str = "Authored snapshot missing; highlighting may be incorrect.";
@@ -98,10 +98,16 @@ impl<'a> Resolver<'a> {
 
     /// Git if the step is pinned; else its binding; else the working file.
     pub(crate) fn authored(&self, event: &Event, hand: Hand, reference: &Reference) -> Served {
-        let served = match self.view.pinned(event, hand) {
+        let mut served = match self.view.pinned(event, hand) {
             Some(pinned) => self.by_pin(&pinned, event, hand, reference),
             None => self.by_claim(self.by_binding(event, hand, reference), reference),
         };
+        if self.view.companions.has_pin_file && self.view.companions.pin.is_none() {
+            let file = layout::pin_file(&self.view.path);
+            let message =
+                format!("{file} cannot be read, so this may not be the text that was pinned.");
+            served.warnings.push(Warning::new("pin-unreadable", message));
+        }
         self.with_faults(served, event, reference)
     }
 
@@ -174,6 +180,14 @@ impl<'a> Resolver<'a> {
         self.git.get_or_init(|| self.view.ground.git()).as_ref()
     }
 
+    /// How to get a commit that the repository lacks.
+    pub(crate) fn fetch_advice(&self) -> &'static str {
+        match self.git().is_some_and(|git| git.is_shallow()) {
+            true => "This clone is shallow: `git fetch --unshallow` may bring it.",
+            false => "`git fetch` may bring it.",
+        }
+    }
+
     /// Any text with the pinned lines will do: git's, else the store's, else the working file.
     fn by_pin(
         &self,
@@ -224,7 +238,7 @@ impl<'a> Resolver<'a> {
             });
             return served(Source::Git, located.text, located.commit, warnings);
         }
-        warnings.push(match is_pinned {
+        let lost = match is_pinned {
             true => Warning::new(
                 "commit-missing",
                 format!("Git cannot supply {name} as it was pinned in {pin}."),
@@ -235,9 +249,12 @@ impl<'a> Resolver<'a> {
                     "This step was left out of the pin, and no commit here has its lines of {name}."
                 ),
             ),
-        });
+        };
+        warnings.push(lost.clone());
         let stored = bound.known_text().map(|text| (Source::Snapshot, text.clone()));
-        let missing = self.missing(reference, range, true, warnings.clone());
+        // The note is on the pinned text. It stays only where there never was one, and says why.
+        let causes = if pinned.side.lines.is_some() { vec![lost] } else { warnings.clone() };
+        let missing = self.missing(reference, range, true, causes);
         let working = missing.text.clone().ok().map(|text| (Source::Workspace, text));
         match stored.into_iter().chain(working).find(|(_, text)| pinned.fits(text)) {
             Some((source, text)) => served(source, text, None, warnings),
@@ -269,15 +286,10 @@ impl<'a> Resolver<'a> {
         let (side, id) = match side.ok_or(Flaw::Absent).and_then(|side| Ok((side, side.text()?))) {
             Ok(found) => found,
             Err(flaw) => {
-                return self.missing(
-                    reference,
-                    range,
-                    from_git,
-                    vec![Warning::new(
-                        flaw.code(),
-                        format!("When this step was captured: {name} {}.", flaw.predicate()),
-                    )],
-                );
+                let when = if flaw == Flaw::Purged { "" } else { "When this step was captured: " };
+                let cause =
+                    Warning::new(flaw.code(), format!("{when}{name} {}.", flaw.predicate()));
+                return self.missing(reference, range, from_git, vec![cause]);
             }
         };
         let from_commit = || {
@@ -311,7 +323,7 @@ impl<'a> Resolver<'a> {
                 reference,
                 range,
                 from_git,
-                vec![Warning::new("snapshot-damaged", format!("The snapshot is lost: {error}."))],
+                vec![Warning::new("snapshot-damaged", format!("The snapshot is lost: {error}. `debriefctl doctor --repair` looks for another copy."))],
             ),
         }
     }
@@ -333,7 +345,8 @@ impl<'a> Resolver<'a> {
             bound.warnings.push(Warning::new(
                 "commit-missing",
                 format!(
-                    "The pinned commit {short} is not in this repository. `git fetch` may bring it."
+                    "The pinned commit {short} is not in this repository. {}",
+                    self.fetch_advice()
                 ),
             ));
             return Served { is_pinned: true, ..bound };
@@ -384,6 +397,11 @@ impl Served {
     fn doubt(&mut self, warning: Warning) {
         self.confidence = self.confidence.max(Confidence::Suspect);
         self.warnings.push(warning);
+    }
+
+    /// Whether someone chose this text with `rebind`, here or before it was pinned.
+    pub(crate) fn is_rebound(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.code == "rebound")
     }
 
     /// The authored text, if one is known.
@@ -449,7 +467,7 @@ pub(crate) fn shows_no_code(view: &View, event: &Event) -> Error {
             format!("the step `{}` shows no code: its type is `{}`", event.id, event.kind),
         ),
     }
-    .hint("`debriefctl show` lists the steps.")
+    .hint(format!("`debriefctl show {}` lists the steps.", crate::check::trace_word(view)))
 }
 
 /// A commit id as people are shown it.

@@ -77,7 +77,7 @@ fn snapshot(opened: &Opened, trace: Option<&str>, path: &RelPath) -> Result<Vers
     };
     found.ok_or_else(|| {
         Error::new(ErrorKind::NotFound, format!("there is no snapshot of {path}")).hint(
-            "Only the files that a trace's steps show have one; `debriefctl show` lists them.",
+            "Paths start from the workspace's root, and only a file that a step shows has a snapshot.",
         )
     })
 }

@@ -179,6 +179,9 @@ impl Obstacle<'_> {
         let (name, commit) = (self.reference.name(), short(commit));
         let rebind = rebind_command(view, event);
         let reason = self.served.warnings.last().map_or("", |warning| &warning.message);
+        let is_gone = || {
+            self.reference.path.as_ref().is_some_and(|it| !it.unchecked(&view.ground.root).exists())
+        };
         let (code, message) = match &self.cause {
             Cause::Ignored => {
                 ("ignored", format!("git ignores {name}, so it is never pinned or shared."))
@@ -193,6 +196,13 @@ impl Obstacle<'_> {
             Cause::Suspect => {
                 ("suspect", format!("its text is in doubt. {reason} `{rebind}` settles it."))
             }
+            Cause::Unheld(Flaw::NotInGit) if is_gone() => (
+                "not-in-commit",
+                format!(
+                    "{name} is in neither {commit} nor the workspace. If it was moved, correct its path at {}:{}.",
+                    view.path, event.line
+                ),
+            ),
             Cause::Unheld(Flaw::NotInGit) => (
                 "not-in-commit",
                 format!("{name} is not in {commit}. If it is new, `git add` and commit it."),

@@ -107,7 +107,10 @@ fn plan(view: &View, git: &Git<'_>, commit: ObjectId, partial: bool) -> Result<P
             format!("{file} cannot be read, so it is not replaced"),
         )
         .details(causes.map(|problem| format!("line {}: {}", problem.line, problem.message)))
-        .hint("Repair it, or delete it with `debriefctl unpin`."));
+        .hint(format!(
+            "Repair it, or delete it with `debriefctl unpin {}`.",
+            crate::check::trace_word(view)
+        )));
     }
     let (resolver, fitter, id) = (Resolver::new(view), Fitter::new(view, git), commit.to_string());
     let subjects: Vec<_> = view

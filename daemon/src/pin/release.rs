@@ -45,11 +45,16 @@ pub(crate) fn keep_pinned_texts<'a>(
                     text.agrees(own, served.range)
                         && served.range == bound.range
                         && bound.confidence <= served.confidence
+                        && (bound.is_rebound() || !served.is_rebound())
                 }
                 (text, _) => text.is_none(),
             };
             if !is_same {
-                let basis = if served.is_absent { Basis::NoFile } else { Basis::Pin };
+                let basis = match (served.is_absent, served.is_rebound()) {
+                    (true, _) => Basis::NoFile,
+                    (_, true) => Basis::Rebound,
+                    _ => Basis::Pin,
+                };
                 let decision = Decision {
                     commit: served.commit,
                     ..Decision::new(served.text, basis).no_surer_than(served.confidence)

@@ -150,6 +150,13 @@ impl<'a> Edits<'a> {
 
     /// Clears `metadata.json` of a pin from before the trace had a header or a neighbour.
     fn disclaim_earlier_pin(&mut self) -> Result<()> {
+        let view = self.view;
+        // A pin in the header never wrote there: a `commitSha` there is the neighbours'.
+        if view.companions.commit.as_ref().is_some_and(|claim| !claim.shared)
+            && layout::shares_folder(&view.ground.root, &view.path)
+        {
+            return Ok(());
+        }
         let named =
             self.read_metadata().ok().and_then(|(_, mut fields)| fields.remove("commitSha"));
         match self.earlier_commit() {

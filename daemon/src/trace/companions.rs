@@ -48,6 +48,10 @@ impl Companions {
         companions.metadata = companions.json(root, &metadata_path).unwrap_or_default();
         companions.has_pin_file = Stamp::at(&pin_path.unchecked(root)).is_some();
         companions.pin = companions.json(root, &pin_path);
+        let is_reported = companions.problems.iter().any(|it| it.file == pin_path.as_str());
+        if companions.has_pin_file && companions.pin.is_none() && !is_reported {
+            companions.report(&pin_path, 1, "the file is ignored: it is empty".into());
+        }
 
         let header = file
             .header

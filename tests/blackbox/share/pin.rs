@@ -239,3 +239,36 @@ fn a_trace_that_another_tool_pinned_can_be_pinned_and_unpinned() {
     world.ctl(&["unpin"]).ok();
     assert_shows(&world, "e1", "snapshot", LINES);
 }
+
+#[test]
+fn leaves_a_commit_that_the_folder_shares_to_the_neighbours() {
+    let world = World::repo();
+    world.write("src/a.rs", numbered("a", 20));
+    let shared = format!("{}\n", json!({"commitSha": world.commit("Add a")}));
+    world.write(".debrief/replay/metadata.json", &shared);
+    for name in ["t", "u"] {
+        let line = format!("{}\n", step(name, "src/a.rs", 3, 4));
+        world.write(&format!(".debrief/replay/{name}.jsonl"), line);
+    }
+    world.commit("Explain");
+    for command in ["pin", "pin", "unpin"] {
+        world.ctl(&[command, "t"]).ok();
+        assert_eq!(world.read(".debrief/replay/metadata.json"), shared, "after {command}");
+    }
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn an_empty_pin_file_is_reported_and_its_own_trace_is_the_one_to_unpin() {
+    let world = recorded();
+    world.write(PIN, "");
+    assert_eq!(
+        codes(&assert_shows(&world, "e1", "snapshot", LINES)["warnings"]),
+        ["pin-unreadable"]
+    );
+    assert_has(&world.ctl(&["check"]).stdout, &["t.pin.json:1: the file is ignored: it is empty"]);
+    assert_has(&world.ctl(&["pin"]).fails(1), &["it is empty", "`debriefctl unpin t`"]);
+    world.ctl(&["unpin", "t"]).ok();
+    world.ctl(&["pin"]).ok();
+    assert_shows(&world, "e1", "git", LINES);
+}

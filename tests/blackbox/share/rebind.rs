@@ -18,7 +18,7 @@ fn shows_the_candidates_and_changes_nothing() {
     let world = in_doubt();
     assert_has(
         &world.ctl(&["rebind", "t"]).ok(),
-        &["SUSPECT", "--to stored", "│ a 3", "│ three", "debriefctl rebind t e1 --to"],
+        &["SUSPECT", "--to stored", "│ a 3", "│ three", "debriefctl rebind t @1 --to"],
     );
     assert_eq!(world.json(&["rebind", "t"])["steps"].as_array().unwrap().len(), 1);
     assert_eq!(world.resolve("t", "e1")["confidence"], "suspect");
@@ -146,4 +146,40 @@ fn settles_the_left_side_of_a_cloned_diff() {
     clone.ctl(&["rebind", "t", "d1", "--to", "git:HEAD~2"]).ok();
     assert_has(&clone.ctl(&["diff", "t", "d1"]).ok(), &["-a 1\n+one\n"]);
     clone.ctl(&["check"]).ok();
+}
+
+#[test]
+fn a_step_with_no_text_to_take_is_no_dead_end() {
+    let world = recorded();
+    append(&world, &step("e2", "src/typo.rs", 1, 1));
+    let said = world.ctl(&["rebind", "t"]).ok();
+    assert_has(&said, &["Correct or delete the step at .debrief/replay/t/t.jsonl:2"]);
+    assert!(!said.contains("Take one"), "{said}");
+}
+
+#[test]
+fn the_commands_that_it_suggests_work_where_ids_repeat() {
+    let world = recorded();
+    append(&world, &step("e1", "src/a.rs", 20, 21));
+    assert_has(&world.ctl(&["rebind", "t"]).ok(), &["debriefctl rebind t @2 --to"]);
+    assert_has(&world.ctl(&["check"]).stdout, &["debriefctl rebind t @2 --to stored --lines"]);
+    world.ctl(&["rebind", "t", "@2", "--to", "stored", "--lines", "19-20"]).ok();
+    assert_shows(&world, "@2", "snapshot", "a 19\na 20");
+}
+
+#[test]
+fn a_chosen_text_says_so_after_a_clone_is_unpinned_and_a_lost_one_does_not() {
+    let world = recorded();
+    world.ctl(&["rebind", "t", "e1", "--lines", "5-6"]).ok();
+    world.ctl(&["pin"]).ok();
+    world.commit("Pin");
+    let whole = clone(&world, &[]);
+    whole.ctl(&["unpin"]).ok();
+    assert_eq!(codes(&assert_shows(&whole, "e1", "snapshot", "a 5\na 6")["warnings"]), ["rebound"]);
+
+    edit(&world, "src/a.rs", "a 5", "five");
+    world.commit("Edit");
+    world.git(&["clone", "-q", "--depth=1", &format!("file://{}", world.dir.display()), "../cut"]);
+    let lost = world.at("../cut").resolve("t", "e1");
+    assert_eq!(codes(&lost["warnings"]), ["snapshot-missing", "commit-missing"]);
 }

@@ -160,3 +160,16 @@ fn a_pin_file_of_a_later_format_is_not_replaced() {
     assert_has(&world.ctl(&["pin"]).fails(1), &["newer Debrief", "unpin"]);
     assert_eq!(world.read(PIN), later);
 }
+
+#[test]
+fn a_file_that_was_moved_before_it_was_committed() {
+    let world = recorded();
+    world.write("src/b.rs", "b\n");
+    append(&world, &step("e2", "src/b.rs", 1, 1));
+    std::fs::rename(world.dir.join("src/b.rs"), world.dir.join("src/c.rs")).unwrap();
+    commit_sources(&world, "Add c");
+    assert_has(&refusal(&world, &[]), &["correct its path at .debrief/replay/t/t.jsonl:2"]);
+    capture(&world, &[step("e1", "src/a.rs", 3, 4), step("e2", "src/c.rs", 1, 1)]);
+    world.ctl(&["pin"]).ok();
+    assert_shows(&world, "e2", "git", "b");
+}

@@ -35,8 +35,9 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     let Arguments { trace, step, to, lines } = arguments;
     let workspace = context.workspace();
     let Some(to) = to.or_else(|| lines.map(|_| "workspace".to_owned())) else {
-        let list = context.call(&ListCandidates { workspace, trace: trace.clone(), step })?;
-        return context.emit(&list, |out| offer(out, &trace, &list.steps));
+        let request = ListCandidates { workspace, trace, step };
+        let list = context.call(&request)?;
+        return context.emit(&list, |out| offer(out, &request, &list.steps));
     };
     let rebound = context.call(&Rebind { workspace, trace, step, to, range: lines })?;
     context.emit(&rebound, |out| {
@@ -62,13 +63,13 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     })
 }
 
-fn offer(out: &mut dyn Write, trace: &str, steps: &[StepCandidates]) -> io::Result<()> {
-    let Some(first) = steps.first() else {
+fn offer(out: &mut dyn Write, asked: &ListCandidates, steps: &[StepCandidates]) -> io::Result<()> {
+    if steps.is_empty() {
         return writeln!(
             out,
             "No step is suspect or missing. Name a step to see its texts anyway."
         );
-    };
+    }
     for step in steps {
         let (word, colour) = badge::confidence(step.confidence);
         writeln!(out, "{}  {}", heading(step, None), paint(colour, word))?;
@@ -81,11 +82,17 @@ fn offer(out: &mut dyn Write, trace: &str, steps: &[StepCandidates]) -> io::Resu
         }
         writeln!(out)?;
     }
-    let step = if steps.len() == 1 { typed(&first.id) } else { "[STEP]".to_owned() };
+    let step = match (&asked.step, steps) {
+        _ if steps.iter().all(|step| step.candidates.is_empty()) => return Ok(()),
+        (Some(step), _) => typed(step),
+        // Its id may be another step's too.
+        (None, [only]) => format!("@{}", only.index),
+        (None, _) => "[STEP]".to_owned(),
+    };
     writeln!(
         out,
         "Take one with: debriefctl rebind {} {step} --to TEXT [--lines FIRST-LAST]",
-        typed(trace)
+        typed(&asked.trace)
     )
 }
 
