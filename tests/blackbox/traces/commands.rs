@@ -82,6 +82,8 @@ fn a_trace_is_unread_until_shown_and_again_once_it_has_new_steps() {
 #[test]
 fn list_gives_ages_and_paths_where_names_clash() {
     let world = captured();
+    // A running daemon could bind the step before its file is made to look old.
+    world.stop();
     world.write(".debrief/t.jsonl", format!("{}\n", line("x1", 3)));
     let then = std::time::SystemTime::now() - std::time::Duration::from_secs(50 * 3600);
     fs::File::open(world.dir.join(".debrief/t.jsonl")).unwrap().set_modified(then).unwrap();
