@@ -23,7 +23,8 @@ fn a_replay_is_browsed_with_bubbles_that_fold() {
 
     let mut terminal = Terminal::ctl(&world, &["replay", "play"]);
     terminal.shows(&["Replayed prompt", "1/4", "60 lines, collapsed", "Edited", "Fix the bug"]);
-    terminal.shows(&["Calls grep", "replayed"]).hides("rule 2");
+    terminal.shows(&["▸ System #1", "Calls grep", "replayed"]).hides("rule 2").hides("› ");
+    terminal.press("t").shows(&["› ▸ System #1"]).press("t").hides("› ");
     terminal.press("\r").shows(&["rule 2", "rule 15"]).hides("Fix the bug");
     terminal.press(&"j".repeat(200)).shows(&[r"found \u{1b}]0;owned"]).hides("rule 15");
     terminal.press("g\r").shows(&["1/4", "60 lines, collapsed"]);

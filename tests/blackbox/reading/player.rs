@@ -128,6 +128,20 @@ fn colours_suit_the_terminal() {
 }
 
 #[test]
+fn a_diff_is_shaded_softly_where_the_terminal_has_the_colours() {
+    let world = recorded(&two_steps());
+    world.write("a.txt", numbered("old", 100).replace("old 40\n", "new 40\n"));
+    for (colours, wanted) in [("", Color::Idx(22)), ("truecolor", Color::Rgb(20, 52, 30))] {
+        let mut command = world.ctl_command(&["play", "walk"]);
+        let terminal = Terminal::run(command.env("COLORTERM", colours), (80, 24), BLACK);
+        terminal.shows(&["old 40"]).press("d").until(&format!("{wanted:?}"), |screen| {
+            let cell = find(screen, "new 40").and_then(|(row, col)| screen.cell(row, col));
+            cell.is_some_and(|cell| cell.bgcolor() == wanted)
+        });
+    }
+}
+
+#[test]
 fn control_characters_never_reach_the_terminal() {
     let evil = "\x1b]0;owned\x07\u{9b}31m\u{202e}";
     let world = recorded(&[]);

@@ -127,10 +127,14 @@ impl Browser {
             _ => theme.remark,
         };
         let arrow = if self.folded[index] { '▸' } else { '▾' };
-        let label =
-            text::span(&format!("{arrow} {} {}", bubble.index, bubble.label), colour.bold());
-        let marks =
-            [(bubble.edited, " Edited", theme.doubt), (bubble.replayed, " replayed", theme.quiet)];
+        let number = format!(" #{}", bubble.index);
+        let name = bubble.label.strip_suffix(&number).unwrap_or(&bubble.label);
+        let label = text::span(&format!("{arrow} {name}{number}"), colour.bold());
+        let marks = [
+            (bubble.edited, " Edited", theme.doubt),
+            (bubble.replayed, " replayed", theme.quiet),
+            (bubble.answer, " the answer", theme.quiet),
+        ];
         let marks = marks.into_iter().filter(|(applies, ..)| *applies);
         let marks = marks.map(|(_, word, colour)| Span::styled(word, colour)).collect();
         chrome::spread(vec![label], marks, width, Span::raw(" "))
@@ -153,7 +157,8 @@ impl Browser {
 
 impl View for Browser {
     fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
-        let areas = chrome::divide(frame, theme, self.toggled_timeline);
+        // A strip of headings above the same headings would read as more bubbles.
+        let areas = chrome::divide(frame, theme, self.toggled_timeline, 0);
         let (width, height) = (scroll::room(areas.body), usize::from(areas.body.height));
         let warnings: Rows = (self.timeline.warnings.iter())
             .flat_map(|it| {

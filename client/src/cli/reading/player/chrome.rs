@@ -27,8 +27,9 @@ pub(super) struct Areas {
     pub(super) footer: Rect,
 }
 
-/// Divides the screen. `toggled` hides a wide screen's timeline, and enlarges a narrow one's.
-pub(super) fn divide(frame: &mut Frame<'_>, theme: &Theme, toggled: bool) -> Areas {
+/// Divides the screen. `toggled` hides a wide screen's timeline, and enlarges a narrow one's
+/// from its `strip` of rows.
+pub(super) fn divide(frame: &mut Frame<'_>, theme: &Theme, toggled: bool, strip: u16) -> Areas {
     use Constraint::{Fill, Length};
     let [header, middle, footer] =
         Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
@@ -43,7 +44,7 @@ pub(super) fn divide(frame: &mut Frame<'_>, theme: &Theme, toggled: bool) -> Are
         }
         (false, true) => [middle, Rect::ZERO],
         (false, false) => {
-            let strip = Length(if middle.height >= 18 { 3 } else { 0 });
+            let strip = Length(if middle.height >= 18 { strip } else { 0 });
             Layout::vertical([strip, Fill(1)]).areas(middle)
         }
     };

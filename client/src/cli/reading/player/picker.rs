@@ -115,7 +115,7 @@ fn row(trace: &TraceInfo, theme: &Theme, names: usize, width: usize) -> Line<'st
     left.push(text::span(&format!("  {}", trace.title), weight));
     let mut right: Vec<_> = super::trace::doubts(trace, theme)
         .into_iter()
-        .flat_map(|note| [" ".into(), note])
+        .flat_map(|note| ["  ".into(), note])
         .collect();
     let facts =
         format!(" {:>9} {:>14}", style::count(trace.steps, "step"), list::age(&trace.modified));

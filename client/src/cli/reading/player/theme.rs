@@ -31,7 +31,7 @@ pub(super) struct Theme {
 
 impl Theme {
     pub(super) fn choose(background: Option<Background>) -> Self {
-        use Color::{Blue, Cyan, Green, Indexed, Magenta, Red, Yellow};
+        use Color::{Blue, Cyan, Green, Indexed, Magenta, Red, Rgb, Yellow};
         if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Self::unshaded([Style::new(); 6]);
         }
@@ -44,7 +44,13 @@ impl Theme {
                 return Self::unshaded(ink.map(|colour| Style::new().fg(colour)));
             }
         };
-        let [quiet, chosen, highlight, added, removed] = shades.map(Indexed);
+        let [quiet, chosen, highlight, mut added, mut removed] = shades.map(Indexed);
+        // The darkest green and red of the 256 colours are bright enough to drown a comment.
+        let has_all_colours =
+            env::var("COLORTERM").is_ok_and(|value| ["truecolor", "24bit"].contains(&&*value));
+        if has_all_colours && matches!(background, Some(Background::Dark)) {
+            (added, removed) = (Rgb(20, 52, 30), Rgb(66, 26, 30));
+        }
         Self {
             quiet: Style::new().fg(quiet),
             chosen: Style::new().bg(chosen).bold(),

@@ -18,6 +18,8 @@ use crate::cli::traces::badge;
 
 /// With fewer rows than this, the code gets those that quiet notes and blank lines would take.
 const ROOMY: u16 = 20;
+/// The rows of the timeline on a narrow screen: this step, and one on each side.
+const STRIP: u16 = 3;
 
 /// What about a trace calls for care.
 pub(in crate::cli::reading::player) fn doubts(
@@ -36,7 +38,7 @@ pub(in crate::cli::reading::player) fn doubts(
 
 impl Player<'_> {
     pub(super) fn draw_all(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
-        let areas = chrome::divide(frame, theme, self.toggled_timeline);
+        let areas = chrome::divide(frame, theme, self.toggled_timeline, STRIP);
         self.draw_header(frame, areas.header, theme);
         self.draw_timeline(frame, areas.timeline, theme);
         if !areas.body.is_empty() {
