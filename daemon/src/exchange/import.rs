@@ -96,14 +96,9 @@ pub(crate) fn import(
     drop(editing);
     workspace.capture(&path)?;
 
+    let warnings = warnings(&tour, &placements);
     let steps = trace.events.iter().zip(placements).map(|(event, placed)| report(event, placed));
-    Ok(Imported {
-        name,
-        path: path.to_string(),
-        files,
-        steps: steps.collect(),
-        warnings: warnings(&tour),
-    })
+    Ok(Imported { name, path: path.to_string(), files, steps: steps.collect(), warnings })
 }
 
 /// The tour and, if it is in the workspace, its path there and when it was saved.
@@ -224,12 +219,27 @@ fn report(event: &Event, placed: Option<Placement>) -> ImportedStep {
     }
 }
 
-fn warnings(tour: &Tour) -> Vec<Warning> {
-    let steps = (1..).zip(&tour.steps).filter(|(_, step)| step.has_commands);
-    let ids: Vec<_> = steps.map(|(number, _)| format!("s{number}")).collect();
-    let message = format!(
-        "The commands of {} are dropped. Debrief never runs a tour's commands.",
-        ids.join(", ")
-    );
-    Vec::from_iter((!ids.is_empty()).then(|| Warning::new("commands-dropped", message)))
+fn warnings(tour: &Tour, placements: &[Option<Placement>]) -> Vec<Warning> {
+    let ids = |applies: fn(&Step, Option<&Placement>) -> bool| {
+        let steps = (1..).zip(tour.steps.iter().zip(placements));
+        let steps = steps.filter(|(_, (step, placed))| applies(step, placed.as_ref()));
+        let ids: Vec<_> = steps.map(|(number, _)| format!("s{number}")).collect();
+        (!ids.is_empty()).then(|| ids.join(", "))
+    };
+    let commands = ids(|step, _| step.has_commands).map(|ids| {
+        let message =
+            format!("The commands of {ids} are dropped. Debrief never runs a tour's commands.");
+        Warning::new("commands-dropped", message)
+    });
+    let uncommitted = ids(|step, placed| {
+        step.contents.is_none()
+            && placed.is_some_and(|placed| placed.text.is_ok() && placed.in_git.is_none())
+    });
+    let uncommitted = uncommitted.map(|ids| {
+        let message = format!(
+            "No commit holds the code of {ids}. A clone needs it committed too, as it is now."
+        );
+        Warning::new("code-not-committed", message)
+    });
+    commands.into_iter().chain(uncommitted).collect()
 }

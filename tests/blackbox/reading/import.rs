@@ -290,3 +290,24 @@ fn refusals_name_their_cause_and_write_nothing() {
     assert!(world.ctl(&["import", TOUR]).fails(1).contains("--name"));
     assert_eq!(world.read(&World::trace_path("intro")), before);
 }
+
+#[test]
+fn says_which_code_a_clone_would_lack() {
+    let world = World::repo();
+    rewrite(&world, "first");
+    world.write("b.txt", numbered("new", 20));
+    let steps = json!([
+        on_line(1, "Committed"),
+        {"file": "b.txt", "line": 2, "description": "Not yet"},
+        {"file": "c.txt", "line": 1, "contents": "own\n", "description": "Embedded"},
+    ]);
+    write_tour(&world, json!({"steps": steps}));
+    let message = "No commit holds the code of s2. A clone needs it committed too, as it is now.";
+    assert_eq!(
+        import(&world)["warnings"],
+        json!([{"code": "code-not-committed", "message": message}])
+    );
+    for world in here_and_cloned(world) {
+        assert_step(&world, "s2", "new 2", "inferred");
+    }
+}
