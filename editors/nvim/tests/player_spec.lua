@@ -52,6 +52,22 @@ describe('the player', function()
     editor:highlights({ 'first 150', 'first 151' })
   end)
 
+  it('stops at a section’s mark that has words, a risk or a comment', function()
+    world:trace('marks', {
+      { type = 'sectionStart', title = 'Risky', risks = { 'Unchecked' } },
+      { type = 'sectionStart', title = 'Queried', comment = 'Why so?' },
+      { type = 'sectionEnd' },
+      { type = 'sectionEnd', title = 'Done', narration = 'To sum up.' },
+    })
+    editor:command('Debrief open marks')
+    for number, words in ipairs({ 'Unchecked', 'Why so?', 'To sum up.' }) do
+      editor:shows(number .. '/3', 2)
+      editor:shows(words, 2)
+      editor:press(']]')
+    end
+    editor:shows('3 Done', 1)
+  end)
+
   it('has an overview with sections and the summary, whose rows lead to steps', function()
     editor:press('O')
     editor:shows('1 Title e1 a.c:2-3 Storage 2 Title e2 a.c:150-151 security 3 Closing', 1)
@@ -80,6 +96,18 @@ describe('the player', function()
     editor:press('D')
     editor:highlights({ 'first 2', 'first 3' })
     assert.same({ 2, false }, editor:eval('{ vim.fn.winnr("$"), vim.wo.diff }'))
+  end)
+
+  it('keeps the two sides of a diff level, with the unchanged lines folded', function()
+    world:write('a.c', (world:read('a.c'):gsub('first 151', 'other 151')))
+    editor:command('Debrief step e2')
+    editor:highlights({ 'first 150', 'first 151' })
+    editor:press('D')
+    editor:shows('other 151', 2)
+    local function row(window, text)
+      return select(2, editor:screen(window):match('^(.-)' .. text):gsub('\n', ''))
+    end
+    assert.equal(row(1, 'first 151'), row(2, 'other 151'))
   end)
 
   it('calls two sides the same only when it could read both', function()

@@ -136,8 +136,8 @@ function M.overview(shown)
     )
   end
   for _, step in ipairs(shown.trace.steps) do
-    if step.type ~= 'sectionEnd' then
-      local is_stop = shown.stops[next_stop] == step
+    local is_stop = shown.stops[next_stop] == step
+    if is_stop or step.type ~= 'sectionEnd' then
       local number = ('%3s  '):format(is_stop and next_stop or '')
       page[#page + 1] = vim.list_extend({ { number, 'DebriefQuiet' } }, wording.step(step))
       positions[#page] = math.min(next_stop, #shown.stops)

@@ -69,7 +69,8 @@ end
 function M.stops_of(trace)
   return vim.tbl_filter(function(step)
     local is_mark = step.type == 'sectionStart' or step.type == 'sectionEnd'
-    return not is_mark or (step.type == 'sectionStart' and step.text ~= '')
+    local is_bare = vim.trim(step.text) == '' and #step.risks == 0 and not step.comment
+    return not (is_mark and is_bare and not step.state)
   end, trace.steps)
 end
 

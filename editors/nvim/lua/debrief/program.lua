@@ -8,7 +8,9 @@ local M = {}
 local USUAL_FOLDERS = {
   '~/.cargo/bin',
   '~/.local/bin',
+  '~/.nix-profile/bin',
   '/opt/homebrew/bin',
+  '/home/linuxbrew/.linuxbrew/bin',
   '/usr/local/bin',
   '/usr/bin',
 }

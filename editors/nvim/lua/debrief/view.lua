@@ -99,6 +99,8 @@ local function reveal(window, range)
     local count = vim.api.nvim_buf_line_count(0)
     local first = range and math.max(1, math.min(range.startLine, count)) or 1
     local last = range and math.max(first, math.min(range.endLine, count)) or 1
+    -- On a diff's other side, what opens is the fold across from the cursor, whatever the range.
+    vim.fn.cursor(first, 1)
     vim.cmd(('silent! %d,%dfoldopen!'):format(first, last))
     local spare = vim.fn.winheight(0) - (last - first + 1)
     local above = math.max(math.floor(spare / 2), math.min(CONTEXT, math.abs(spare)))

@@ -21,10 +21,16 @@ local function is_under(folder, marker)
   return vim.fs.find(marker, { path = folder, upward = true })[1] ~= nil
 end
 
+--- Agents often reuse a name, so a trace that becomes unread again is news too, unless it is open.
 ---@param root string
 ---@param info debrief.TraceInfo
-local function announce(root, info)
-  if config.options.notify and info.unread then
+---@param was_unread? boolean
+local function announce(root, info, was_unread)
+  if not config.options.notify or not info.unread or was_unread then
+    return
+  end
+  local shown = require('debrief.player').shown()
+  if not (shown and shown.trace.workspace == root and shown.trace.info.path == info.path) then
     local place = vim.tbl_count(known) > 1 and ' in ' .. vim.fs.basename(root) or ''
     task.say(wording.line(('new trace "%s"%s. :Debrief open plays it.'):format(info.name, place)))
   end
@@ -65,8 +71,8 @@ function M.follow(folder)
     local before, now = known[list.workspace], {}
     for _, info in ipairs(list.traces) do
       now[info.path] = info.unread
-      if before and before[info.path] == nil then
-        announce(list.workspace, info)
+      if before then
+        announce(list.workspace, info, before[info.path])
       end
     end
     known[list.workspace] = now
@@ -116,10 +122,8 @@ daemon.on('changed', function(change)
   end
   if not info then
     traces[change.path] = nil
-  elseif traces[change.path] ~= nil or info.steps > 0 then
-    if traces[change.path] == nil then
-      announce(change.workspace, info)
-    end
+  elseif info.steps > 0 then
+    announce(change.workspace, info, traces[change.path])
     traces[change.path] = info.unread
   end
   vim.cmd.redrawstatus({ bang = true })
