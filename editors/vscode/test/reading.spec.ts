@@ -55,6 +55,24 @@ test("the timeline has sections, risks, a summary and a banner", async ({ code, 
   await code.expectHighlight([]);
 });
 
+test("a section's mark is a stop if it has words, a risk or a comment", async ({
+  code,
+  project,
+}) => {
+  await project.trace("marks", [
+    { type: "sectionStart", title: "Risky", risks: ["Unchecked"] },
+    { type: "sectionStart", title: "Queried", comment: "Why so?" },
+    { type: "sectionEnd" },
+    { type: "sectionEnd", title: "Done", narration: "To sum up." },
+  ]);
+  await code.openTrace("marks");
+  for (const [at, words] of ["Unchecked", "Why so?", "To sum up."].entries()) {
+    await expect(code.place).toHaveText(`${at + 1}/3`);
+    await expect(code.timeline.getByText(words)).toBeVisible();
+    await code.press("Alt+ArrowRight");
+  }
+});
+
 test("the workspace version is labelled, and the authored one is a click away", async ({
   code,
   project,

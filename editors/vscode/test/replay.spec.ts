@@ -61,11 +61,13 @@ test("replay is offered only when enabled, and shows an edited request", async (
   await user.getByRole("button", { name: "Save" }).click();
   await expect(user.locator(".chip")).toHaveText("Edited");
   await expect(user.locator(".text")).toHaveText("Why that?");
-  await system.getByRole("button", { name: "Delete" }).click();
-  await expect(system).toBeHidden();
+  await expect(system.getByRole("button", { name: "Delete" })).toBeHidden();
+  const last = code.replay.locator(".bubble", { hasText: "It is empty." });
+  await last.getByRole("button", { name: "Delete" }).click();
+  await expect(last).toBeHidden();
   await expect(code.replay.locator("header")).toContainText("1 edited · 1 deleted");
   await code.replay.getByRole("button", { name: "Undo" }).click();
-  await expect(system).toBeVisible();
+  await expect(last).toBeVisible();
   expect(project.read("request.json")).toBe(request);
 
   project.ctl("config", "set", "replay.enabled", "false");

@@ -25,7 +25,8 @@ export function showStatus(player: Player, playback: Playback): vscode.Disposabl
     const loud = Boolean(now.failure) || badge?.loud;
     const other = isOnWorkspace(player) ? "authored" : "workspace";
     source.text = `${loud ? "$(warning) " : ""}Debrief: ${label}`;
-    source.tooltip = [tooltip, ...(badge?.warnings ?? []), `Click for the ${other} version.`]
+    const { warnings = [], notes = [] } = badge ?? {};
+    source.tooltip = [tooltip, ...warnings, ...notes, `Click for the ${other} version.`]
       .filter(Boolean)
       .map(notices.inert)
       .join("\n");

@@ -5,7 +5,8 @@ import type * as wire from "../protocol";
 /** Section marks are passed over unless they have something to say or to show. */
 export function isStop(step: wire.Step): boolean {
   const isMark = step.type === "sectionStart" || step.type === "sectionEnd";
-  return !isMark || Boolean(step.text || step.state);
+  const says = step.text.trim() !== "" || step.risks.length > 0 || Boolean(step.comment);
+  return !isMark || says || Boolean(step.state);
 }
 
 /** Agents reuse ids and positions in every rewrite, so neither identifies a step. */

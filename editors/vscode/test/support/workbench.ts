@@ -104,6 +104,8 @@ export class Workbench {
       .evaluateAll((editors) =>
         editors.map((editor) => {
           const rows = [...editor.querySelectorAll(".view-lines:not(.line-delete) > .view-line")]
+            // The card holds an editor of its own.
+            .filter((row) => row.closest(".monaco-editor") === editor)
             .map((row) => ({
               top: parseFloat(row.style.top),
               text: row.textContent.replaceAll("\u00a0", " "),
