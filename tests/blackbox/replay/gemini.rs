@@ -40,10 +40,10 @@ fn the_log_is_folded_with_its_replacements_and_rewinds() {
     lines
         .add(json!({"$rewindTo": "u2"}))
         .add(json!({"$set": {"summary": "x"}}))
-        .add(json!({"$patch": {}}));
+        .add(json!({"$novel": {}}));
     let timeline = open(&world, lines.gemini("u3", "user", "Right"));
     assert_eq!(bubbles(&timeline), [&FIRST_TURN[..], &["user: Right"]].concat());
-    assert!(warning(&timeline, "unknown-records").contains("$patch"));
+    assert!(warning(&timeline, "unknown-records").contains("$novel"));
     assert_eq!(turns(&world), ["List", "-Wrong", "Right"]);
     assert_eq!(
         payload(&world, &timeline)["contents"][2],
@@ -87,4 +87,57 @@ fn a_rewrite_is_a_compaction_or_else_takes_a_prompt_back() {
     );
     assert_eq!(codes(&timeline), ["reconstructed", "trimmed"]);
     assert_eq!(turns(&world), ["Old", "-Aborted", "New"]);
+}
+
+#[test]
+fn a_patch_changes_what_later_turns_were_sent() {
+    let world = opted_in();
+    let mut lines = gemini_session();
+    lines.gemini("u1", "user", "List").add(reply_with_call()).gemini("g2", "gemini", "One");
+    lines.gemini("u2", "user", "Aborted").add(json!({"$patch": {"removeIds": ["u2"]}}));
+    let masked =
+        json!({"functionResponse": {"id": "c", "name": "ls", "response": {"output": "masked"}}});
+    lines.add(json!({"$patch": {"updates": [{"id": "g1", "toolCalls": [{"id": "c", "result": [masked]}]}]}}));
+    lines.add(json!({"$patch": {"id": "g2", "content": [{"text": "Two"}]}}));
+    lines.gemini("c", "user", "<hook_context>");
+    lines.add(json!({"$patch": {"orderIds": ["c", "u1", "g1", "g2"]}}));
+    lines.gemini("u3", "user", "Next").gemini("l", "user", "System: Potential loop detected.");
+    let timeline = open(&world, lines.gemini("g3", "gemini", "Sorry"));
+    let later = [
+        "tool ls(): masked",
+        "assistant: Two",
+        "user: Next",
+        "context: System: Potential loop detected.",
+        "assistant: Sorry",
+    ];
+    assert_eq!(
+        bubbles(&timeline),
+        [&["context: <hook_context>"][..], &FIRST_TURN[..3], &later[..]].concat()
+    );
+    assert_eq!(codes(&timeline), ["reconstructed"]);
+    assert_eq!(turns(&world), ["List", "-Aborted", "Next"]);
+    assert_eq!(bubbles(&open_turn(&world, "1")), FIRST_TURN);
+}
+
+#[test]
+fn the_copies_that_a_compaction_writes_before_its_patch_are_not_turns() {
+    let world = opted_in();
+    let mut lines = gemini_session();
+    lines.gemini("u0", "user", "Old").gemini("g0", "gemini", "Older");
+    lines.gemini("u1", "user", "List").add(reply_with_call());
+    let snapshot = "<state_snapshot>Short</state_snapshot>";
+    lines
+        .gemini("s", "user", snapshot)
+        .gemini("k", "gemini", "Noted")
+        .gemini("copy", "user", "List");
+    lines.add(json!({"$patch": {"removeIds": ["u0", "g0", "u1", "g1"]}}));
+    assert_eq!(bubbles(&open(&world, &mut lines))[2..], FIRST_TURN[..4]);
+    let timeline = open(&world, lines.gemini("g2", "gemini", "One"));
+    assert_eq!(
+        bubbles(&timeline),
+        [&format!("history: {snapshot}"), "assistant: Noted", "user: List", "assistant: One"]
+    );
+    assert_eq!(timeline["replay_parent_turn_id"], "u1");
+    assert_eq!(codes(&timeline), ["reconstructed", "trimmed"]);
+    assert_eq!(turns(&world), ["Old", "List"]);
 }

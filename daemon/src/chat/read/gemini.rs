@@ -1,4 +1,4 @@
-//! Gemini CLI's sessions: a log of messages, rewinds, and rewrites of the whole history.
+//! Gemini CLI's sessions: a log of messages, rewinds, patches, and rewrites of the whole history.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,8 +14,14 @@ use crate::chat::model::{Loose, Request, excerpt};
 
 const DIALECT: Dialect = Dialect::Gemini;
 /// How text begins that is not a prompt.
-const NOT_TYPED: [&str; 5] =
-    ["<session_context>", "<hook_context>", "System: Please continue.", "/", "?"];
+const NOT_TYPED: [&str; 6] = [
+    "<session_context>",
+    "<hook_context>",
+    "System: Please continue.",
+    "System: Potential loop detected",
+    "/",
+    "?",
+];
 
 pub(super) struct Gemini {
     /// What the first message of the history follows.
@@ -29,17 +35,33 @@ pub(super) struct Gemini {
 struct Entry {
     id: String,
     node: usize,
-    is_prompt: bool,
+    /// The patches to it. In a history their nodes come just before its own.
+    patches: Vec<Span>,
+    kind: BubbleKind,
+    /// Whether it names a model, as a reply does and the program's copy of one does not.
+    is_from_model: bool,
+    /// The turn in progress just before it was written, and where that ended.
+    prior: Option<(usize, usize)>,
     /// The turn that it was written in, if that is known.
     turn: Option<usize>,
     /// How many of its tool calls and results have been counted.
     counted: (usize, usize),
 }
 
+impl Entry {
+    fn is_prompt(&self) -> bool {
+        self.kind == BubbleKind::User
+    }
+}
+
 impl Gemini {
     pub(super) fn new(outline: &Outline) -> Self {
         let start = outline.start();
         Self { start, history: Vec::new(), positions: HashMap::new(), current: None }
+    }
+
+    fn end(&self) -> Link {
+        self.history.last().map_or(self.start, |last| Link::Node(last.node))
     }
 
     /// Adds a message to the history, or replaces the one with its id. Gives its position.
@@ -49,13 +71,15 @@ impl Gemini {
             outline.nodes[self.history[position].node].span = span;
             return position;
         }
-        let parent = self.history.last().map_or(self.start, |last| Link::Node(last.node));
-        let (node, is_prompt) = (outline.add(span, parent), kind(message) == BubbleKind::User);
+        let node = outline.add(span, self.end());
         self.positions.insert(id.to_owned(), self.history.len());
         self.history.push(Entry {
             id: id.to_owned(),
             node,
-            is_prompt,
+            patches: Vec::new(),
+            kind: kind(message),
+            is_from_model: message["model"].is_string(),
+            prior: self.current.map(|turn| (turn, outline.ends[turn].tip)),
             turn: None,
             counted: (0, 0),
         });
@@ -72,9 +96,10 @@ impl Gemini {
         if position == known {
             // The model may answer something that does not look like a prompt.
             let is_first = outline.ends.is_empty() && !outline.is_partial;
-            if entry.is_prompt || is_first && kind == BubbleKind::Assistant {
+            if entry.is_prompt() || is_first && kind == BubbleKind::Assistant {
                 let shown = message.get("displayContent").filter(|shown| !shown.is_null());
-                let typed = Some(shown.unwrap_or(&message["content"])).filter(|_| entry.is_prompt);
+                let typed =
+                    Some(shown.unwrap_or(&message["content"])).filter(|_| entry.is_prompt());
                 let prompt = typed.map(|typed| excerpt(&text(typed))).unwrap_or_default();
                 let id = message["id"].name().unwrap_or_else(|| format!("turn-{}", known + 1));
                 let time = message["timestamp"].name();
@@ -116,11 +141,76 @@ impl Gemini {
         // A prompt that is dropped with no summary in its place was taken back.
         if keeps_any && !is_compaction {
             let dropped =
-                old.iter().filter(|was| was.is_prompt && !self.positions.contains_key(&was.id));
+                old.iter().filter(|was| was.is_prompt() && !self.positions.contains_key(&was.id));
             dropped
                 .filter_map(|was| was.turn)
                 .for_each(|turn| outline.list.turns[turn].live = false);
         }
+    }
+
+    /// Changes, removes and reorders messages. Earlier turns keep the history that they were sent.
+    fn patch(&mut self, outline: &mut Outline, span: Span, patch: &Value) {
+        let listed = patch["updates"].items().iter().zip(0..);
+        let updates = listed.map(|(update, item)| (update, span.of_item(item)));
+        let mut changed = self.history.len();
+        for (update, span) in [(patch, span)].into_iter().chain(updates) {
+            if let Some(position) = self.position(&update["id"]) {
+                self.history[position].patches.push(span);
+                changed = changed.min(position);
+            }
+        }
+        let named = |field: &str| patch[field].items().iter().filter_map(|id| self.position(id));
+        let removed: HashSet<usize> = named("removeIds").collect();
+        let ranks: HashMap<usize, usize> = named("orderIds").zip(0..).collect();
+        changed = removed.iter().chain(ranks.keys()).copied().fold(changed, usize::min);
+        self.settle_turns(outline, &removed);
+
+        let mut rest: Vec<_> = (changed..).zip(self.history.split_off(changed)).collect();
+        rest.sort_by_key(|(position, _)| ranks.get(position));
+        for (position, mut entry) in rest {
+            self.positions.remove(&entry.id);
+            if removed.contains(&position) {
+                continue;
+            }
+            let patched = |parent, &span| Link::Node(outline.add(span, parent));
+            let parent = entry.patches.iter().fold(self.end(), patched);
+            entry.node = outline.add(outline.nodes[entry.node].span, parent);
+            self.positions.insert(entry.id.clone(), self.history.len());
+            self.history.push(entry);
+        }
+    }
+
+    fn position(&self, id: &Value) -> Option<usize> {
+        self.positions.get(id.as_str()?).copied()
+    }
+
+    /// A compaction writes its summary and copies of what it keeps as new messages, and only then
+    /// removes the old ones. The copies make no turns. Prompts removed with nothing in their place
+    /// were taken back.
+    fn settle_turns(&mut self, outline: &mut Outline, removed: &HashSet<usize>) {
+        let is_chat = |&&position: &&usize| self.history[position].kind != BubbleKind::Metadata;
+        let Some(&last) = removed.iter().filter(is_chat).max() else { return };
+        let (old, after) = self.history.split_at_mut(last + 1);
+        if after.iter().all(|entry| entry.kind == BubbleKind::Metadata) {
+            let tail = old.iter().enumerate().rev().take_while(|(at, _)| removed.contains(at));
+            for turn in tail.filter(|(_, was)| was.is_prompt()).filter_map(|(_, was)| was.turn) {
+                outline.list.turns[turn].live = false;
+            }
+            return;
+        }
+        let are_copies = after.iter().any(|entry| entry.kind == BubbleKind::Assistant)
+            && after.iter().all(|entry| !entry.is_from_model);
+        let is_latest = |&(turn, _): &(usize, usize)| {
+            turn < outline.ends.len() && old.iter().all(|was| was.turn <= Some(turn))
+        };
+        let Some((turn, tip)) = after[0].prior.filter(|prior| are_copies && is_latest(prior))
+        else {
+            return;
+        };
+        outline.list.turns.truncate(turn + 1);
+        outline.ends.truncate(turn + 1);
+        (outline.ends[turn].tip, self.current) = (tip, Some(turn));
+        after.iter_mut().for_each(|copy| (copy.turn, copy.prior) = (None, None));
     }
 
     fn rewind(&mut self, outline: &mut Outline, id: &str) {
@@ -129,7 +219,7 @@ impl Gemini {
             self.positions.remove(&entry.id);
         }
         // A compaction gives new ids to the prompts that it keeps, so they are matched by count.
-        let prompts = removed.iter().filter(|entry| entry.is_prompt).count();
+        let prompts = removed.iter().filter(|entry| entry.is_prompt()).count();
         let live = outline.list.turns.iter_mut().rev().filter(|turn| turn.live);
         live.take(prompts).for_each(|turn| turn.live = false);
         self.current = None;
@@ -141,6 +231,8 @@ impl Agent for Gemini {
         let header = record.get("$set").or(record.get("projectHash").map(|_| record));
         if let Some(id) = record["$rewindTo"].as_str() {
             self.rewind(outline, id);
+        } else if record["$patch"].is_object() {
+            self.patch(outline, span, &record["$patch"]);
         } else if record["id"].is_string() {
             self.scan_message(outline, span, record);
         } else if let Some(header) = header {
@@ -156,6 +248,11 @@ impl Agent for Gemini {
     }
 
     fn extract(&self, record: &mut Value, span: Span) -> Value {
+        if record["$patch"].is_object() {
+            let item = span.item.map(|item| format!("/updates/{item}")).unwrap_or_default();
+            let mut field = |name: &str| record.pluck(&format!("/$patch{item}/{name}"));
+            return json!({"$patch": {"content": field("content"), "toolCalls": field("toolCalls")}});
+        }
         let holder = if record.get("$set").is_some() { "/$set" } else { "" };
         let mut message = match span.item {
             Some(item) => record.pluck(&format!("{holder}/messages/{item}")),
@@ -167,7 +264,8 @@ impl Agent for Gemini {
         message
     }
 
-    fn request(&self, _: &Head, model: Option<&str>, messages: Vec<Value>) -> Request {
+    fn request(&self, _: &Head, model: Option<&str>, records: Vec<Value>) -> Request {
+        let messages = patched(records);
         let mut request = Request::new(DIALECT, json!({"model": model}));
         note_reconstruction(&mut request, "the system prompt and the tool definitions");
         // Newer versions record a result beside its call, and again as the message that was sent.
@@ -188,6 +286,32 @@ impl Agent for Gemini {
         }
         request
     }
+}
+
+/// The messages of a history, each with the patches before it applied.
+fn patched(records: Vec<Value>) -> Vec<Value> {
+    let (mut messages, mut patches) = (Vec::new(), Vec::new());
+    for mut record in records {
+        if record["$patch"].is_object() {
+            patches.push(record.pluck("/$patch"));
+            continue;
+        }
+        for mut patch in patches.drain(..) {
+            if let Some(fields) = record.as_object_mut().filter(|_| !patch["content"].is_null()) {
+                fields.insert("content".to_owned(), patch.pluck("/content"));
+            }
+            let calls = record.get_mut("toolCalls").and_then(Value::as_array_mut);
+            for call in calls.into_iter().flatten().filter(|call| call.is_object()) {
+                let mut changes = patch["toolCalls"].items().iter();
+                let change = changes.find(|change| change["id"] == call["id"]);
+                if let Some(result) = change.and_then(|change| change.get("result")) {
+                    call["result"] = result.clone();
+                }
+            }
+        }
+        messages.push(record);
+    }
+    messages
 }
 
 fn push_reply(
