@@ -149,7 +149,7 @@ fn find<'a>(view: &'a View, name: &str) -> Result<Thread<'a>> {
         (Some(at), _) | (None, &[at]) => return Ok(open.swap_remove(at)),
         (None, []) => Error::new(
             ErrorKind::NotFound,
-            format!("{} has no open comment `{name}`, or on that step", view.name()),
+            format!("{} has no open comment whose id or step is `{name}`", view.name()),
         ),
         (None, _) => Error::new(
             ErrorKind::Ambiguous,

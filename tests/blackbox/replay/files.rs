@@ -115,3 +115,12 @@ fn a_long_read_reports_its_progress() {
         (&json!("progress"), &json!(lines.text.len()))
     );
 }
+
+#[test]
+fn the_transcript_of_another_agent_is_refused_as_that() {
+    let world = opted_in();
+    world.write("chat", "{\"said\": \"Hi\"}\n{\"said\": \"Hello\"}\n");
+    assert!(
+        world.ctl(&["replay", "open", "chat"]).fails(1).contains("no transcript that can be read")
+    );
+}

@@ -13,6 +13,7 @@ mod tally;
 mod transcript;
 
 use std::fs::{self, File};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use debrief_proto::Warning;
@@ -76,7 +77,7 @@ impl<'a> Chat<'a> {
         let session = format!("file-{}", Digest::<6>::of(name.as_bytes()));
         let content = match Head::of_lines(&input)? {
             Some(head) => Content::Transcript(Transcript::of_lines(head, session)),
-            None => match Head::of_document(input.document()?) {
+            None => match Head::of_document(document(&input)?) {
                 Ok(head) => Content::Transcript(Transcript::of_document(head, session)),
                 Err(other) => Content::Document(Document::read(other, &session)?),
             },
@@ -147,6 +148,26 @@ impl Pick<'_> {
             error.details(list.warnings.iter().map(|warning| warning.message.clone()))
         })
     }
+}
+
+/// The input as one value, once it is known not to be a transcript.
+fn document(input: &Input) -> Result<Value> {
+    input.document().or_else(|error| {
+        let mut records = 0;
+        input.lines(0, |line| {
+            records += usize::from(line.record.is_some());
+            if line.record.is_some() && records < 2 {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        })?;
+        let cause = "it has a record on each line, but is no transcript that can be read";
+        let foreign = Error::new(ErrorKind::BadInput, cause).hint(
+            "Replay reads those of Claude Code, Codex and Gemini CLI, and one request to a file.",
+        );
+        Err(if records == 2 { foreign } else { error })
+    })
 }
 
 /// Reads `N` or `@N`, counted from 1 up to `count`, as a position from 0.
