@@ -72,6 +72,7 @@ fn the_editor_is_given_the_text_or_the_arguments_and_its_work_is_never_lost() {
     };
     in_editor("true", &["2"]).ok();
     in_editor("false", &["2"]).fails(1);
+    assert!(in_editor("", &["2"]).fails(1).contains("no terminal"));
     assert_eq!(listed(&world, &[])[0]["version"], 1);
     in_editor("sed -i -e s/Weather/Tides/", &["2"]).ok();
     in_editor("sed -i -e s/Oslo/Bergen/", &["3", "--call", "1"]).ok();

@@ -1,8 +1,8 @@
 //! `debriefctl replay edit`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::{env, fmt, fs};
 
 use debrief_proto::replay::{Bubble, DiffSection, EditSection, SectionAction, ShowFork, Timeline};
 use debrief_proto::{Error, ErrorKind};
@@ -93,6 +93,12 @@ fn in_editor(context: &mut Context, mut edit: EditSection) -> Result<Timeline> {
         // The daemon words the refusal.
         return context.call(&EditSection { arguments: Some(String::new()), ..edit });
     };
+    // The default editor would wait for ever for a script or an agent to type.
+    let is_chosen = |name| env::var_os(name).is_some_and(|editor| !editor.is_empty());
+    if !io::stdin().is_terminal() && !["VISUAL", "EDITOR"].into_iter().any(is_chosen) {
+        return Err(Error::new(ErrorKind::Refused, "there is no terminal for an editor")
+            .hint("Give `--text`, `--text-from` or `--arguments`, or set EDITOR."));
+    }
     let failed =
         |cause: io::Error| Error::new(ErrorKind::Io, format!("cannot run the editor: {cause}"));
     let suffix = if is_call { ".json" } else { ".md" };
