@@ -20,7 +20,7 @@ const BOOKKEEPING: &str = "summary ai-title custom-title last-prompt agent-name 
     agent-setting tag file-history-snapshot file-history-delta attribution-snapshot \
     queue-operation pr-link frame-link permission-mode mode started result relocated \
     worktree-state bridge-session atis-latch cost-state api-request api-request-blob \
-    api-request-shape";
+    api-request-shape api-request-route call-started tools-used";
 
 /// How text begins that the program wrote in the user's name.
 const NOT_TYPED: [&str; 5] =

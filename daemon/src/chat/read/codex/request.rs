@@ -19,7 +19,8 @@ pub(super) fn build(meta: &Value, model: Option<&str>, mut records: Vec<Value>) 
         &mut request,
         match instructions {
             Some(_) => {
-                "the tool definitions, and may hold more of a long tool result than was sent"
+                "the tool definitions, and may hold more of the system prompt or of a long tool \
+                 result than was sent"
             }
             None => "the system prompt and the tool definitions",
         },
