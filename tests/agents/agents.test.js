@@ -23,26 +23,51 @@ function assertExact(machine, trace, id, lines) {
   assert.deepEqual({ highlighted, confidence }, { highlighted: lines, confidence: "exact" });
 }
 
+/** Checks the replay of a session's only turn against the script and the last request it made. */
+function assertReplays(machine, trace, script, request) {
+  machine.ctl("config", "set", "replay.enabled", "true");
+  const latest = machine.ctl("replay", "open");
+  const { id, bubbles, warnings } = machine.ctl("replay", "open", "--trace", trace);
+  const found = {
+    id,
+    warnings: warnings.filter(({ code }) => code !== "reconstructed"),
+    prompts: textsOf(bubbles, "user"),
+    results: textsOf(bubbles, "tool").length,
+    answer: bubbles.at(-1).text,
+    unsent: unsent(bubbles, request),
+  };
+  const results = script.filter((move) => move.tool).length;
+  assert.deepEqual(found, { id: latest.id, warnings: [], prompts: ["Do the work."], results, answer: DONE.say, unsent: [] });
+}
+
+/** The lines before a replay's answer that are not in the request that the model got. */
+function unsent(bubbles, request) {
+  const strings = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
+  const sent = strings(JSON.parse(request)).join("\n");
+  // Codex leaves out some lines of the system prompt that it records.
+  const chat = bubbles.slice(0, -1).filter(({ kind }) => kind !== "system");
+  const lines = chat.flatMap(({ text }) => text.split("\n"));
+  return lines.filter((line) => !sent.includes(line));
+}
+
+const textsOf = (bubbles, kind) => bubbles.filter((bubble) => bubble.kind === kind).map(({ text }) => text);
 const occurrences = (text, part) => text.split(part).length - 1;
 
 for (const [name, agent] of Object.entries(AGENTS)) {
   test(`${name}: with project settings, steps are exact and a bad range reaches the model`, async (t) => {
     const machine = new Machine(t);
     const [app, trace] = [machine.path("app.py"), machine.path(TRACE)];
-    const heard = await machine.converse(
-      agent,
-      // Copilot also runs the hooks in Claude Code's settings.
-      ["--agent", `${name},claude`],
-      [
-        agent.create(app, CODE),
-        agent.shell("mkdir -p .debrief/replay/demo"),
-        agent.create(trace, `${step("e1", 3, 4)}\n${step("e2", 40, 41)}\n`),
-        agent.replace(app, "    return 'hello'", "    return 'goodbye'"),
-        agent.replace(trace, step("e2", 40, 41), step("e2", 4, 4)),
-        agent.replace(app, "import os", "import os\nimport sys"),
-        DONE,
-      ],
-    );
+    const script = [
+      agent.create(app, CODE),
+      agent.shell("mkdir -p .debrief/replay/demo"),
+      agent.create(trace, `${step("e1", 3, 4)}\n${step("e2", 40, 41)}\n`),
+      agent.replace(app, "    return 'hello'", "    return 'goodbye'"),
+      agent.replace(trace, step("e2", 40, 41), step("e2", 4, 4)),
+      agent.replace(app, "import os", "import os\nimport sys"),
+      DONE,
+    ];
+    // Copilot also runs the hooks in Claude Code's settings.
+    const heard = await machine.converse(agent, ["--agent", `${name},claude`], script);
     assert.match(heard[0], /debrief\/SKILL\.md|Record a walkthrough/);
     assert.match(heard[3], /e1 app\.py:3 \| def greet\(\):/);
     assert.match(heard[3], /- e2: [^\\]*4 lines/);
@@ -53,6 +78,7 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     const { info, session } = machine.ctl("show", "demo");
     assert.deepEqual([info.suspect, session.agent, session.witnessed], [0, name, true]);
     assert.match(readFileSync(session.transcript, "utf8"), /Do the work/);
+    if (name !== "copilot") assertReplays(machine, "demo", script, heard.at(-1));
   });
 
   test(`${name}: with user settings, it records over MCP, acts on a comment and is sent back`, async (t) => {
@@ -93,3 +119,21 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     assert.doesNotMatch(heard[1], /debriefctl hook/);
   });
 }
+
+test("gemini: a session that was resumed and compacted replays as it was sent", async (t) => {
+  const machine = new Machine(t);
+  const { gemini } = AGENTS;
+  const start = (url) => {
+    const { args, env, files } = gemini.start(url);
+    const settings = { ...JSON.parse(files[".gemini/settings.json"]), model: { compressionThreshold: 0.0001 } };
+    return { args: ["--resume", "latest", ...args], env, files: { ".gemini/settings.json": JSON.stringify(settings) } };
+  };
+  const init = ["--agent", "gemini"];
+  await machine.converse(gemini, init, [gemini.shell("seq 2000"), DONE]);
+  const heard = await machine.converse({ ...gemini, start, prompt: "Go on." }, init, [DONE]);
+  machine.ctl("config", "set", "replay.enabled", "true");
+  assert.deepEqual(machine.ctl("replay", "turns").turns.map(({ prompt }) => prompt), ["Do the work.", "Go on."]);
+  const { bubbles, warnings } = machine.ctl("replay", "open");
+  assert.deepEqual(warnings.map(({ code }) => code), ["reconstructed", "trimmed"]);
+  assert.deepEqual(unsent(bubbles, heard[0]), []);
+});

@@ -56,7 +56,7 @@ export class Machine {
       afterInit();
       const program = join(import.meta.dirname, "node_modules", agent.program);
       const options = { cwd: this.project, env: { ...this.env, ...env }, timeout: 180_000 };
-      const running = promisify(execFile)(program, [...args, "Do the work."], options);
+      const running = promisify(execFile)(program, [...args, agent.prompt ?? "Do the work."], options);
       running.child.stdin.end();
       const { stdout, stderr } = await running;
       assert.equal(model.heard.length, script.length, stdout + stderr);

@@ -15,6 +15,9 @@ export async function serve(script) {
     const body = await text(request);
     const path = new URL(request.url, "http://127.0.0.1").pathname;
     const speak = APIS.find(([ending]) => path.endsWith(ending))?.[1];
+    if (path.endsWith(":generateContent")) {
+      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(google(SUMMARY)[0]));
+    }
     if (!speak) return response.writeHead(404).end("{}");
     // Agents also ask for titles and summaries, and offer no tools then.
     let move = { say: "Fine." };
@@ -30,6 +33,9 @@ export async function serve(script) {
   const close = () => server.close().closeAllConnections();
   return { url: `http://127.0.0.1:${server.address().port}`, heard, close };
 }
+
+/** Gemini CLI asks for the summary of a compaction without streaming. */
+const SUMMARY = { say: "<state_snapshot>Some work was done.</state_snapshot>" };
 
 const APIS = [
   ["/v1/messages", anthropic],
