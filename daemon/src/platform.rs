@@ -4,6 +4,7 @@ use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::time::Duration;
 
 use interprocess::local_socket::tokio::{Stream as Accepted, prelude::*};
 use rustix::fs::OFlags;
@@ -18,6 +19,9 @@ pub(crate) type FileTime = i64;
 
 pub(crate) const MILLISECOND: FileTime = 1_000_000;
 pub(crate) const SECOND: FileTime = 1_000 * MILLISECOND;
+
+const TICK: Duration = Duration::from_millis(20);
+const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// What tells one state of a file from another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +58,11 @@ impl Stamp {
     /// When the file last changed. Tools can set mtime back, but not ctime.
     pub(crate) fn time(&self) -> FileTime {
         self.modified.max(self.changed)
+    }
+
+    /// Whether the file changed within a tick of its clock, and so may again and keep this stamp.
+    pub(crate) fn is_racy(&self) -> bool {
+        is_recent(self.changed, if self.changed % SECOND == 0 { COARSE_TICK } else { TICK })
     }
 }
 
@@ -180,11 +189,11 @@ pub(crate) fn file_clock(folder: &Path) -> Option<FileTime> {
 }
 
 /// Whether a file time is near the system's. That is good enough for caches, and proves nothing.
-pub(crate) fn is_recent(time: FileTime, within: std::time::Duration) -> bool {
+pub(crate) fn is_recent(time: FileTime, within: Duration) -> bool {
     recent(within).contains(&time)
 }
 
-pub(crate) fn recent(within: std::time::Duration) -> std::ops::Range<FileTime> {
+pub(crate) fn recent(within: Duration) -> std::ops::Range<FileTime> {
     let (now, within) =
         (jiff::Timestamp::now().as_nanosecond() as FileTime, within.as_nanos() as FileTime);
     now - within..now + within
@@ -200,4 +209,38 @@ pub(crate) fn displace(path: &Path, draft: &Path) -> io::Result<File> {
         Err(rustix::io::Errno::NOENT) => Err(io::ErrorKind::NotFound.into()),
         Err(_) => fs::rename(draft, path).map(|()| before),
     }
+}
+
+/// glibc keeps what a burst of work has freed, in an arena for each thread, unless it is told not to.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "no crate wraps these, and neither has a precondition")]
+pub(crate) mod heap {
+    use std::ffi::c_int;
+
+    unsafe extern "C" {
+        safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+        safe fn malloc_trim(padding: usize) -> c_int;
+    }
+
+    /// Must come before any other thread starts.
+    pub(crate) fn tune() {
+        // From `malloc.h`. Unless they are set, the thresholds grow to the largest block so far.
+        const M_TRIM_THRESHOLD: c_int = -1;
+        const M_MMAP_THRESHOLD: c_int = -3;
+        const M_ARENA_MAX: c_int = -8;
+        mallopt(M_TRIM_THRESHOLD, 1 << 20);
+        mallopt(M_MMAP_THRESHOLD, 1 << 20);
+        mallopt(M_ARENA_MAX, 4);
+    }
+
+    /// Gives free pages back to the system.
+    pub(crate) fn trim() {
+        malloc_trim(0);
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub(crate) mod heap {
+    pub(crate) fn tune() {}
+    pub(crate) fn trim() {}
 }

@@ -14,7 +14,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Git, Ignores, ObjectId};
 use crate::path::RelPath;
 use crate::pin::{Found, Pinned};
-use crate::source;
 use crate::text::{Fetched, Flaw, Text};
 use crate::trace::{Event, Reference, Target, layout};
 use crate::workspace::View;
@@ -172,7 +171,7 @@ impl<'a> Resolver<'a> {
         self.working
             .borrow_mut()
             .entry(path.clone())
-            .or_insert_with(|| source::text(&self.view.ground.root, path))
+            .or_insert_with(|| self.view.ground.working.text(&self.view.ground.root, path))
             .clone()
     }
 

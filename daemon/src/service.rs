@@ -19,6 +19,7 @@ use crate::{chat, methods, platform};
 
 /// The log is rotated at this size, and one older file is kept.
 const LOG_LIMIT: usize = 4 << 20;
+const TRIM_INTERVAL: Duration = Duration::from_secs(20);
 
 /// Where a daemon keeps its files, and how it was started. For `debriefd` alone.
 #[doc(hidden)]
@@ -47,6 +48,7 @@ pub(crate) struct Daemon {
 /// Serves until told to stop. For `debriefd` alone.
 #[doc(hidden)]
 pub fn run(options: &Options) -> Result<()> {
+    platform::heap::tune();
     if options.detach {
         platform::leave_session();
     }
@@ -80,6 +82,7 @@ async fn serve(options: &Options) -> Result<()> {
     if options.detach {
         platform::close_standard_error().cannot("detach in", &options.state_dir)?;
     }
+    tokio::spawn(give_back_memory());
     server
         .serve(&daemon, async {
             tokio::select! {
@@ -91,6 +94,13 @@ async fn serve(options: &Options) -> Result<()> {
     daemon.workspaces.all().iter().for_each(|workspace| daemon.workspaces.finish(workspace));
     tracing::info!("stopped");
     Ok(())
+}
+
+async fn give_back_memory() {
+    loop {
+        tokio::time::sleep(TRIM_INTERVAL).await;
+        platform::heap::trim();
+    }
 }
 
 /// Takes the lock that makes this the user's only daemon, and writes the process id in it.

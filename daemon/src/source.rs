@@ -2,14 +2,18 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use globset::GlobSet;
 
+use crate::cache::Cache;
 use crate::disk;
 use crate::path::RelPath;
 use crate::platform::{FileTime, Stamp};
 use crate::text::{Fetched, Flaw, SOURCE_LIMIT, Text};
+
+const RECENT_CACHE: usize = 2 << 20;
 
 /// A working file at one moment.
 #[derive(Debug, Clone)]
@@ -26,6 +30,35 @@ pub(crate) struct SourceTimes {
     pub(crate) folders: FileTime,
     /// Whether it changed while it was being read.
     pub(crate) unsteady: bool,
+}
+
+/// The working files that answers were lately compared with. No step is ever bound from these.
+pub(crate) struct Recent(Cache<RelPath, (Stamp, Arc<Text>)>);
+
+impl Recent {
+    pub(crate) fn new() -> Self {
+        Self(Cache::new(RECENT_CACHE))
+    }
+
+    /// The same as [`text`], without reading a file whose stamp has not changed.
+    pub(crate) fn text(&self, root: &Path, path: &RelPath) -> Fetched {
+        let stamp = path.on_disk(root).ok().and_then(|place| Stamp::at(&place));
+        if let Some((_, text)) = self.0.get(path).filter(|(known, _)| Some(*known) == stamp) {
+            return Ok(text);
+        }
+        let steady = stamp.filter(|stamp| !stamp.is_racy());
+        let contents = disk::read(&locate(root, path)?, SOURCE_LIMIT).map_err(flaw)?;
+        let text = Text::from_bytes(contents.bytes)?;
+        // A symlink's stamp is not that of the file that was read.
+        if steady == Some(contents.after) {
+            self.0.put(path.clone(), (contents.after, text.clone()), 256 + text.content().len());
+        }
+        Ok(text)
+    }
+
+    pub(crate) fn clear(&self) {
+        self.0.clear();
+    }
 }
 
 /// The text of a working file.

@@ -4,11 +4,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use debrief_proto::{Error, ErrorKind, Request};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Outcome;
+use super::meter::Meter;
 use super::style::{self, block, paint};
 use crate::{Client, Home, Result};
 
@@ -34,17 +34,12 @@ impl Context {
         self.dir.to_string_lossy().into_owned()
     }
 
-    /// Calls the daemon, starting it if need be. Long work shows a bar on a terminal.
+    /// Calls the daemon, starting it if need be. Long work shows its progress on a terminal.
     pub(super) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
         let mut client = self.client.take().map_or_else(|| Client::start(&self.home), Ok)?;
-        let mut shown: Option<ProgressBar> = None;
-        let reply = client.call_with_progress(request, |progress| {
-            let bar = shown.get_or_insert_with(progress_bar);
-            bar.set_length(progress.total);
-            bar.set_message(style::line(&progress.message));
-            bar.set_position(progress.done);
-        });
-        shown.inspect(ProgressBar::finish_and_clear);
+        let mut meter = Meter::default();
+        let reply = client.call_with_progress(request, |progress| meter.show(&progress));
+        drop(meter);
         if !reply.as_ref().is_err_and(|error| error.kind == ErrorKind::Unavailable) {
             self.client = Some(client);
         }
@@ -104,10 +99,4 @@ fn printed(written: io::Result<()>) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%")
-        .expect("the template is constant");
-    ProgressBar::no_length().with_style(style)
 }

@@ -4,6 +4,7 @@ mod agents;
 mod context;
 mod editor;
 mod install;
+mod meter;
 mod reading;
 mod replay;
 mod share;

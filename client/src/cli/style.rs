@@ -47,7 +47,10 @@ pub(super) fn block(text: &str) -> String {
 pub(super) fn json(text: &str) -> String {
     let mut line = String::with_capacity(text.len() + 1);
     let mut copied = 0;
-    for (at, control) in text.char_indices().filter(|(_, character)| character.is_control()) {
+    // In UTF-8, each of those begins with one of these bytes.
+    let starts = memchr::memchr2_iter(0x7f, 0xc2, text.as_bytes());
+    let found = starts.filter_map(|at| Some((at, text[at..].chars().next()?)));
+    for (at, control) in found.filter(|(_, character)| character.is_control()) {
         line += &text[copied..at];
         line += &format!("\\u{:04x}", u32::from(control));
         copied = at + control.len_utf8();
@@ -63,6 +66,10 @@ pub(super) fn short(commit: &str) -> String {
 /// `1 step`, `2 steps`.
 pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(super) fn bytes(size: u64) -> String {
+    humansize::format_size(size, humansize::BINARY)
 }
 
 pub(super) fn warnings(out: &mut dyn Write, warnings: &[Warning]) -> io::Result<()> {

@@ -1,9 +1,9 @@
 //! Collecting the evidence on a trace's unbound steps, and recording what is decided from it.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use debrief_proto::resolve::Confidence;
+use foldhash::{HashMap, HashMapExt, HashSet};
 use globset::GlobSet;
 
 use super::committed::{self, Committed};

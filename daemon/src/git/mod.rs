@@ -43,6 +43,8 @@ pub(crate) struct Repository {
 
 struct Caches {
     blobs: Cache<ObjectId, Arc<Text>>,
+    /// The objects that are known to be commits.
+    commits: Cache<ObjectId, ()>,
     /// By commit and path.
     entries: Cache<(ObjectId, RelPath), ObjectId>,
     /// By tip and path, and the state of a shallow clone's boundary, which a fetch can move.
@@ -60,6 +62,7 @@ impl Repository {
     pub(crate) fn new(site: Site) -> Self {
         let caches = Caches {
             blobs: Cache::new(BLOB_CACHE),
+            commits: Cache::new(PATH_CACHE),
             entries: Cache::new(PATH_CACHE),
             versions: Cache::new(PATH_CACHE),
         };
@@ -87,6 +90,7 @@ impl Repository {
     pub(crate) fn rest(&self) {
         *self.opened.lock() = None;
         self.caches.blobs.clear();
+        self.caches.commits.clear();
         self.caches.entries.clear();
         self.caches.versions.clear();
     }

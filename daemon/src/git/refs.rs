@@ -19,7 +19,7 @@ impl Git<'_> {
     pub(crate) fn revision(&self, revision: &str) -> Option<ObjectId> {
         if let Ok(id) = ObjectId::from_hex(revision.as_bytes())
             && id.kind() == self.repo.object_hash()
-            && self.repo.try_find_header(id).ok()??.kind() == gix::object::Kind::Commit
+            && self.is_commit(id)?
         {
             return Some(id);
         }
@@ -32,6 +32,18 @@ impl Git<'_> {
             .ok();
         }
         Some(self.repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?.id)
+    }
+
+    /// `None` if there is no such object.
+    fn is_commit(&self, id: ObjectId) -> Option<bool> {
+        if self.caches.commits.get(&id).is_some() {
+            return self.has(id).then_some(true);
+        }
+        let is_commit = self.repo.try_find_header(id).ok()??.kind() == gix::object::Kind::Commit;
+        if is_commit {
+            self.caches.commits.put(id, (), 128);
+        }
+        Some(is_commit)
     }
 
     /// The commit that the user named; by default HEAD.

@@ -9,7 +9,7 @@ use crate::disk;
 use crate::platform::{self, Access};
 use crate::trace::TRACE_LIMIT;
 
-const COMPRESSION_LEVEL: i32 = 3;
+const COMPRESSION_LEVEL: i32 = 1;
 /// The longest header of a zstd frame.
 const HEADER_LIMIT: u64 = 18;
 /// Syncs that wait together share the disk's flushes.

@@ -1,11 +1,12 @@
 //! What the records of one trace add up to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
@@ -22,6 +23,8 @@ pub(crate) struct Manifest {
     /// Every binding ever made, oldest first.
     pub(crate) history: Vec<Arc<Binding>>,
     current: HashMap<Key, usize>,
+    /// Whether any binding has ever been made for want of something in git.
+    pub(crate) has_awaited: bool,
     pub(crate) version: Option<Key>,
     pub(crate) read: Option<Key>,
     pub(crate) commits_seen: Vec<String>,
@@ -110,6 +113,7 @@ impl Manifest {
                         .chain(binding.alias)
                         .map(|key| (key, self.history.len())),
                 );
+                self.has_awaited |= binding.sides().any(|side| side.awaits.is_some());
                 self.history.push(binding.clone());
             }
             Record::Version(version) => {

@@ -69,8 +69,12 @@ impl TraceFile {
 
     /// The event with this id, or for `@N` the Nth.
     pub(crate) fn step(&self, name: &str) -> Result<&Arc<Event>> {
-        let range =
-            || format!("Its steps are @1 to @{}; `debriefctl show` lists them.", self.events.len());
+        let range = || {
+            format!(
+                "Its steps are @1 to @{}; `debriefctl show TRACE` lists them.",
+                self.events.len()
+            )
+        };
         let position = name.strip_prefix('@').and_then(|number| number.parse::<usize>().ok());
         if let Some(event) = position.and_then(|position| self.events.get(position.checked_sub(1)?))
         {

@@ -1,11 +1,11 @@
 //! From a trace's bytes to its events. A bad line costs only itself.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
+use foldhash::{HashMap, HashMapExt};
 use serde_json::Deserializer;
 
 use super::fields::Fields;

@@ -7,7 +7,7 @@ use crate::watch::{Act, Notice};
 
 /// How long after a deletion the binder writes nothing.
 const DUST: Duration = Duration::from_millis(300);
-/// The same if the store is incomplete: the rest of `.git` raises no events as it goes.
+/// The same if `.git` or a part of the store has gone: the rest raises no events as it goes.
 const RUBBLE: Duration = Duration::from_secs(3);
 
 impl Workspace {
@@ -25,6 +25,10 @@ impl Workspace {
 
     /// How long the binder must wait. Sources are read meanwhile, and a query binds for itself.
     pub(super) fn stand_clear(&self) -> Option<Duration> {
+        if let Some(left) = self.uprooted.lock().and_then(|then| RUBBLE.checked_sub(then.elapsed()))
+        {
+            return Some(left);
+        }
         let age = (*self.deleted.lock())?.elapsed();
         DUST.checked_sub(age).or_else(|| {
             let left = RUBBLE.checked_sub(age)?;

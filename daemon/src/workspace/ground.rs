@@ -10,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Git, Repository, Site};
 use crate::path::RelPath;
 use crate::platform::{self, FileTime, Stamp};
+use crate::source::Recent;
 use crate::store::{Folder, Manifest, Scope, Store, Subject};
 use crate::trace::layout::{self, LOCAL_STORE};
 use crate::watch::Moment;
@@ -19,6 +20,7 @@ pub(crate) struct Ground {
     pub(crate) repository: Option<Repository>,
     pub(crate) store: Arc<Store>,
     pub(crate) scope: Scope,
+    pub(crate) working: Recent,
     marks: Marks,
 }
 
@@ -54,7 +56,14 @@ impl Ground {
             ),
             None => (local_store().unchecked(root), Scope::default()),
         };
-        Self { root: root.to_owned(), repository, store: stores.at(folder), scope, marks }
+        Self {
+            root: root.to_owned(),
+            repository,
+            store: stores.at(folder),
+            scope,
+            working: Recent::new(),
+            marks,
+        }
     }
 
     pub(super) fn is_current(&self) -> bool {

@@ -45,11 +45,21 @@ impl Opened {
                     if all.is_empty() { NO_TRACES } else { "`debriefctl list` shows the traces." };
                 let file = self.at(trace).ok().flatten();
                 return file.ok_or_else(|| {
-                    error::unknown("trace", trace, names.iter().map(String::as_str), fallback)
+                    let error =
+                        error::unknown("trace", trace, names.iter().map(String::as_str), fallback);
+                    if self.was_stored(name) { error.hint(RESTORABLE) } else { error }
                 });
             }
         }
         only(named, trace)
+    }
+
+    fn was_stored(&self, name: &str) -> bool {
+        let ground = self.workspace.ground();
+        layout::usual_places(name).iter().any(|path| {
+            let manifest = ground.store.manifest(ground.subject(path).name(), None);
+            manifest.is_ok_and(|manifest| !manifest.files.is_empty())
+        })
     }
 
     fn newest(&self) -> Result<RelPath> {
@@ -93,6 +103,8 @@ impl Opened {
     }
 }
 
+const RESTORABLE: &str =
+    "There was one. If it is not on another branch, `debriefctl restore TRACE` brings it back.";
 const NO_TRACES: &str =
     "Traces are .jsonl files under .debrief/. `debriefctl init` sets up an agent to write them.";
 

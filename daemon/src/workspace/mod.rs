@@ -29,6 +29,7 @@ use crate::bundle::Bundles;
 use crate::cache::Cache;
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
+use crate::git::Site;
 use crate::path::RelPath;
 use crate::platform::FileTime;
 use crate::rpc::Hub;
@@ -79,6 +80,8 @@ pub(crate) struct Workspace {
     used: Mutex<Option<Instant>>,
     /// When something was last deleted, unless a trace has been written since.
     deleted: Mutex<Option<Instant>>,
+    /// When it last lost its `.git`.
+    uprooted: Mutex<Option<Instant>>,
     is_retired: AtomicBool,
 }
 
@@ -111,6 +114,7 @@ impl Workspace {
             editor: editing::Editor::default(),
             used: Mutex::default(),
             deleted: Mutex::default(),
+            uprooted: Mutex::default(),
             is_retired: AtomicBool::new(false),
         });
         let listener: Arc<dyn Listener> = workspace.clone();
@@ -219,8 +223,12 @@ impl Workspace {
             return known;
         }
         let ground = Arc::new(Ground::survey(&self.root, &self.services.stores));
-        if known.repository.is_some() && ground.repository.is_none() {
-            *self.deleted.lock() = Some(Instant::now());
+        if known
+            .repository
+            .as_ref()
+            .is_some_and(|old| Site::find(&old.site.work_tree).as_ref() != Some(&old.site))
+        {
+            *self.uprooted.lock() = Some(Instant::now());
         }
         *self.ground.lock() = ground.clone();
         let mut activity = self.activity.lock();
@@ -249,6 +257,7 @@ impl Workspace {
             drop(used);
             let ground = self.ground();
             self.views.clear();
+            ground.working.clear();
             ground.store.rest();
             ground.repository.iter().for_each(|repository| repository.rest());
         }

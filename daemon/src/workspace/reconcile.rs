@@ -53,6 +53,8 @@ impl Workspace {
                 .hint("`debriefctl list` shows the traces.")
         };
         let bound = sighting.copy.clone().and_then(|copy| {
+            // A nested worktree that is being removed looks like a part of the repository around it.
+            let copy = copy.filter(|_| self.root.is_dir());
             copy.map(|copy| self.bind(&mut ledger, &ground, &sighting, copy)).transpose()
         });
         match &bound {
@@ -103,11 +105,10 @@ impl Workspace {
     }
 
     pub(super) fn commit(&self, view: &View, change: Change) -> Result<Arc<View>> {
-        let view = Arc::new(view.with(view.ground.store.commit(
-            &view.ground.subject(&view.path),
-            &view.manifest,
-            change,
-        )?));
+        let subject = view.ground.subject(&view.path);
+        let manifest = view.ground.store.commit(&subject, &view.manifest, change)?;
+        let is_same = Arc::ptr_eq(&manifest, &view.manifest);
+        let view = Arc::new(if is_same { view.clone() } else { view.with(manifest) });
         self.remember(&view);
         Ok(view)
     }

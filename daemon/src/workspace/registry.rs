@@ -16,6 +16,7 @@ use crate::disk;
 use crate::error::{Error, Failed, Result, optional};
 use crate::platform::{Access, FileTime};
 use crate::rpc::Hub;
+use crate::trace::layout::DEBRIEF;
 use crate::watch::Watcher;
 
 /// A daemon that starts forgets the workspaces that have been gone for this long.
@@ -79,6 +80,14 @@ impl Workspaces {
         folder: &str,
         empty_at: fn(&Path) -> Option<FileTime>,
     ) -> Result<Opened> {
+        // Editors name the root itself, on every keypress.
+        let is_root = |known: &Arc<Workspace>| {
+            known.root.join(DEBRIEF).is_dir() && known.ground().is_current()
+        };
+        if let Some(workspace) = self.get(folder.as_ref()).filter(is_root) {
+            workspace.stir();
+            return Ok(Opened { workspace, folder: folder.into() });
+        }
         let root = find_root(folder)?;
         let mut is_new = false;
         let workspace = self

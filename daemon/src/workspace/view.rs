@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Ground;
 use crate::bind::{Awaited, Binding, Hand, Side};
@@ -12,15 +11,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::git::Git;
 use crate::path::RelPath;
 use crate::pin::Pinned;
-use crate::platform::{self, SECOND, Stamp};
+use crate::platform::Stamp;
 use crate::store::Manifest;
 use crate::text::Text;
 use crate::trace::companions::{self, Claim, Companions};
 use crate::trace::{Event, TraceFile, layout};
 
-/// A file that changed within a tick of its clock may change again and keep its stamp.
-const TICK: Duration = Duration::from_millis(20);
-const COARSE_TICK: Duration = Duration::from_secs(2);
 /// How many bad lines of one trace are dated.
 const BAD_LINE_LIMIT: usize = 1_000;
 
@@ -60,7 +56,7 @@ impl Copy {
             Error::new(kind, format!("cannot read {path}: {cause}"))
         };
         let was_racy =
-            Stamp::at(&path.unchecked(&ground.root)).is_some_and(|stamp| is_racy(&stamp));
+            Stamp::at(&path.unchecked(&ground.root)).is_some_and(|stamp| stamp.is_racy());
         let read = companions::read_beside(&ground.root, path).map_err(|cause| {
             refuse(
                 if cause.kind() == io::ErrorKind::FileTooLarge {
@@ -85,7 +81,7 @@ impl Copy {
         Ok(Some(Self {
             stamp: contents.before,
             file,
-            is_racy: was_racy || is_racy(&contents.before),
+            is_racy: was_racy || contents.before.is_racy(),
         }))
     }
 }
@@ -100,7 +96,7 @@ impl View {
     ) -> Result<Self> {
         let earlier = earlier.filter(|earlier| Arc::ptr_eq(&earlier.ground, ground));
         let beside = companions::stamps(&ground.root, path);
-        let is_racy = copy.is_racy || beside.iter().flatten().any(is_racy);
+        let is_racy = copy.is_racy || beside.iter().flatten().any(Stamp::is_racy);
         let kept = earlier.filter(|earlier| {
             !earlier.is_racy && earlier.beside == beside && earlier.stamp == copy.stamp
         });
@@ -134,15 +130,14 @@ impl View {
         let is_known = view.file.version() == view.manifest.version
             && view.manifest.gone.is_none()
             && view.unseen_claim().is_none();
+        let bindings = || self.file.code_steps().map(|event| view.manifest.binding(event.key));
         view.is_recorded = view.file.is_blank()
-            || (!view.has_new_bad_lines() && (is_known || view.file.events.is_empty()));
-        for event in self.file.code_steps() {
-            match view.manifest.binding(event.key) {
-                Some(binding) => {
-                    view.awaited.extend(binding.sides().filter_map(|side| side.awaits.clone()))
-                }
-                None => view.is_recorded = false,
-            }
+            || (!view.has_new_bad_lines()
+                && (is_known || view.file.events.is_empty())
+                && bindings().all(|binding| binding.is_some()));
+        if view.manifest.has_awaited {
+            let sides = bindings().flatten().flat_map(|binding| binding.sides());
+            view.awaited = sides.filter_map(|side| side.awaits.clone()).collect();
         }
         view
     }
@@ -222,8 +217,4 @@ impl View {
     pub(super) fn weight(&self) -> usize {
         2 * self.file.bytes.len() + 512 * (2 + self.file.events.len() + self.manifest.history.len())
     }
-}
-
-fn is_racy(stamp: &Stamp) -> bool {
-    platform::is_recent(stamp.changed, if stamp.changed % SECOND == 0 { COARSE_TICK } else { TICK })
 }

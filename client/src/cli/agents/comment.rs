@@ -6,7 +6,6 @@ use crate::Result;
 use crate::cli::style::{NAME, line, paint};
 use crate::cli::{Context, Outcome};
 
-/// Ask for a change on a step, or answer such a comment
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
     /// The trace's name or path

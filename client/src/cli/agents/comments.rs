@@ -7,7 +7,6 @@ use crate::Result;
 use crate::cli::style::{self, QUIET, paint};
 use crate::cli::{Context, Outcome};
 
-/// List the open comments with the code that they are about, ready for an agent
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
     /// One trace; by default all

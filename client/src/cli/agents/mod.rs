@@ -17,14 +17,21 @@ pub(super) use hook::intercept as intercept_hook;
 pub(super) use init::{inspect_hooks, write_file};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
+    /// Set up agents: hooks that capture traces, the authoring skill and the MCP server
     Init(init::Args),
+    /// Ask for a change on a step, or answer such a comment
     Comment(comment::Args),
+    /// List the open comments with the code that they are about, ready for an agent
     Comments(comments::Args),
     #[command(subcommand)]
     Record(record::Command),
     /// Serve the tools for agents over MCP, on standard input and output
     Mcp,
+    /// Tell Debrief of a moment in an agent's session; `init` has agents run this
+    ///
+    /// Reads the agent's payload on standard input, prints one JSON object and always exits 0.
     Hook(hook::Args),
 }
 

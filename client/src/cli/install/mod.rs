@@ -10,6 +10,7 @@ use super::{Context, Outcome};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Have the daemon started at login, by systemd or launchd
     #[command(subcommand)]

@@ -12,6 +12,7 @@ use crate::Result;
 pub(super) use player::browse_replay;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Step through a walkthrough in the terminal
     Play(player::Arguments),

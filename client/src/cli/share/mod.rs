@@ -13,6 +13,7 @@ use super::{Context, Outcome};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Pin a trace to a commit, so that it plays the same in every clone
     Pin(pin::Arguments),

@@ -18,6 +18,7 @@ use super::{Context, Outcome};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// See Debrief at work, in a scratch repository
     Demo,

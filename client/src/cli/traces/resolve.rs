@@ -16,7 +16,7 @@ pub(in crate::cli) struct Arguments {
     view: View,
 }
 
-/// Which text to print, and how much of it.
+// Which text to print, and how much of it. A doc comment would replace the command's help.
 #[derive(clap::Args)]
 pub(super) struct View {
     /// Which version of the code to show

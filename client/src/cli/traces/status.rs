@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use debrief_proto::daemon::{Status, StatusReport, Watching};
-use indicatif::HumanBytes;
 
 use crate::Result;
 use crate::cli::style::{self, paint};
@@ -23,7 +22,7 @@ fn print(out: &mut dyn Write, report: &StatusReport) -> io::Result<()> {
         field(out, "Store", &style::line(store))?;
     }
     if let Some(usage) = report.usage.as_ref().filter(|usage| usage.texts > 0) {
-        let (stored, plain) = (HumanBytes(usage.stored_bytes), HumanBytes(usage.plain_bytes));
+        let (stored, plain) = (style::bytes(usage.stored_bytes), style::bytes(usage.plain_bytes));
         let texts = style::count(usage.texts, "text");
         field(out, "", &format!("{texts} in {stored}; plain copies would take {plain}"))?;
     }

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use debrief_proto::upkeep::{CollectGarbage, Collected};
-use indicatif::HumanBytes;
 
 use crate::Result;
 use crate::cli::style::{self, count, paint};
@@ -41,8 +40,10 @@ fn print(out: &mut dyn Write, collected: &Collected, dry_run: bool) -> io::Resul
     }
     match (collected.freed_bytes, collected.texts) {
         (0, _) => writeln!(out, "Nothing to delete")?,
-        (bytes, 0) => writeln!(out, "{free} {}", HumanBytes(bytes))?,
-        (bytes, texts) => writeln!(out, "{free} {} ({})", HumanBytes(bytes), count(texts, "text"))?,
+        (bytes, 0) => writeln!(out, "{free} {}", style::bytes(bytes))?,
+        (bytes, texts) => {
+            writeln!(out, "{free} {} ({})", style::bytes(bytes), count(texts, "text"))?
+        }
     }
     if !collected.kept.is_empty() {
         let traces = count(collected.kept.len(), "vanished trace");

@@ -9,6 +9,7 @@ use super::{Context, Outcome};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Bring back a deleted trace, or list those that can be
     Restore(restore::Arguments),

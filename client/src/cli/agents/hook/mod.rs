@@ -28,9 +28,6 @@ const PAYLOAD_LIMIT: u64 = 256 << 20;
 /// The answer to give if the daemon's does not come, once a trace is known to have been written.
 static IF_LATE: OnceLock<Option<Value>> = OnceLock::new();
 
-/// Tell Debrief of a moment in an agent's session; `init` has agents run this
-///
-/// Reads the agent's payload on standard input, prints one JSON object and always exits 0.
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
     /// Whose settings name this command

@@ -24,7 +24,6 @@ use file::{Action, Drafts};
 pub(in crate::cli) use inspect::inspect_hooks;
 use layout::{Layout, Part};
 
-/// Set up agents: hooks that capture traces, the authoring skill and the MCP server
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
     /// The agents; by default those that this project or user has settings for, or else all

@@ -24,8 +24,10 @@ struct Given {
 }
 
 /// Gives candidates to every argument called `trace`, `traces`, `step` or `key`.
-pub(super) fn attach(grammar: Command, words: &[String]) -> Command {
+pub(super) fn attach(mut grammar: Command, words: &[String]) -> Command {
     let given = Given::read(grammar.clone(), words);
+    // Until it is built, a command's arguments are deferred.
+    grammar.build();
     attach_below(grammar, &Arc::new(given))
 }
 

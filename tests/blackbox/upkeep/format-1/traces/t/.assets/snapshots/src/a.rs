@@ -1,0 +1,9 @@
+third 1
+third 2
+third 3
+third 4
+third 5
+third 6
+third 7
+third 8
+third 9
