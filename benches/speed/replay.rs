@@ -22,10 +22,11 @@ const TURNS_PER_COMPACTION: usize = 150;
 type Agent = (&'static str, fn() -> Lines, fn(&mut Lines, usize, &str));
 
 pub(crate) fn run() {
-    let agents: [Agent; 3] = [
+    let agents: [Agent; 4] = [
         ("Claude Code", Lines::default, claude_turn),
         ("Codex", || fixtures::rollout("/"), codex_turn),
         ("Gemini CLI", fixtures::gemini_session, gemini_turn),
+        ("Gemini CLI (`$patch`)", fixtures::gemini_session, patching_gemini_turn),
     ];
     for agent in agents {
         let world = opted_in();
@@ -205,6 +206,26 @@ fn gemini_turn(lines: &mut Lines, number: usize, output: &str) {
         );
         lines.add(json!({"$set": {"messages": [snapshot]}}));
     }
+    gemini_exchange(lines, number, output);
+}
+
+/// Recent versions write the summary as a message, and then remove what it stands for.
+fn patching_gemini_turn(lines: &mut Lines, number: usize, output: &str) {
+    if is_compacted_before(number) {
+        let turns = number - TURNS_PER_COMPACTION..number;
+        let old: Vec<_> =
+            turns.flat_map(|turn| ["s", "u", "g"].map(|kind| format!("{kind}{turn}"))).collect();
+        lines.gemini(
+            &format!("s{number}"),
+            "user",
+            &format!("<state_snapshot>{output}</state_snapshot>"),
+        );
+        lines.add(json!({"$patch": {"removeIds": old}}));
+    }
+    gemini_exchange(lines, number, output);
+}
+
+fn gemini_exchange(lines: &mut Lines, number: usize, output: &str) {
     let result = json!([{"functionResponse": {"id": format!("c{number}"), "name": "read_file", "response": {"output": output}}}]);
     let call = json!({"id": format!("c{number}"), "name": "read_file", "args": {}, "result": result, "resultDisplay": output});
     lines.gemini(&format!("u{number}"), "user", "Read the next file");

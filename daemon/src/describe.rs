@@ -32,7 +32,8 @@ pub(crate) fn info(view: &View) -> TraceInfo {
         pinned if pinned == grades.len() => TraceState::Pinned,
         _ => TraceState::PartlyPinned,
     };
-    let events = &view.file.events;
+    let (events, comments) = (&view.file.events, threads::shown(view));
+    let is_step = |event: &Event| !event.is_bare_mark() || comments.contains_key(&event.index);
     TraceInfo {
         title: events
             .iter()
@@ -40,14 +41,14 @@ pub(crate) fn info(view: &View) -> TraceInfo {
             .find(|title| !title.trim().is_empty())
             .cloned()
             .unwrap_or_default(),
-        steps: events.len(),
+        steps: events.iter().filter(|event| is_step(event)).count(),
         commit: commit.filter(|_| state != TraceState::Snapshot),
         state,
         unread: view.file.version().is_some_and(|version| view.manifest.read != Some(version)),
         suspect: count(Confidence::Suspect),
         missing: count(Confidence::Missing),
         problems: problems(view).count(),
-        comments: threads::shown(view).len(),
+        comments: comments.len(),
         warnings: backlog_warning(&view.ground).into_iter().collect(),
         ..named(&view.path, Some(view.stamp))
     }

@@ -32,6 +32,7 @@ mod text;
 mod trace;
 mod upkeep;
 mod watch;
+mod words;
 mod worker;
 mod workspace;
 

@@ -10,10 +10,11 @@ use globset::GlobSet;
 use crate::bind::{Basis, Binding, Decision, Hand, Side};
 use crate::check::trace_word;
 use crate::error::{Error, ErrorKind, Result};
-use crate::resolve::{Resolver, Served, short};
+use crate::resolve::{Resolver, Served};
 use crate::store::{Change, Record};
 use crate::text::{Flaw, Text};
 use crate::trace::{Event, Reference};
+use crate::words::short;
 use crate::workspace::{View, Workspace};
 use crate::{pin, source};
 

@@ -41,7 +41,7 @@ wire! {
         pub title: String,
         /// When it was last written, in RFC 3339.
         pub modified: String,
-        /// How many events it has.
+        /// How many events it has, without section marks that say nothing.
         pub steps: usize,
         /// Whether it is pinned to a commit.
         pub state: TraceState,

@@ -9,6 +9,7 @@ mod feedback;
 pub(crate) mod hook;
 mod quote;
 pub(crate) mod record;
+mod scene;
 pub(crate) mod session;
 pub(crate) mod threads;
 

@@ -12,9 +12,10 @@ use debrief_proto::resolve::{Confidence, Mode, Source};
 
 use crate::bind::Hand;
 use crate::error::Result;
-use crate::resolve::{self, Resolver, Served, short};
+use crate::resolve::{self, Resolver, Served};
 use crate::text::{Fetched, Flaw};
 use crate::trace::{Event, Target};
+use crate::words::short;
 use crate::workspace::{Ground, View};
 pub(crate) use refs::between_refs;
 

@@ -14,9 +14,9 @@ use crate::git::history::{self, Origin};
 use crate::git::{Git, Ignores, ObjectId};
 use crate::path::RelPath;
 use crate::platform::FileTime;
-use crate::resolve::short;
 use crate::source;
 use crate::text::{Fetched, Flaw, Text};
+use crate::words::short;
 
 /// The folders in which CodeTour looks for tours. Paths count from the folder above.
 const TOUR_FOLDERS: [&str; 3] = [".tours", ".vscode", ".github"];

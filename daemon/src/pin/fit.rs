@@ -11,9 +11,10 @@ use crate::bind::Hand;
 use crate::check::{finding, place, rebind_command};
 use crate::diff::lines::{self, Change, moved_to};
 use crate::git::{Git, Ignores, ObjectId};
-use crate::resolve::{Served, short};
+use crate::resolve::Served;
 use crate::text::{Flaw, Text};
 use crate::trace::{Event, Reference, Target};
+use crate::words::short;
 use crate::workspace::View;
 
 /// How many runs of differing lines a refusal shows of a step, and how much of each.

@@ -13,9 +13,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Git, Ignores, ObjectId};
 use crate::path::RelPath;
 use crate::platform::Stamp;
-use crate::resolve::{Resolver, short};
+use crate::resolve::Resolver;
 use crate::trace::Event;
 use crate::trace::layout::{self, METADATA, SUMMARY};
+use crate::words::short;
 use crate::workspace::{View, Workspace};
 
 /// How many commits are searched for one that every step matches.

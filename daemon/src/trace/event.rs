@@ -154,6 +154,14 @@ impl Event {
         serde_json::from_str::<Fields<'_>>(metadata.get()).ok()?.text("contents").map(Text::new)
     }
 
+    /// Whether it only opens or closes a section, with nothing for a reader to stop at.
+    pub(crate) fn is_bare_mark(&self) -> bool {
+        ["sectionStart", "sectionEnd"].contains(&&*self.kind)
+            && self.narration.trim().is_empty()
+            && self.risks.is_empty()
+            && self.shows.is_none()
+    }
+
     pub(crate) fn is_worded(&self) -> bool {
         !(self.title.trim().is_empty() && self.narration.trim().is_empty())
     }

@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 use crate::error::optional;
 use crate::service::Daemon;
 use crate::store::{Folder, Scope, Subject};
+use crate::words::count;
 use crate::workspace::{Ground, Workspace};
 use census::Census;
 pub(crate) use departures::departures;
@@ -124,9 +125,4 @@ impl<'a> Upkeep<'a> {
             matches!(optional(fs::symlink_metadata(subject.path.unchecked(&root))), Ok(None))
         })
     }
-}
-
-/// `1 text`, `2 texts`.
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -44,7 +44,7 @@ fn shows_the_authored_text_and_how_the_workspace_differs() {
         " 41 ▌ old 41",
         " 42   old 42",
     ]);
-    terminal.shows(&["now has other text here"]);
+    terminal.shows(&["have since changed"]);
     terminal.press("d").shows(&["Snapshot → Workspace", " 40 - old 40", " 40 + new 40"]);
     terminal.press("w").shows(&["Workspace ·", " 40 ▌ new 40"]);
     terminal.press(RIGHT).shows(&["2/2", "About e2.", " 80 ▌ old 80", "Snapshot · exact"]);
@@ -295,4 +295,13 @@ fn refuses_without_a_terminal_or_a_trace() {
     terminal.shows(&["Did you mean `walk`?"]);
     assert_eq!(terminal.ends().exit_code(), 1);
     assert_eq!(world.json(&["list"])["traces"][0]["unread"], true);
+}
+
+#[test]
+fn long_work_shows_its_progress_on_a_terminal_and_wipes_it() {
+    let world = crate::traces::captured();
+    let mut terminal = Terminal::ctl(&world, &["doctor"]);
+    terminal.shows(&["ok   hooks"]).hides("Checking");
+    assert!(terminal.ends().success());
+    assert!(terminal.bytes().contains("% Checking"), "{}", terminal.bytes());
 }

@@ -111,3 +111,12 @@ fn an_anthropic_message_is_split_for_reading_and_joined_again_for_the_payload() 
     body["messages"][3]["content"].as_array_mut().unwrap().pop();
     assert_eq!(payload(&world, &fork), body);
 }
+
+#[test]
+fn a_payload_keeps_every_digit_of_a_number() {
+    let world = opted_in();
+    let body =
+        r#"{"model":"m","top_p":0.9238795325112867,"messages":[{"role":"user","content":"Hi"}]}"#;
+    open(&world, body);
+    assert!(world.ctl(&["replay", "payload"]).ok().contains("0.9238795325112867"));
+}

@@ -13,7 +13,7 @@ fn show_prints_the_walkthrough_on_the_authored_code() {
     world.edit("new");
     let page = world.ctl(&["show", "-U1"]).ok();
     let (heading, body) = page.split_once('\n').unwrap();
-    assert_has(heading, "t  Snapshot · 3 steps");
+    assert_has(heading, "t  Snapshot · 2 steps");
     let expected = "
 In short.
 
@@ -22,7 +22,7 @@ In short.
 e1  Title e1
   About e1.
 
-  src/a.rs:2-3  Snapshot · exact · the working file now has other text here
+  src/a.rs:2-3  Snapshot · exact · these lines have since changed
      1 │ old 1
   >  2 │ old 2
   >  3 │ old 3
@@ -175,4 +175,12 @@ fn a_setting_takes_effect_as_people_write_it_or_is_reported() {
         assert_has(warning["message"].as_str().unwrap(), report);
         assert_has(world.ctl(&["doctor"]).stdout, report);
     }
+}
+
+#[test]
+fn a_section_mark_counts_as_a_step_only_if_it_says_something() {
+    let world = watched();
+    let end = json!({"type": "sectionEnd", "narration": "That was all."});
+    world.record("t", &[json!({"type": "sectionStart", "title": "Part"}), line("e1", 2), end]);
+    assert_eq!(world.json(&["list"])["traces"][0]["steps"], 2);
 }

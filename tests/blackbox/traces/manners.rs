@@ -123,3 +123,15 @@ fn dash_c_runs_as_if_in_that_folder() {
     );
     assert_has(outside.ctl(&["-C", "nowhere", "list"]).fails(1), "nowhere");
 }
+
+#[test]
+fn each_command_is_described_alike_in_the_list_and_in_its_own_help() {
+    let world = World::plain();
+    let page = world.ctl(&["--help"]).ok();
+    let listed =
+        page.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    for line in listed.filter(|line| !line.starts_with("   ") && !line.starts_with("  help")) {
+        let (name, about) = line.trim().split_once(' ').unwrap();
+        assert!(world.ctl(&[name, "--help"]).ok().starts_with(about.trim()), "{name}");
+    }
+}

@@ -154,3 +154,25 @@ fn a_symbolic_ref_that_may_have_moved_is_suspect() {
     assert_eq!(answer["content"], numbered("old", 9));
     assert_ne!(answer["confidence"], "suspect");
 }
+
+#[test]
+fn an_edit_that_keeps_the_size_and_mtime_still_shows_in_the_working_file() {
+    let (world, past) = (captured(), std::time::UNIX_EPOCH);
+    for word in ["old", "new", "old"] {
+        world.edit(word);
+        fs::File::open(world.dir.join(A)).unwrap().set_modified(past).unwrap();
+        // Only a file that has been still for a while is remembered.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        let answer = world.json(&["resolve", "t", "e1", "--mode", "workspace"]);
+        assert_eq!(highlighted(&answer), format!("{word} 2"));
+    }
+}
+
+#[test]
+fn one_line_is_not_spoken_of_as_several() {
+    let world = watched();
+    world.write(A, "alone\n");
+    world.record("t", &[line("e1", 5)]);
+    let warnings = world.resolve("t", "e1")["warnings"].take();
+    assert_eq!(warnings[0]["message"], "Line 5 is past the end of src/a.rs, which has 1 line.");
+}

@@ -40,6 +40,25 @@ fn nothing_is_written_behind_the_back_of_rm_rf() {
 }
 
 #[test]
+fn a_nested_worktree_that_is_removed_leaves_no_traces_to_its_parent() {
+    let world = watched();
+    world.git(&["worktree", "add", "-q", "--detach", "nested"]);
+    let nested = world.at("nested");
+    nested.watch();
+    nested.record("t", &[line("e1", 2)]);
+    let mut socket = world.socket();
+    socket.call("subscribe", json!({}));
+    world.remove("nested/.git");
+    // An event while the trace is still there has it read again, as a trace of the parent.
+    world.write("nested/.debrief/replay/t/summary.md", "");
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    world.remove("nested");
+    socket.change(|change| change["change"] == "removed");
+    world.stop();
+    assert_eq!(files(&world.dir.join(STORE).join("manifests")).len(), 1);
+}
+
+#[test]
 fn a_workspace_that_has_long_been_gone_is_forgotten_at_the_next_start() {
     let world = World::plain();
     let (long, lately) = (world.dir.join("long"), world.dir.join("lately"));

@@ -3,6 +3,14 @@
 use super::*;
 
 #[test]
+fn asking_for_a_deleted_trace_points_here() {
+    let world = captured();
+    world.git(&["clean", "-qfdx"]);
+    assert_has(world.ctl(&["show", "t"]).fails(1), "debriefctl restore");
+    assert_lacks(world.ctl(&["show", "u"]).fails(1), "debriefctl restore");
+}
+
+#[test]
 fn a_trace_lost_to_git_clean_comes_back_byte_for_byte_and_exact() {
     let world = watched();
     world.write(".debrief/replay/t/summary.md", "# What changed\n");

@@ -15,6 +15,7 @@ use std::env;
 use debrief_proto::replay::{AgentHomes, ListForks, RemoveFork, ShowFork, UndoFork};
 use debrief_proto::{Error, ErrorKind};
 
+use super::reading::{Background, browse_replay};
 use super::{Context, Outcome, style};
 use crate::Result;
 pub(super) use gate::Command;
@@ -38,6 +39,9 @@ pub(super) enum Action {
     Play {
         /// The fork's id, or the start of it; by default this workspace's newest
         fork: Option<String>,
+        /// The terminal's background [default: ask the terminal]
+        #[arg(long, value_enum)]
+        theme: Option<Background>,
     },
     /// Change, delete or restore a section of a fork
     Edit(edit::Arguments),
@@ -73,10 +77,10 @@ impl Action {
             Self::Turns { file } => turns::run(context, file),
             Self::List(arguments) => list::run(context, arguments),
             Self::Show(arguments) => show::run(context, arguments),
-            Self::Play { fork } => {
+            Self::Play { fork, theme } => {
                 let fork = chosen(context, fork)?;
                 let timeline = context.call(&ShowFork { fork, page: None })?;
-                super::reading::browse_replay(context, timeline)
+                browse_replay(context, timeline, theme)
             }
             Self::Edit(arguments) => edit::run(context, arguments),
             Self::Diff { fork, section } => diff::run(context, fork, section),

@@ -134,7 +134,8 @@ fn names(name: &str, bubble: &Bubble) -> bool {
 fn pages(bubbles: &[Bubble]) -> Vec<Range<usize>> {
     let prompt = bubbles.iter().rposition(|bubble| bubble.kind == BubbleKind::User);
     let mut start = bubbles.len().saturating_sub(PAGE).min(prompt.unwrap_or(usize::MAX));
-    let mut pages = Vec::from([start..bubbles.len()]);
+    let newest = start..bubbles.len();
+    let mut pages = vec![newest];
     while start > 0 {
         let end = start;
         start = end.saturating_sub(PAGE);

@@ -33,7 +33,7 @@ pub(in crate::cli) fn answer(
 ) -> io::Result<()> {
     let place = paint(style::NAME, location(&answer.path, answer.range));
     let drift = match (answer.lines_changed, answer.workspace_differs) {
-        (true, _) => " · the working file now has other text here",
+        (true, _) => " · these lines have since changed",
         (false, true) => " · the working file has changed",
         (false, false) => "",
     };

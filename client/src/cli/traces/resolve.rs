@@ -22,7 +22,7 @@ pub(super) struct View {
     /// Which version of the code to show
     #[arg(long, value_enum, default_value_t = Version::Authored)]
     mode: Version,
-    /// Show this many lines on each side of a highlight
+    /// Show this many lines on each side of a highlight; a diff always has 3
     #[arg(short = 'U', long, value_name = "LINES", default_value_t = code::CONTEXT)]
     pub(super) context: u32,
 }

@@ -24,7 +24,8 @@ use crate::Result;
 use crate::cli::{Context, Outcome};
 use link::Link;
 use screen::Screen;
-use theme::{Background, Theme};
+pub(in crate::cli) use theme::Background;
+use theme::Theme;
 
 /// How long the keyboard is waited for before the daemon's news and the clock are looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -84,10 +85,14 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
 }
 
 /// Browses a replay, given with all of its bubbles.
-pub(in crate::cli) fn browse_replay(context: &Context, timeline: Timeline) -> Result<Outcome> {
+pub(in crate::cli) fn browse_replay(
+    context: &Context,
+    timeline: Timeline,
+    theme: Option<Background>,
+) -> Result<Outcome> {
     require_terminal(context, "debriefctl replay show")?;
     let mut browser = chat::Browser::new(Link::new(context), timeline);
-    drive(&mut Screen::open(None)?, &mut browser).map(|_| Outcome::Done)
+    drive(&mut Screen::open(theme)?, &mut browser).map(|_| Outcome::Done)
 }
 
 fn require_terminal(context: &Context, instead: &str) -> Result<()> {

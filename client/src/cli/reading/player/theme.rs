@@ -9,7 +9,7 @@ use crate::cli::reading::outline::Mark;
 use crate::cli::reading::syntax::Token;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Background {
+pub(in crate::cli) enum Background {
     Dark,
     Light,
 }

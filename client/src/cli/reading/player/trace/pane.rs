@@ -73,8 +73,7 @@ impl Pane {
             place: code::location(&answer.path, answer.range),
             label: badge::source(answer.source, answer.commit.as_deref()),
             confidence: answer.confidence,
-            aside: has_drifted
-                .then_some("The working file now has other text here: d shows the diff."),
+            aside: has_drifted.then_some("These lines have since changed: d shows the diff."),
             listing: Listing::new(&answer.path, lines, pointed),
             warnings: answer.warnings,
         }
