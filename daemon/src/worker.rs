@@ -43,3 +43,8 @@ impl Worker {
             spawned.inspect_err(|cause| tracing::error!(%cause, "cannot start a thread")).is_ok();
     }
 }
+
+/// Lets an answer that is waiting for this core go first. Bursts of work call it between traces.
+pub(crate) fn give_way() {
+    thread::yield_now();
+}

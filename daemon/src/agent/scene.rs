@@ -87,7 +87,12 @@ impl Scene {
     }
 
     /// Adds the step's binding to `change`, unless it has one that shows the same.
-    pub(super) fn bind(self, view: &View, event: &Event, change: &mut Change) -> Result<Arc<Binding>> {
+    pub(super) fn bind(
+        self,
+        view: &View,
+        event: &Event,
+        change: &mut Change,
+    ) -> Result<Arc<Binding>> {
         if let Some(earlier) = view.binding(event) {
             let is_same = |side: &bind::Side, (_, new): &(Reference, Decision), range| {
                 let old = side.text().ok().and_then(|id| view.ground.store.text(id).ok());

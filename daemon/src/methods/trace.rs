@@ -15,6 +15,7 @@ use crate::resolve::Resolver;
 use crate::rpc::{Call, Methods};
 use crate::store::{Change, Record};
 use crate::trace::layout;
+use crate::worker::give_way;
 use crate::workspace::{View, Workspace};
 
 pub(super) fn register(methods: &mut Methods) {
@@ -63,7 +64,10 @@ fn capture(call: &Call, request: Capture) -> Result<Captured> {
         });
     }
     call.daemon.workspaces.finish(&opened.workspace);
-    let traces = describe_all(&opened.workspace, Workspace::capture);
+    let traces = describe_all(&opened.workspace, |workspace, path| {
+        give_way();
+        workspace.capture(path)
+    });
     let store = &opened.workspace.ground().store;
     store.folder.check_format().and_then(|_| store.flush())?;
     Ok(Captured { traces })

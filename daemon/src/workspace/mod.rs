@@ -35,7 +35,7 @@ use crate::platform::FileTime;
 use crate::rpc::Hub;
 use crate::trace::Event;
 use crate::watch::{Activity, Listener, Moment, Notice, Watcher};
-use crate::worker::Worker;
+use crate::worker::{Worker, give_way};
 pub(crate) use editing::Editing;
 pub(crate) use ground::Ground;
 pub(crate) use lookup::Opened;
@@ -168,8 +168,10 @@ impl Workspace {
         }
         let backlog = self.sightings.lock().len();
         // One more than there are, which waits for the one that another thread may be binding.
-        for _ in 0..=backlog {
-            self.bind_next();
+        for left in (0..=backlog).rev() {
+            if self.bind_next() && left > 1 {
+                give_way();
+            }
         }
     }
 

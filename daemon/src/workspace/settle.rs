@@ -18,6 +18,7 @@ use crate::platform::FileTime;
 use crate::store::{Change, Record};
 use crate::trace::companions::read_beside;
 use crate::trace::layout::{self, METADATA, SUMMARY};
+use crate::worker::give_way;
 
 const PAUSE: Duration = Duration::from_millis(300);
 /// How often what could not be written is tried again.
@@ -68,6 +69,7 @@ impl Workspace {
             if !has_worked {
                 break;
             }
+            give_way();
         }
         self.retry();
         if has_settled {
@@ -102,11 +104,15 @@ impl Workspace {
         self.editing().merge();
         self.look();
         let now = Instant::now() + PAUSE;
-        while self.settle_next(now).is_some() {}
+        while self.settle_next(now).is_some() {
+            give_way();
+        }
         // Settling has raised events of its own.
         self.catch_up();
         let now = Instant::now() + PAUSE;
-        while self.settle_next(now).is_some() {}
+        while self.settle_next(now).is_some() {
+            give_way();
+        }
         let _ = self.ground().store.flush();
         self.save_look()
     }

@@ -150,7 +150,10 @@ fn a_partial_pin_lists_the_rest_and_keeps_earlier_pins() {
     let clone = clone(&world, &[]);
     assert_shows(&clone, "e1", "git", LINES);
     assert_eq!(clone.resolve("t", "e2")["confidence"], "missing");
-    assert_has(&clone.ctl(&["check"]).stdout, &["t.jsonl:2: e2: No commit here has this step's lines"]);
+    assert_has(
+        &clone.ctl(&["check"]).stdout,
+        &["t.jsonl:2: e2: No commit here has this step's lines"],
+    );
 }
 
 #[test]

@@ -211,7 +211,10 @@ impl Transcript {
         if let Some(scan) = self.scan.take().filter(covers) {
             return Ok(scan);
         }
-        let size = input.seekable_size().filter(|size| window < size / 2 && !self.is_one_record);
+        // A wider window may fail too, and must then have cost little beside the whole file.
+        let share = if window == FIRST_WINDOW { 2 } else { 8 };
+        let size =
+            input.seekable_size().filter(|size| window < size / share && !self.is_one_record);
         let from = size.map_or(0, |size| size - window);
         let mut outline = Outline { is_partial: from > 0, ..Outline::default() };
         (outline.list.format, outline.list.session_id) = (self.head.format, self.session.clone());
