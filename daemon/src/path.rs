@@ -15,9 +15,10 @@ pub(crate) struct RelPath(Arc<str>);
 impl RelPath {
     /// Reads a relative path as people write one. Gives `None` if it leaves its root.
     pub(crate) fn parse(written: &str) -> Option<Self> {
-        let has_drive =
-            matches!(written.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..]);
-        if has_drive || written.starts_with(['/', '\\']) || written.contains('\0') {
+        let has_drive = |path: &str| {
+            matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..])
+        };
+        if has_drive(written) || written.starts_with(['/', '\\']) || written.contains('\0') {
             return None;
         }
         let mut parts = Vec::new();
@@ -30,7 +31,9 @@ impl RelPath {
                 _ => parts.push(part),
             }
         }
-        (!parts.is_empty()).then(|| Self(parts.join("/").into()))
+        // The store must be able to read the result again, and `./c:/x` gives one with a drive.
+        let path = parts.join("/");
+        (!path.is_empty() && !has_drive(&path)).then(|| Self(path.into()))
     }
 
     /// Also accepts an absolute path inside `root`, which must be canonical.

@@ -44,7 +44,7 @@ impl Worker {
     }
 }
 
-/// Lets an answer that is waiting for this core go first. Bursts of work call it between traces.
+/// Lets an answer that is waiting for this core go first. Bursts of work call it between their parts.
 pub(crate) fn give_way() {
     thread::yield_now();
 }

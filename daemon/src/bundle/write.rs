@@ -23,7 +23,8 @@ use crate::workspace::View;
 use crate::{disk, source};
 
 /// Brings the bundle and the metadata up to date, unless they are someone else's or git's.
-pub(crate) fn write(view: &View, excluded: &GlobSet) -> Result<()> {
+/// `between` is called before each file.
+pub(crate) fn write(view: &View, excluded: &GlobSet, between: fn()) -> Result<()> {
     let places = Places::of(view);
     let Some((store, before)) = view
         .ground
@@ -39,8 +40,11 @@ pub(crate) fn write(view: &View, excluded: &GlobSet) -> Result<()> {
         return Ok(());
     }
     let (index, newest) = plan(view, excluded);
-    let written =
-        Writer { view, places: &places }.write(Contents { store, ..before }, &index, newest);
+    let written = Writer { view, places: &places, between }.write(
+        Contents { store, ..before },
+        &index,
+        newest,
+    );
     // A folder that is being deleted needs no bundle.
     optional(written.and_then(|()| metadata::merge(view, git.as_ref())))
         .cannot("write the bundle in", &places.assets.unchecked(places.root))?;
@@ -118,6 +122,7 @@ pub(super) fn plan(view: &View, excluded: &GlobSet) -> (Index, BTreeMap<RelPath,
 struct Writer<'a> {
     view: &'a View,
     places: &'a Places<'a>,
+    between: fn(),
 }
 
 impl Writer<'_> {
@@ -201,6 +206,7 @@ impl Writer<'_> {
 
     /// Makes the folders between the trace's own and `path`. The trace's own is never made.
     fn prepare(&self, path: &RelPath) -> io::Result<PathBuf> {
+        (self.between)();
         let trace = self.view.path.on_disk(self.places.root)?;
         let folder = trace.parent().unwrap_or(&trace);
         RelPath::below(folder, &path.unchecked(self.places.root))

@@ -166,7 +166,8 @@ impl Workspace {
         let view = self.dispute(view)?;
         self.tell(ledger, &view, true);
         if layout::is_managed(&view.path) {
-            if let Err(error) = bundle::write(&view, &self.services.config.excluded()) {
+            let between = if ledger.agenda.unsettled.is_empty() { || () } else { give_way };
+            if let Err(error) = bundle::write(&view, &self.services.config.excluded(), between) {
                 ledger.agenda.faults.insert(view.path.clone(), error);
             }
             ledger.agenda.last_calls.push_back((Instant::now() + LATENESS, view.path.clone()));

@@ -142,3 +142,12 @@ fn no_program_that_a_repository_names_is_run() {
         assert!(marker.exists(), "git itself falls into the trap");
     }
 }
+
+#[test]
+fn a_path_that_hides_a_drive_letter_spoils_only_its_own_step() {
+    let world = watched();
+    world.record("t", &[step("drive", "./c:/x", 1, 1), line("e1", 2)]);
+    world.stop();
+    assert_eq!(world.verdict("t", "drive"), "missing: ");
+    assert_eq!(world.verdict("t", "e1"), "exact: old 2");
+}
