@@ -13,7 +13,7 @@ fn show_prints_the_walkthrough_on_the_authored_code() {
     world.edit("new");
     let page = world.ctl(&["show", "-U1"]).ok();
     let (heading, body) = page.split_once('\n').unwrap();
-    assert_has(heading, "t  Snapshot · 2 steps");
+    assert_has(heading, "t  Snapshot · 1 step ·");
     let expected = "
 In short.
 
