@@ -6,7 +6,7 @@ use crate::exchange::{pattern, tour::Tour};
 use crate::path::RelPath;
 use crate::rpc::Envelope;
 use crate::text::Text;
-use crate::trace::{Reference, TraceFile, edit, narration};
+use crate::trace::{Reference, TraceFile, narration};
 
 /// Panics if a reader mishandles the bytes, and gives whether it made anything of them.
 pub type Check = fn(&[u8]) -> bool;
@@ -41,8 +41,7 @@ fn trace(bytes: &[u8]) -> bool {
         assert!(pointers.iter().all(|pointer| pointer.offset <= words.chars().count()));
         // A comment is read back, and changes no step.
         let comment = "a \"comment\"\n";
-        let span = Some(event.span.clone());
-        if let Ok(edited) = edit::set_fields(bytes, span, &[("comment", Some(comment))]) {
+        if let Ok(edited) = whole.commented(Path::new(ROOT), event, Some(comment)) {
             let edited = parse(&edited, None).expect("it was read before");
             assert_eq!(edited.version(), whole.version());
             assert_eq!(edited.events[event.index - 1].comment.as_deref(), Some(comment));

@@ -12,7 +12,6 @@ use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::path::RelPath;
 use crate::store::Change;
-use crate::trace::edit;
 use crate::workspace::{Editing, Opened, View, Workspace};
 
 const TEXT_LIMIT: usize = 64 << 10;
@@ -111,7 +110,7 @@ fn set_field(
                 .hint("Look at the trace again.")
         };
         let event = view.file.events.iter().find(|event| event.key == step).ok_or_else(gone)?;
-        edit::set_fields(&view.file.bytes, Some(event.span.clone()), &[("comment", text)])
+        view.file.commented(&view.ground.root, event, text)
     })
 }
 

@@ -89,6 +89,23 @@ pub(crate) fn line_ending(file: &[u8]) -> &'static str {
 }
 
 impl TraceFile {
+    /// The file with an event's comment set, or removed.
+    pub(crate) fn commented(
+        &self,
+        root: &Path,
+        event: &Event,
+        text: Option<&str>,
+    ) -> Result<Vec<u8>> {
+        let edited = set_fields(&self.bytes, Some(event.span.clone()), &[("comment", text)])?;
+        // Where a bad object ends is judged by its indent, which the edit may have changed.
+        let edited = Self::parse(edited, root, None)?;
+        if edited.version() != self.version() {
+            return Err(Error::new(ErrorKind::BadInput, "bad JSON shares a line with this step")
+                .hint("Correct it first; `debriefctl check` says where it is."));
+        }
+        Ok(edited.bytes)
+    }
+
     /// The bytes that append an event on a line of its own, and the event as it will then be read.
     pub(crate) fn extended(&self, root: &Path, event: &str) -> Result<(Vec<u8>, Arc<Event>)> {
         let (text, ending) = (body(&self.bytes).0, line_ending(&self.bytes));
