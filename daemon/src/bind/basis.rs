@@ -84,7 +84,7 @@ impl Basis {
         commit: Option<&str>,
         confidence: Confidence,
     ) -> Option<Warning> {
-        let commit = commit.map_or("?", |commit| commit.get(..7).unwrap_or(commit));
+        let commit = commit.map_or("?", crate::words::short);
         let (code, message) = match self {
             Self::Pin | Self::Unchanged | Self::Revision | Self::NoFile
                 if confidence == Confidence::Exact =>

@@ -39,8 +39,8 @@ impl Tally {
         if self.named.values().sum::<usize>() < self.total {
             names.push("and others".to_owned());
         }
-        let plural = if self.total == 1 { "" } else { "s" };
-        let message = format!("{} {noun}{plural} {predicate}: {}.", self.total, names.join(", "));
+        let counted = crate::words::count(self.total, noun);
+        let message = format!("{counted} {predicate}: {}.", names.join(", "));
         (self.total > 0).then(|| Warning::new(code, message))
     }
 
