@@ -34,6 +34,16 @@ wire_enum! {
         #[serde(other)]
         Internal,
     }
+
+    /// How much of its reader's attention a warning asks for.
+    pub enum Level {
+        /// The answer is very likely right, and this says where it is from. Show it quietly.
+        Note,
+        /// Something may be wrong, or this is a level from a later release. Show it plainly.
+        #[default]
+        #[serde(other)]
+        Warning,
+    }
 }
 
 wire! {
@@ -56,6 +66,9 @@ wire! {
         pub code: String,
         /// The text to show.
         pub message: String,
+        /// Whether to show it quietly.
+        #[serde(default)]
+        pub level: Level,
     }
 }
 
@@ -89,6 +102,6 @@ impl std::error::Error for Error {}
 impl Warning {
     /// A warning with this code and text.
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into() }
+        Self { code: code.to_owned(), message: message.into(), level: Level::Warning }
     }
 }

@@ -52,7 +52,7 @@ pub mod share;
 pub mod trace;
 pub mod upkeep;
 
-pub use error::{Error, ErrorKind, Warning};
+pub use error::{Error, ErrorKind, Level, Warning};
 pub use schema::schema;
 
 /// The parameters of one socket method.

@@ -1,7 +1,8 @@
 //! Traces and their steps.
 //!
 //! `workspace` is always an absolute path of the workspace or of a folder in it. `trace` is a
-//! name, or a path that is absolute or relative to `workspace`. `step` is an id, or `@N`.
+//! name, or a path that is absolute or relative to `workspace`. `step` is an id, `@N`, or a
+//! step's `identity`.
 
 use serde_json::{Map, Value};
 
@@ -95,6 +96,16 @@ wire! {
         pub index: usize,
         /// Its id, or `@index` if it has none.
         pub id: String,
+        /// Names this step in every later reading of its trace, and is taken as a `step` parameter.
+        /// It lasts when the step is moved, reworded or given other lines.
+        #[serde(default)]
+        pub identity: String,
+        /// Its title on one line, or what stands in for one: its place, first words or id.
+        #[serde(default)]
+        pub label: String,
+        /// Whether a reader stops here. A section's marks are passed unless they say something.
+        #[serde(default)]
+        pub stop: bool,
         /// `highlightRange`, `openFile`, `showDiff`, `say`, `sectionStart`, `sectionEnd`,
         /// or a type that Debrief does not know.
         #[serde(rename = "type")]
