@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::PathBuf;
 
+use debrief_model::error::{self, Error, ErrorKind, Result};
 use debrief_proto::daemon::{Setting, SettingList};
+use debrief_system::disk;
+use debrief_system::failure::{Failed, optional};
+use debrief_system::platform::{self, Access};
 use globset::{Glob, GlobBuilder, GlobSet};
 use parking_lot::Mutex;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
-
-use crate::disk;
-use crate::error::{self, Error, ErrorKind, Failed, Result, optional};
-use crate::platform::{self, Access};
 
 /// One setting. Its default, in JSON, also gives its type.
 pub(crate) struct Key {

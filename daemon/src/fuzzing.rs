@@ -2,11 +2,12 @@
 
 use std::path::{Component, Path};
 
-use crate::exchange::{pattern, tour::Tour};
-use crate::path::RelPath;
-use crate::rpc::Envelope;
-use crate::text::Text;
-use crate::trace::{Reference, TraceFile, narration};
+use debrief_model::path::{RelPath, Root};
+use debrief_model::text::Text;
+use debrief_model::tour::{Tour, pattern};
+use debrief_model::trace::{Reference, TraceFile, narration};
+
+use crate::server::Envelope;
 
 /// Panics if a reader mishandles the bytes, and gives whether it made anything of them.
 pub type Check = fn(&[u8]) -> bool;
@@ -16,15 +17,17 @@ pub const READERS: [(&str, Check); 6] = [
     ("trace", trace),
     ("ref", reference),
     ("path", path),
-    ("chat", |bytes| crate::chat::exercise(bytes).is_ok()),
+    ("chat", |bytes| debrief_chat::exercise(bytes).is_ok()),
     ("tour", tour),
     ("request", request),
 ];
 
-const ROOT: &str = "/workspace";
+fn root() -> Root<'static> {
+    Root::literal(Path::new("/workspace"))
+}
 
 fn trace(bytes: &[u8]) -> bool {
-    let parse = |bytes: &[u8], earlier| TraceFile::parse(bytes.to_vec(), Path::new(ROOT), earlier);
+    let parse = |bytes: &[u8], earlier| TraceFile::parse(bytes.to_vec(), root(), earlier);
     let Ok(whole) = parse(bytes, None) else { return false };
     let steps = |file: &TraceFile| -> Vec<_> {
         file.events.iter().map(|event| (event.key, event.line, event.span.clone())).collect()
@@ -41,7 +44,7 @@ fn trace(bytes: &[u8]) -> bool {
         assert!(pointers.iter().all(|pointer| pointer.offset <= words.chars().count()));
         // A comment is read back, and changes no step.
         let comment = "a \"comment\"\n";
-        if let Ok(edited) = whole.commented(Path::new(ROOT), event, Some(comment)) {
+        if let Ok(edited) = whole.commented(event, Some(comment)) {
             let edited = parse(&edited, None).expect("it was read before");
             assert_eq!(edited.version(), whole.version());
             assert_eq!(edited.events[event.index - 1].comment.as_deref(), Some(comment));
@@ -51,12 +54,12 @@ fn trace(bytes: &[u8]) -> bool {
 }
 
 fn reference(bytes: &[u8]) -> bool {
-    let reference = Reference::parse(&String::from_utf8_lossy(bytes), Path::new(ROOT));
+    let reference = Reference::parse(&String::from_utf8_lossy(bytes), root());
     reference.path.inspect(stays_inside).is_some()
 }
 
 fn path(bytes: &[u8]) -> bool {
-    let path = RelPath::parse_in(Path::new(ROOT), &String::from_utf8_lossy(bytes));
+    let path = root().parse(&String::from_utf8_lossy(bytes));
     path.inspect(stays_inside).is_some()
 }
 

@@ -1,0 +1,140 @@
+//! Which lines differ between two texts.
+
+pub mod patch;
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+use crate::text::{Range as Highlight, Text};
+
+/// How many unchanged lines are shown on each side of a change.
+const CONTEXT: usize = 3;
+const BOM: &str = "\u{feff}";
+
+/// A run of lines that differ, counted from 0.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ChangedRun {
+    pub left: Range<usize>,
+    pub right: Range<usize>,
+}
+
+/// Changed lines with their context, numbered as in a unified diff's header.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Hunk {
+    pub left_start: u32,
+    pub left_lines: u32,
+    pub right_start: u32,
+    pub right_lines: u32,
+    /// Each starts with a space, `-` or `+`.
+    pub lines: Vec<String>,
+}
+
+/// A line as it is compared: what its ending is does not count, only that it has one.
+#[derive(PartialEq, Eq, Hash, Default)]
+struct Line<'a> {
+    text: &'a str,
+    is_ended: bool,
+}
+
+impl AsRef<[u8]> for Line<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.text.as_bytes()
+    }
+}
+
+/// The runs that differ, in order. A BOM, and CRLF against LF, are no difference.
+pub fn changes(left: &str, right: &str) -> Vec<ChangedRun> {
+    let compared = |text| {
+        raw_lines(text)
+            .map(split_ending)
+            .map(|(text, end)| Line { text, is_ended: !end.is_empty() })
+    };
+    between(compared(left), compared(right))
+}
+
+/// Where a line of the right side is on the left, unless it is one that changed.
+pub fn origin(changes: &[ChangedRun], line: usize) -> Option<usize> {
+    match changes[..changes.partition_point(|change| change.right.start <= line)].last() {
+        Some(change) => Some(change.left.end + line.checked_sub(change.right.end)?),
+        None => Some(line),
+    }
+}
+
+/// The changes as clients show them.
+pub fn hunks(left: &str, right: &str, changes: &[ChangedRun]) -> Vec<Hunk> {
+    let bare = |text| raw_lines(text).map(|line| split_ending(line).0).collect::<Vec<_>>();
+    with_context(&bare(left), &bare(right), changes)
+}
+
+/// The runs in which two lists of lines differ.
+pub fn between<T: Eq + std::hash::Hash + Default + AsRef<[u8]>>(
+    left: impl Iterator<Item = T>,
+    right: impl Iterator<Item = T>,
+) -> Vec<ChangedRun> {
+    let mut input = InternedInput::default();
+    input.update_before(left);
+    input.update_after(right);
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_lines(&input);
+    let wide = |lines: Range<u32>| lines.start as usize..lines.end as usize;
+    diff.hunks()
+        .map(|hunk| ChangedRun { left: wide(hunk.before), right: wide(hunk.after) })
+        .collect()
+}
+
+/// Joins the changes whose context would touch, as a unified diff does.
+fn with_context(left: &[&str], right: &[&str], changes: &[ChangedRun]) -> Vec<Hunk> {
+    let groups = changes.chunk_by(|one, next| next.left.start - one.left.end <= 2 * CONTEXT);
+    let hunk = |group: &[ChangedRun]| {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let (before, after) =
+            (CONTEXT.min(first.left.start), CONTEXT.min(left.len() - last.left.end));
+        let mut lines = Vec::new();
+        let mut add =
+            |sign: char, run: &[&str]| lines.extend(run.iter().map(|line| format!("{sign}{line}")));
+        let mut at = first.left.start - before;
+        for change in group {
+            add(' ', &left[at..change.left.start]);
+            add('-', &left[change.left.clone()]);
+            add('+', &right[change.right.clone()]);
+            at = change.left.end;
+        }
+        add(' ', &left[at..at + after]);
+        let (left_start, left_lines) = header(first.left.start - before..last.left.end + after);
+        let (right_start, right_lines) = header(first.right.start - before..last.right.end + after);
+        Hunk { left_start, left_lines, right_start, right_lines, lines }
+    };
+    groups.map(hunk).collect()
+}
+
+/// An empty side is numbered by the line before it.
+fn header(lines: Range<usize>) -> (u32, u32) {
+    (lines.start as u32 + u32::from(!lines.is_empty()), lines.len() as u32)
+}
+
+/// Lines with their endings, after any BOM.
+fn raw_lines(text: &str) -> std::str::SplitInclusive<'_, char> {
+    text.strip_prefix(BOM).unwrap_or(text).split_inclusive('\n')
+}
+
+fn split_ending(line: &str) -> (&str, &str) {
+    line.split_at(line.lines().next().map_or(0, str::len))
+}
+
+/// Where `other` has the highlighted lines of `text`, if that is in exactly one place.
+/// This is only ever told to the user: no highlight follows it.
+pub fn moved_to(text: &Text, range: Option<Highlight>, other: &Text) -> Option<Highlight> {
+    let range = range.filter(|_| text.holds(range))?;
+    let joined = |text: &Text, range| -> String {
+        ["\n"].into_iter().chain(text.highlighted(range).flat_map(|line| [line, "\n"])).collect()
+    };
+    let (wanted, whole) = (joined(text, Some(range)), joined(other, None));
+    let at = whole.find(&wanted).filter(|first| whole.rfind(&wanted) == Some(*first))?;
+    let start_line = whole[..=at].matches('\n').count() as u32;
+    Some(Highlight {
+        start_line,
+        end_line: start_line + (range.end_line - range.start_line),
+        ..range
+    })
+}

@@ -1,0 +1,118 @@
+//! Which step of a rewritten trace is "the same step", so that a reader keeps their place.
+//!
+//! A step's identity is the key that it was first seen with. A new step takes the identity of one
+//! that has left if they alone share their words, or else their anchor, or else their title. This
+//! never decides which text a step shows.
+
+use std::fmt;
+use std::str::FromStr;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::digest::{Digest, Key};
+use crate::manifest::{Manifest, Note, SeenStep};
+use crate::trace::{Event, TraceFile};
+
+/// Written as `@` and a key, which no position can be mistaken for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity(Key);
+
+/// Those of one state of a trace.
+pub(crate) struct Identities {
+    pub(crate) in_order: Vec<Identity>,
+    /// Counted from 0.
+    pub(crate) positions: HashMap<Identity, usize>,
+}
+
+impl Identities {
+    pub(crate) fn of(file: &TraceFile, manifest: &Manifest) -> Self {
+        let in_order = of_steps(file, manifest);
+        Self { positions: in_order.iter().copied().zip(0..).collect(), in_order }
+    }
+}
+
+/// The identity of each event, in order. No two are equal.
+fn of_steps(file: &TraceFile, manifest: &Manifest) -> Vec<Identity> {
+    let earlier: HashMap<_, _> =
+        seen(manifest).filter_map(|step| Some((step.key, step.was?))).collect();
+    // A step that comes back beside its later form has its own identity again.
+    let mut taken: HashSet<_> = file.events.iter().map(|event| event.key).collect();
+    let identity = |key| earlier.get(&key).copied().filter(|was| taken.insert(*was)).unwrap_or(key);
+    file.events.iter().map(|event| event.key).map(identity).map(Identity).collect()
+}
+
+/// The note of the steps that the manifest has not seen, if there are any.
+pub(crate) fn note(file: &TraceFile, manifest: &Manifest) -> Option<Note> {
+    let known: HashSet<_> = seen(manifest).map(|step| step.key).collect();
+    let unknown = file.events.iter().filter(|event| !known.contains(&event.key));
+    let mut new: Vec<_> = unknown.map(|event| first_seen(event)).collect();
+    if new.is_empty() {
+        return None;
+    }
+    let mut departed = departed(file, manifest, &known);
+    for kind in 0..3 {
+        let gone = only_holders(departed.iter().map(|(was, step)| (step.traits[kind], *was)));
+        let unmatched = new.iter().enumerate().filter(|(_, step)| step.was.is_none());
+        let arrived = only_holders(unmatched.map(|(at, step)| (step.traits[kind], at)));
+        for (shared, position) in arrived {
+            if let Some((position, was)) = position.zip(gone.get(&shared).copied().flatten()) {
+                new[position].was = Some(was);
+                departed.remove(&was);
+            }
+        }
+    }
+    Some(Note::Steps(new))
+}
+
+fn seen(manifest: &Manifest) -> impl Iterator<Item = &SeenStep> {
+    manifest.notes().flat_map(|note| if let Note::Steps(steps) = note { &steps[..] } else { &[] })
+}
+
+/// By identity, the last form of each step that is not in the trace now.
+fn departed(file: &TraceFile, manifest: &Manifest, known: &HashSet<Key>) -> HashMap<Key, SeenStep> {
+    // Of a step that is bound and was never noted, only the anchor is known.
+    let bound = manifest.history.iter().filter(|binding| !known.contains(&binding.key));
+    let bound = bound.map(|binding| {
+        let traits = [None, Some(Digest::of(binding.anchor.bytes())), None];
+        SeenStep { key: binding.key, was: None, traits }
+    });
+    let present: HashSet<_> = of_steps(file, manifest).into_iter().map(|it| it.0).collect();
+    let steps = bound.chain(seen(manifest).copied());
+    let by_identity = steps.map(|step| (step.was.unwrap_or(step.key), step));
+    by_identity.filter(|(identity, _)| !present.contains(identity)).collect()
+}
+
+fn first_seen(event: &Event) -> SeenStep {
+    let hash = |words: &[&String]| {
+        let parts: Vec<_> = [&event.kind].iter().chain(words).map(|it| it.as_bytes()).collect();
+        words.iter().any(|word| !word.trim().is_empty()).then(|| Digest::of_parts(&parts))
+    };
+    let anchor = event.shows.as_ref().map(|_| Digest::of(event.anchor.bytes()));
+    let traits = [hash(&[&event.title, &event.narration]), anchor, hash(&[&event.title])];
+    SeenStep { key: event.key, was: None, traits }
+}
+
+/// By each trait, the step that has it; `None` if several do.
+fn only_holders<T>(
+    steps: impl Iterator<Item = (Option<Digest<8>>, T)>,
+) -> HashMap<Digest<8>, Option<T>> {
+    let mut holders = HashMap::default();
+    for (shared, step) in steps.filter_map(|(shared, step)| Some((shared?, step))) {
+        holders.entry(shared).and_modify(|holder| *holder = None).or_insert(Some(step));
+    }
+    holders
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "@{}", self.0)
+    }
+}
+
+impl FromStr for Identity {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        text.strip_prefix('@').and_then(|key| key.parse().ok()).map(Self).ok_or(())
+    }
+}

@@ -1,0 +1,173 @@
+//! Source texts, and what it means for their lines to be the same.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::{ContentId, Key};
+use crate::warning::Code;
+
+pub const SOURCE_LIMIT: u64 = 16 << 20;
+
+/// A text, or why there is none.
+pub type MaybeText = Result<Arc<Text>, NoText>;
+
+/// Whole lines of a source, counted from 1, with the last included. Columns count from 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Range {
+    pub start_line: u32,
+    #[serde(default)]
+    pub start_col: u32,
+    pub end_line: u32,
+    #[serde(default)]
+    pub end_col: u32,
+}
+
+impl Range {
+    pub fn lines(start_line: u32, end_line: u32) -> Self {
+        Self { start_line, end_line, ..Self::default() }
+    }
+}
+
+/// The texts that must be stored before the records that name them.
+#[derive(Debug, Default)]
+pub struct NewTexts(pub HashMap<ContentId, Arc<Text>>);
+
+impl NewTexts {
+    /// Adds a text, and gives the id by which records name it.
+    pub(crate) fn keep(&mut self, text: &Arc<Text>) -> ContentId {
+        self.0.insert(text.id(), text.clone());
+        text.id()
+    }
+}
+
+/// A UTF-8 file, byte for byte. Its lines have no BOM and no endings.
+#[derive(Debug)]
+pub struct Text {
+    content: String,
+    id: OnceLock<ContentId>,
+    line_count: OnceLock<usize>,
+}
+
+impl Text {
+    pub fn new(content: String) -> Arc<Self> {
+        Arc::new(Self { content, id: OnceLock::new(), line_count: OnceLock::new() })
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> MaybeText {
+        String::from_utf8(bytes).map(Self::new).map_err(|_| NoText::NotText)
+    }
+
+    pub fn id(&self) -> ContentId {
+        *self.id.get_or_init(|| ContentId::of(self.content.as_bytes()))
+    }
+
+    pub fn content(&self) -> &str {
+        &self.content
+    }
+
+    pub fn lines(&self) -> std::str::Lines<'_> {
+        self.body().lines()
+    }
+
+    pub fn line_count(&self) -> usize {
+        *self.line_count.get_or_init(|| {
+            let body = self.body().as_bytes();
+            memchr::memchr_iter(b'\n', body).count()
+                + usize::from(body.last().is_some_and(|last| *last != b'\n'))
+        })
+    }
+
+    /// Whether every line of the range exists.
+    pub fn holds(&self, range: Option<Range>) -> bool {
+        range.is_none_or(|range| {
+            (1..=range.end_line).contains(&range.start_line)
+                && range.end_line as usize <= self.line_count()
+        })
+    }
+
+    /// Those lines of the range that exist. No range means the whole text.
+    pub fn highlighted(&self, range: Option<Range>) -> impl Iterator<Item = &str> {
+        let (first, last) = range
+            .map_or((1, usize::MAX), |range| (range.start_line as usize, range.end_line as usize));
+        let (body, skipped) = (self.body(), first.saturating_sub(1));
+        let start = skipped.checked_sub(1).map_or(0, |endings| {
+            memchr::memchr_iter(b'\n', body.as_bytes())
+                .nth(endings)
+                .map_or(body.len(), |ending| ending + 1)
+        });
+        body[start..].lines().take(last.saturating_sub(skipped))
+    }
+
+    /// Whether both have the same lines at the same numbers.
+    pub fn agrees(&self, other: &Self, range: Option<Range>) -> bool {
+        self.content == other.content || self.highlighted(range).eq(other.highlighted(range))
+    }
+
+    /// Equal for two texts exactly when they agree.
+    pub(crate) fn lines_hash(&self, range: Option<Range>) -> Key {
+        Key::of(
+            self.highlighted(range).flat_map(|line| [line, "\n"]).collect::<String>().as_bytes(),
+        )
+    }
+
+    fn body(&self) -> &str {
+        self.content.strip_prefix('\u{feff}').unwrap_or(&self.content)
+    }
+}
+
+/// Why a source has no text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoText {
+    Absent,
+    NotText,
+    TooLarge,
+    NotRegular,
+    Outside,
+    Unreadable,
+    Excluded,
+    Purged,
+    NotInGit,
+    InSubmodule,
+    InLfs,
+    UnknownRevision,
+}
+
+impl NoText {
+    pub fn code(self) -> Code {
+        match self {
+            Self::Absent | Self::NotInGit => Code::FileAbsent,
+            Self::NotText => Code::NotUtf8,
+            Self::TooLarge => Code::TooLarge,
+            Self::NotRegular => Code::NotAFile,
+            Self::Outside => Code::OutsideWorkspace,
+            Self::Unreadable => Code::Unreadable,
+            Self::Excluded => Code::Excluded,
+            Self::Purged => Code::Purged,
+            Self::InSubmodule => Code::InSubmodule,
+            Self::InLfs => Code::InLfs,
+            Self::UnknownRevision => Code::UnknownRevision,
+        }
+    }
+
+    /// Completes a sentence that begins with the file's name.
+    pub fn predicate(self) -> &'static str {
+        match self {
+            Self::Absent => "does not exist",
+            Self::NotText => "is not UTF-8 text",
+            Self::TooLarge => "is past the limit of 16 MiB for a source",
+            Self::NotRegular => "is not a regular file",
+            Self::Outside => "is outside the workspace, or inside .git",
+            Self::Unreadable => "cannot be read",
+            Self::Excluded => "is excluded by the setting `capture.exclude`",
+            Self::NotInGit => "does not exist in git at that revision",
+            Self::Purged => "was stored, and has since been purged",
+            Self::InSubmodule => "is in a submodule",
+            Self::InLfs => "is stored in Git LFS",
+            Self::UnknownRevision => "is named at a revision that git does not have",
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Trace files: what they say, and what they and the files beside them are called.
+
+pub mod edit;
+mod event;
+mod fields;
+pub mod layout;
+pub mod narration;
+mod read;
+
+use std::sync::Arc;
+
+use crate::digest::Key;
+use crate::error::{self, Error, ErrorKind, Result};
+pub use event::{Event, Reference, Risk, SideRole, Target};
+pub use fields::Fields;
+pub use read::{STEP_LIMIT, TRACE_LIMIT};
+
+/// One state of a trace file.
+#[derive(Debug, Default)]
+pub struct TraceFile {
+    /// The file as it is on disk.
+    pub bytes: Vec<u8>,
+    pub header: Option<Header>,
+    pub events: Vec<Arc<Event>>,
+    pub problems: Vec<Problem>,
+}
+
+/// A first line that holds metadata and no event.
+#[derive(Debug, Clone)]
+pub struct Header {
+    pub fields: serde_json::Map<String, serde_json::Value>,
+    pub span: Span,
+}
+
+/// Where an object is in a file's body: its text as UTF-8, without a BOM.
+pub type Span = std::ops::Range<usize>;
+
+/// What a step of a trace or a tour is known by in older versions of its file.
+#[derive(Debug, Clone, Copy)]
+pub struct StepKeys {
+    pub key: Key,
+    /// What stays the same when the step is only reworded.
+    pub anchor: Key,
+}
+
+/// A line that is not a JSON object.
+#[derive(Debug, Clone)]
+pub struct Problem {
+    pub line: usize,
+    pub message: String,
+}
+
+impl TraceFile {
+    /// Names the list of steps. Ids, comments and layout are no part of it.
+    pub fn version(&self) -> Option<Key> {
+        self.events.last().map(|event| event.chain)
+    }
+
+    /// Whether it says nothing yet, as between a truncation and the write that follows.
+    pub fn is_blank(&self) -> bool {
+        self.events.is_empty() && self.problems.is_empty()
+    }
+
+    /// The events that show code.
+    pub fn code_steps(&self) -> impl DoubleEndedIterator<Item = &Arc<Event>> {
+        self.events.iter().filter(|event| event.shows.is_some())
+    }
+
+    /// What [`Self::step`] finds this event by: its id, or `@N` if that is repeated.
+    pub fn address(&self, event: &Event) -> String {
+        match self.step(&event.id) {
+            Ok(found) if found.index == event.index => event.id.clone(),
+            _ => format!("@{}", event.index),
+        }
+    }
+
+    /// The event with this id, or for `@N` the Nth.
+    pub fn step(&self, name: &str) -> Result<&Arc<Event>> {
+        let range = || {
+            format!(
+                "Its steps are @1 to @{}; `debriefctl show TRACE` lists them.",
+                self.events.len()
+            )
+        };
+        let position = name.strip_prefix('@').and_then(|number| number.parse::<usize>().ok());
+        if let Some(event) = position.and_then(|position| self.events.get(position.checked_sub(1)?))
+        {
+            return Ok(event);
+        }
+        match self.events.iter().filter(|event| event.id == name).collect::<Vec<_>>()[..] {
+            [event] => Ok(event),
+            [] if self.events.is_empty() => {
+                Err(error::unknown("step", name, [], "The trace has no steps yet."))
+            }
+            [] if position.is_some() => Err(error::unknown("step", name, [], &range())),
+            [] => Err(error::unknown(
+                "step",
+                name,
+                self.events.iter().map(|event| &*event.id),
+                &range(),
+            )),
+            ref several => Err(Error::new(
+                ErrorKind::Ambiguous,
+                format!("{} steps have the id `{name}`", several.len()),
+            )
+            .details(
+                several.iter().take(20).map(|event| format!("@{} {}", event.index, event.title)),
+            )
+            .hint("Name one by its position.")),
+        }
+    }
+}

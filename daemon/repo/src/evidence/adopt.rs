@@ -1,0 +1,58 @@
+//! A trace that was renamed, copied or checked out in another worktree keeps its bindings.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use debrief_model::digest::Key;
+use debrief_model::manifest::{Change, Manifest, Record};
+
+use crate::view::TraceView;
+
+/// How many manifests with one list of steps are tried.
+const ORIGINAL_LIMIT: usize = 8;
+
+/// What a trace with no manifest takes from one whose steps equal, or begin, its own.
+pub fn adopt(view: &TraceView) -> Change {
+    let mut change = Change::default();
+    let Some((original, shared)) = original(view) else {
+        return change;
+    };
+    let worded = view.file.events[..shared].iter().filter(|event| event.is_worded());
+    change
+        .records
+        .extend(worded.filter_map(|event| original.binding(event.key)).cloned().map(Record::Bind));
+    if !change.records.is_empty() {
+        change.records.extend(original.commits_seen.iter().cloned().map(Record::SawCommit));
+    }
+    let was_renamed = original.subject.as_ref().is_some_and(|old| {
+        old.scope == view.context.scope && !old.path.unchecked(&view.context.root).exists()
+    });
+    if was_renamed {
+        change
+            .records
+            .extend(original.read.map(Record::Read).into_iter().chain(original.note_records()));
+    }
+    change
+}
+
+/// The manifest that shares the most steps, and how many those are.
+fn original(view: &TraceView) -> Option<(Arc<Manifest>, usize)> {
+    let (store, events) = (&view.context.store, &view.file.events);
+    let holders = store.holders(events.iter().map(|event| event.chain), ORIGINAL_LIMIT);
+    let mut loaded: HashMap<Key, Option<Arc<Manifest>>> = HashMap::new();
+    events.iter().zip(holders).rev().find_map(|(event, names)| {
+        let manifests = names.into_iter().filter_map(|name| {
+            loaded
+                .entry(name)
+                .or_insert_with(|| store.manifest(name).ok().map(|it| it.manifest))
+                .clone()
+        });
+        let fitting = manifests.filter(|manifest| {
+            manifest.version == Some(event.chain) && view.context.shares_sources_with(manifest)
+        });
+        let same_path = |manifest: &Arc<Manifest>| {
+            manifest.subject.as_ref().is_some_and(|subject| subject.path == view.path)
+        };
+        Some((fitting.max_by_key(same_path)?, event.index))
+    })
+}

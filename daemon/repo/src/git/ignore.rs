@@ -1,0 +1,75 @@
+//! Which sources git ignores. Those are often secrets, and are never passed on.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use debrief_model::path::RelPath;
+use gix::worktree::stack::state::ignore::Source;
+use gix::worktree::{Index, Stack};
+
+use super::GitLocation;
+use crate::source;
+
+/// The rules of each repository in a workspace, as they were when first asked for.
+pub struct Ignores<'a> {
+    root: &'a Path,
+    by_work_tree: HashMap<PathBuf, Option<Rules>>,
+}
+
+struct Rules {
+    repo: gix::Repository,
+    index: Index,
+    stack: Stack,
+}
+
+impl<'a> Ignores<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, by_work_tree: HashMap::new() }
+    }
+
+    /// Whether the file, or the one that it links to, is untracked and ignored.
+    /// Where the rules cannot be read, every file is.
+    pub fn covers(&mut self, path: &RelPath) -> bool {
+        let named = path.unchecked(self.root);
+        let linked = source::locate(self.root, path).ok().filter(|real| *real != named);
+        [named].into_iter().chain(linked).any(|file| self.covers_file(&file))
+    }
+
+    fn covers_file(&mut self, file: &Path) -> bool {
+        // The nearest repository decides: a workspace may hold several.
+        let Some(work_tree) = file.ancestors().skip(1).find(|folder| folder.join(".git").exists())
+        else {
+            return false;
+        };
+        let rules =
+            self.by_work_tree.entry(work_tree.to_owned()).or_insert_with(|| Rules::read(work_tree));
+        let verdict = rules
+            .as_mut()
+            .zip(RelPath::below(work_tree, file))
+            .and_then(|(rules, path)| rules.ignores(&path));
+        verdict.unwrap_or_else(|| GitLocation::find(work_tree).is_some())
+    }
+}
+
+impl Rules {
+    fn read(work_tree: &Path) -> Option<Self> {
+        // The configuration is trusted for `core.excludesFile`. Matching patterns runs no program.
+        let repo = super::options().open(work_tree).ok()?;
+        let index = repo.index_or_empty().ok()?;
+        let stack =
+            repo.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).ok()?.detach();
+        Some(Self { repo, index, stack })
+    }
+
+    fn ignores(&mut self, path: &RelPath) -> Option<bool> {
+        if self.index.entry_index_by_path(path.as_str().into()).is_ok() {
+            return Some(false);
+        }
+        Some(
+            self.stack
+                .at_path(Path::new(path.as_str()), None, &self.repo.objects)
+                .ok()?
+                .is_excluded(),
+        )
+    }
+}

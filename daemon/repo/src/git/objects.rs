@@ -1,0 +1,136 @@
+//! Files as git holds them: in a commit, or in the index.
+
+use debrief_model::binding::{Awaited, CommittedText};
+use debrief_model::path::RelPath;
+use debrief_model::text::{MaybeText, NoText, Range, SOURCE_LIMIT, Text};
+use gix::objs::tree::EntryKind;
+
+use super::{Git, ObjectId};
+
+const SYMLINK_LIMIT: usize = 8;
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/";
+const LFS_POINTER_LIMIT: usize = 1024;
+
+impl Git<'_> {
+    pub fn has(&self, id: ObjectId) -> bool {
+        id.kind() == self.repo.object_hash() && self.repo.has_object(id)
+    }
+
+    pub fn file(&self, commit: ObjectId, path: &RelPath) -> MaybeText {
+        self.blob(self.entry(commit, path)?)
+    }
+
+    /// A step's file in a commit. `path` is `None` outside the workspace.
+    pub fn committed_text(
+        &self,
+        commit: ObjectId,
+        path: Option<&RelPath>,
+        range: Option<Range>,
+    ) -> CommittedText {
+        let text = path.ok_or(NoText::Outside).and_then(|path| self.file(commit, path));
+        CommittedText { commit: commit.to_string(), text, range }
+    }
+
+    /// Whether the repository now has what a binding was made without.
+    pub(crate) fn has_received(&self, awaited: &Awaited) -> bool {
+        match awaited {
+            Awaited::Claim(revision) | Awaited::Revision(revision) => {
+                self.revision(revision).is_some()
+            }
+            Awaited::Object(id) => id.parse().is_ok_and(|id| self.has(id)),
+        }
+    }
+
+    /// The blob at a path. Symlinks are followed for as long as they stay in the workspace.
+    pub fn entry(&self, commit: ObjectId, path: &RelPath) -> Result<ObjectId, NoText> {
+        let key = (commit, path.clone());
+        self.caches.entries.get(&key).map_or_else(
+            || {
+                self.find_entry(commit, path)
+                    .inspect(|blob| self.caches.entries.put(key, *blob, 192 + path.as_str().len()))
+            },
+            Ok,
+        )
+    }
+
+    pub(super) fn find_entry(&self, commit: ObjectId, path: &RelPath) -> Result<ObjectId, NoText> {
+        let root = self
+            .repo
+            .find_commit(commit)
+            .ok()
+            .and_then(|commit| commit.tree_id().ok())
+            .ok_or(NoText::UnknownRevision)?
+            .detach();
+        let mut full = self.location.full(path);
+        'link: for _ in 0..SYMLINK_LIMIT {
+            let (mut tree, mut start) = (root, 0);
+            for name in full.split('/') {
+                let (before, after) = (&full[..start], &full[start + name.len()..]);
+                let listing = self.repo.find_tree(tree).map_err(|_| NoText::UnknownRevision)?;
+                let (kind, id) = listing
+                    .find_entry(name)
+                    .map(|entry| (entry.mode().kind(), entry.object_id()))
+                    .ok_or(NoText::NotInGit)?;
+                match kind {
+                    EntryKind::Tree => (tree, start) = (id, start + name.len() + 1),
+                    EntryKind::Commit => return Err(NoText::InSubmodule),
+                    EntryKind::Link => {
+                        let target = self.blob(id)?;
+                        let moved = RelPath::parse(&format!("{before}{}{after}", target.content()));
+                        let inside = |moved: &RelPath| {
+                            !target.content().starts_with('/')
+                                && moved.as_str().starts_with(&self.location.prefix)
+                        };
+                        full = moved.filter(inside).ok_or(NoText::Outside)?.to_string();
+                        continue 'link;
+                    }
+                    EntryKind::Blob | EntryKind::BlobExecutable => {
+                        return after.is_empty().then_some(id).ok_or(NoText::NotInGit);
+                    }
+                }
+            }
+            break;
+        }
+        Err(NoText::NotRegular)
+    }
+
+    pub fn blob(&self, id: ObjectId) -> MaybeText {
+        if let Some(text) = self.caches.blobs.get(&id).filter(|_| self.has(id)) {
+            return Ok(text);
+        }
+        let text = Text::from_bytes(self.bytes(id, SOURCE_LIMIT)?)?;
+        if text.content().len() < LFS_POINTER_LIMIT && text.content().starts_with(LFS_POINTER) {
+            return Err(NoText::InLfs);
+        }
+        self.caches.blobs.put(id, text.clone(), text.content().len());
+        Ok(text)
+    }
+
+    /// A blob, unless its header says that it is past the limit.
+    pub fn bytes(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>, NoText> {
+        let header = self
+            .has(id)
+            .then(|| self.repo.find_header(id).ok())
+            .flatten()
+            .ok_or(NoText::UnknownRevision)?;
+        if header.size() > limit {
+            return Err(NoText::TooLarge);
+        }
+        Ok(self.repo.find_blob(id).map_err(|_| NoText::Unreadable)?.take_data())
+    }
+
+    /// The blob that the index has at a path.
+    pub(crate) fn staged(&self, path: &RelPath) -> Option<ObjectId> {
+        let index = self.repo.try_index().ok()??;
+        Some(index.entry_by_path(self.location.full(path).as_str().into())?.id)
+    }
+
+    /// Whether the index has this file, or any below this folder. An unreadable index has all.
+    pub fn tracks(&self, path: &RelPath) -> bool {
+        let full = self.location.full(path);
+        self.repo.index_or_empty().map_or(true, |index| {
+            index.entry_index_by_path(full.as_str().into()).is_ok()
+                || index.path_is_directory(full.as_str().into())
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! Which files differ from a commit. No filter driver or monitor runs, and nothing is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::AtomicBool;
+
+use debrief_model::error::Result;
+use debrief_model::trace::layout::DEBRIEF;
+use debrief_system::failure::Failed;
+use gix::bstr::{BStr, BString};
+use gix::index::entry::{Mode, Stage};
+use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
+use gix::status::plumbing::index_as_worktree::{Change, Context, EntryStatus, Options, Recorder};
+use gix::worktree::stack::state::attributes::Source;
+use gix::{ObjectId, Repository};
+
+use super::Git;
+
+/// Both lists are sorted, start from the root of the work tree, and leave out every `.debrief/`.
+impl Git<'_> {
+    /// The tracked files that differ between `commit` and the index, or between that and the disk.
+    pub fn changed_files(&self, commit: ObjectId) -> Result<Vec<String>> {
+        self.list(|repo| tracked_changes(repo, commit))
+    }
+
+    /// The files that git neither tracks nor ignores. Other repositories are not entered.
+    pub fn untracked_files(&self) -> Result<Vec<String>> {
+        self.list(untracked)
+    }
+
+    fn list(
+        &self,
+        find: impl FnOnce(&Repository) -> gix::Result<BTreeSet<BString>>,
+    ) -> Result<Vec<String>> {
+        // The configuration is trusted for its lists of ignores and attributes. `unstaged` is the
+        // only code here that converts a file, and it drops the drivers.
+        let work_tree = &self.location.work_tree;
+        let repo = super::options().open(work_tree).cannot("open the repository at", work_tree)?;
+        let paths = find(&repo).cannot("read the status of", work_tree)?;
+        let paths = paths.iter().map(BString::to_string);
+        Ok(paths.filter(|path| !path.split('/').any(|part| part == DEBRIEF)).collect())
+    }
+}
+
+fn tracked_changes(repo: &Repository, commit: ObjectId) -> gix::Result<BTreeSet<BString>> {
+    let index = repo.index_or_empty()?;
+    let mut paths = unstaged(repo, &index)?;
+    paths.extend(staged(repo, &index, repo.find_commit(commit)?.tree_id()?.detach())?);
+    Ok(paths)
+}
+
+fn untracked(repo: &Repository) -> gix::Result<BTreeSet<BString>> {
+    use gix::dir::entry::{Kind, Status};
+    use gix::dir::walk::{EmissionMode, delegate::Collect};
+
+    let options = repo.dirwalk_options()?.emit_untracked(EmissionMode::Matching);
+    let (index, mut found) = (repo.index_or_empty()?, Collect::default());
+    repo.dirwalk(&index, None::<&BStr>, &AtomicBool::new(false), options, &mut found)?;
+    let entries = found.unorded_entries.into_iter().map(|(entry, _)| entry);
+    let files = entries.filter(|entry| {
+        entry.status == Status::Untracked
+            && matches!(entry.disk_kind, Some(Kind::File | Kind::Symlink))
+    });
+    Ok(files.map(|entry| entry.rela_path).collect())
+}
+
+/// Unlike gix's own comparison, this trusts the index's tree cache and takes a sparse index.
+fn staged(
+    repo: &Repository,
+    index: &gix::index::State,
+    tree: ObjectId,
+) -> gix::Result<Vec<BString>> {
+    if index.tree().is_some_and(|cached| cached.num_entries.is_some() && cached.id == tree) {
+        return Ok(Vec::new());
+    }
+    let mut committed = files_of(repo, tree, "".into())?;
+    let mut paths = Vec::new();
+    let mut compare = |path: BString, file| {
+        if committed.remove(&path) != Some(file) {
+            paths.push(path);
+        }
+    };
+    for entry in index.entries() {
+        let path = entry.path(index);
+        if entry.mode.is_sparse() {
+            files_of(repo, entry.id, path)?
+                .into_iter()
+                .for_each(|(path, file)| compare(path, file));
+        } else if matches!(entry.stage(), Stage::Unconflicted | Stage::Ours) {
+            compare(path.to_owned(), (entry.mode, entry.id));
+        }
+    }
+    paths.extend(committed.into_keys());
+    Ok(paths)
+}
+
+fn files_of(
+    repo: &Repository,
+    tree: ObjectId,
+    prefix: &BStr,
+) -> gix::Result<BTreeMap<BString, (Mode, ObjectId)>> {
+    let listed = repo.index_from_tree(&tree)?;
+    let files = listed.entries().iter();
+    Ok(files
+        .map(|file| ([&**prefix, file.path(&listed)].concat().into(), (file.mode, file.id)))
+        .collect())
+}
+
+fn unstaged(repo: &Repository, index: &gix::index::State) -> gix::Result<BTreeSet<BString>> {
+    let Some(work_tree) = repo.workdir() else {
+        return Ok(BTreeSet::new());
+    };
+    let mut conversion = gix::filter::Pipeline::options(repo)?;
+    conversion.drivers.clear();
+    conversion.crlf_roundtrip_check = gix::filter::plumbing::pipeline::CrlfRoundTripCheck::Skip;
+    let mut attributes = repo.attributes_only(index, Source::WorktreeThenIdMapping)?;
+    let mut changes = Recorder::default();
+    gix::status::plumbing::index_as_worktree(
+        index,
+        work_tree,
+        &mut changes,
+        FastEq,
+        SkipSubmodules,
+        repo.objects.clone().into_arc().map_err(gix::Error::from_error)?,
+        &mut gix::progress::Discard,
+        Context {
+            pathspec: gix::pathspec::Search::from_specs([], None, work_tree)?,
+            stack: (*attributes).clone(),
+            filter: gix::filter::plumbing::Pipeline::new(
+                Default::default(),
+                repo.object_hash(),
+                conversion,
+            ),
+            should_interrupt: &AtomicBool::new(false),
+        },
+        Options {
+            fs: repo.filesystem_options()?,
+            stat: repo.stat_options()?,
+            ..Options::default()
+        },
+    )?;
+
+    let mut filter = attributes.selected_attribute_matches(["filter"]);
+    let mut paths = BTreeSet::new();
+    for record in changes.records {
+        let is_change = match record.status {
+            EntryStatus::NeedsUpdate(_) => false,
+            // Without its driver, a filtered file (LFS, git-crypt) never equals its blob.
+            // Its size is all that there is to go by; git zeroes that in the index when in doubt.
+            EntryStatus::Change(Change::Modification { executable_bit_changed: false, .. }) => {
+                attributes.at_entry(record.relative_path, None)?.matching_attributes(&mut filter);
+                let is_filtered =
+                    filter.iter_selected().any(|found| found.assignment.state.as_bstr().is_some());
+                let on_disk =
+                    work_tree.join(gix::path::from_bstr(record.relative_path)?).symlink_metadata();
+                let size = record.entry.stat.size;
+                !is_filtered || (size != 0 && !on_disk.is_ok_and(|file| file.len() as u32 == size))
+            }
+            _ => true,
+        };
+        if is_change {
+            paths.insert(record.relative_path.to_owned());
+        }
+    }
+    Ok(paths)
+}
+
+/// No step in a submodule can be pinned, so what its work tree holds does not matter.
+#[derive(Clone)]
+struct SkipSubmodules;
+
+impl SubmoduleStatus for SkipSubmodules {
+    type Output = ();
+
+    fn status(&mut self, _: &gix::index::Entry, _: &BStr) -> gix::Result<Option<()>> {
+        Ok(None)
+    }
+}

@@ -1,0 +1,29 @@
+//! Which workspace a folder is in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use debrief_model::error::{Error, ErrorKind, Result};
+use debrief_model::trace::layout::DEBRIEF;
+
+/// The nearest folder that holds `.debrief/`, never above the root of the git work tree; failing
+/// that, that root; failing that, `folder` itself.
+pub fn find_root(folder: &str) -> Result<PathBuf> {
+    if !Path::new(folder).is_absolute() {
+        return Err(Error::new(
+            ErrorKind::InvalidRequest,
+            format!("the workspace `{folder}` is not an absolute path"),
+        )
+        .hint("Give the whole path of the workspace, or of a folder in it."));
+    }
+    let absent = |cause: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::NotFound, format!("cannot work in {folder}: {cause}"))
+            .hint("Name a folder that exists.")
+    };
+    let start = fs::canonicalize(folder).map_err(|cause| absent(&cause))?;
+    if !start.is_dir() {
+        return Err(absent(&"it is not a folder"));
+    }
+    let is_root = |folder: &&Path| folder.join(DEBRIEF).is_dir() || folder.join(".git").exists();
+    Ok(start.ancestors().find(is_root).unwrap_or(&start).to_owned())
+}

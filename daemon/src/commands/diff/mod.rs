@@ -1,0 +1,158 @@
+//! `diff`, `diff.trace` and `diff.refs`: comparing the versions of a source.
+
+mod refs;
+
+use std::collections::{BTreeMap, HashMap};
+
+use debrief_model::diff::{self, patch};
+use debrief_model::error::Result;
+use debrief_model::shown::{ShownSide, Source};
+use debrief_model::trace::Event;
+use debrief_model::warning::{self, Code, Warning};
+use debrief_model::words::short;
+use debrief_proto::diff::{Diff, DiffSide, DiffStep, DiffTrace, FileDiff, TraceDiff};
+use debrief_repo::context::WorkspaceContext;
+use debrief_repo::resolve::Resolver;
+use debrief_repo::view::TraceView;
+
+use super::Call;
+use super::resolve::{require_code, uri};
+use crate::wire::ToWire;
+pub(crate) use refs::diff_refs;
+
+pub(crate) fn diff(call: &Call<'_>, request: Diff) -> Result<FileDiff> {
+    let (view, event) = call.open(&request.workspace)?.step(&request.trace, &request.step)?;
+    of_step(&view, &Resolver::new(&view), &event)
+}
+
+/// The frozen sides of a diff step, or authored against workspace for any other.
+pub(super) fn of_step(
+    view: &TraceView,
+    resolver: &Resolver<'_>,
+    event: &Event,
+) -> Result<FileDiff> {
+    let shown = require_code(view, resolver, event)?;
+    let (working, step) = against_workspace(resolver, event, &shown.shown);
+    Ok(match shown.left {
+        Some(left) => compare(&view.context, left, shown.shown, vec![step]),
+        None => compare(&view.context, shown.shown, working, vec![step]),
+    })
+}
+
+/// Each authored version of each file, against its working file.
+pub(crate) fn diff_trace(call: &Call<'_>, request: DiffTrace) -> Result<TraceDiff> {
+    let view = call.open(&request.workspace)?.view(Some(&request.trace))?;
+    let resolver = Resolver::new(&view);
+    let mut groups: Vec<(ShownSide, ShownSide, Vec<DiffStep>)> = Vec::new();
+    let (mut positions, mut newest) = (HashMap::new(), BTreeMap::new());
+    for event in view.file.code_steps() {
+        let authored = resolver.show(event).map(|step| step.shown);
+        let Some(authored) = authored.filter(|side| !side.reference.is_revision()) else {
+            continue;
+        };
+        let (working, step) = against_workspace(&resolver, event, &authored);
+        let (name, text) =
+            (authored.name().to_owned(), authored.known_text().map(|text| text.id()));
+        let position = *positions.entry((name.clone(), text)).or_insert(groups.len());
+        if text.is_some() {
+            newest.insert(name, position);
+        }
+        match groups.get_mut(position) {
+            Some((first, _, steps)) => {
+                first.share_doubts(authored);
+                steps.push(step);
+            }
+            None => groups.push((authored, working, vec![step])),
+        }
+    }
+    let files =
+        groups.into_iter().map(|(left, right, steps)| compare(&view.context, left, right, steps));
+    let files: Vec<_> = files.collect();
+    Ok(TraceDiff {
+        patch: newest.values().map(|position| &*files[*position].patch).collect(),
+        files,
+    })
+}
+
+/// A step's working file, and what became of its lines there.
+fn against_workspace(
+    resolver: &Resolver<'_>,
+    event: &Event,
+    authored: &ShownSide,
+) -> (ShownSide, DiffStep) {
+    let (text, lines_changed) =
+        (authored.working_text(resolver), authored.drift(resolver).lines_changed);
+    let moved = authored.known_text().zip(text.as_ref().ok()).filter(|_| lines_changed);
+    let step = DiffStep {
+        index: event.index,
+        id: event.id.clone(),
+        range: authored.range.to_wire(),
+        lines_changed,
+        moved_to: moved.and_then(|(old, new)| diff::moved_to(old, authored.range, new)).to_wire(),
+    };
+    let mut working = ShownSide::of_file(&authored.reference, text, None);
+    if working.is_absent()
+        && authored.known_text().is_some()
+        && !authored.is_absent()
+        && event.left.is_none()
+    {
+        let message =
+            format!("{} is gone from the workspace: it was deleted or moved.", authored.name());
+        working.warnings.push(Warning::new(Code::FileGone, message));
+    }
+    (working, step)
+}
+
+/// Where a side is not known, there are no hunks: its warnings say why.
+fn compare(
+    context: &WorkspaceContext,
+    left: ShownSide,
+    right: ShownSide,
+    steps: Vec<DiffStep>,
+) -> FileDiff {
+    let mut answer = FileDiff {
+        left: describe(context, &left),
+        right: describe(context, &right),
+        lines_changed: steps.iter().any(|step| step.lines_changed),
+        steps,
+        ..FileDiff::default()
+    };
+    let is_known = !left.confidence().is_missing() && !right.confidence().is_missing();
+    let mut warnings = left.warnings;
+    warning::add_new(&mut warnings, right.warnings.into_iter().chain(context.backlog_warning()));
+    answer.warnings = warnings.to_wire();
+    if !is_known {
+        return answer;
+    }
+    let changes = diff::changes(&answer.left.content, &answer.right.content);
+    answer.hunks = diff::hunks(&answer.left.content, &answer.right.content, &changes).to_wire();
+    // Like git's own patches, it then applies from any folder that is above the file.
+    let prefix = context.repository.as_ref().map_or("", |repository| &repository.location.prefix);
+    let [old, new] = [&answer.left, &answer.right].map(|side| patch::File {
+        path: format!("{prefix}{}", side.path),
+        content: side.exists.then_some(&side.content),
+    });
+    answer.patch = patch::write(&old, &new, &changes);
+    answer
+}
+
+fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
+    let text = side.known_text().filter(|_| !side.is_absent());
+    let label = match (side.source, side.commit.as_deref().map(short)) {
+        _ if side.confidence().is_missing() => "Unknown".to_owned(),
+        (Source::Git, Some(commit)) if side.is_pinned => format!("Pinned ({commit})"),
+        (Source::Git, Some(commit)) => format!("Commit {commit}"),
+        (Source::Git, None) => "Pinned".to_owned(),
+        (Source::Snapshot, _) => "Snapshot".to_owned(),
+        (Source::Workspace, _) => "Workspace".to_owned(),
+    };
+    DiffSide {
+        label,
+        source: side.source.to_wire(),
+        confidence: side.confidence().to_wire(),
+        uri: uri(&context.root, side),
+        path: side.name().to_owned(),
+        exists: text.is_some(),
+        content: text.map(|text| text.content().to_owned()).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,113 @@
+//! What an export may hold: authored lines near a highlight, and nothing that git ignores.
+
+mod permalink;
+
+use std::collections::BTreeSet;
+
+use debrief_model::error::{Error, ErrorKind, Result};
+use debrief_model::path::RelPath;
+use debrief_model::shown::{ShownSide, Source, Texts};
+use debrief_model::text::{Range, Text};
+use debrief_model::warning::{Code, Warning};
+use debrief_proto::diff::FileDiff;
+use debrief_proto::exchange::{Export, Exported, ExportedCode, ExportedDiff, ExportedStep};
+use debrief_proto::trace::{Step, TraceInfo};
+use debrief_repo::resolve::Resolver;
+
+use super::{describe, diff};
+use crate::commands::Call;
+use crate::wire::ToWire;
+use permalink::Forge;
+
+/// How many lines are given on each side of a highlight, unless the request says.
+const CONTEXT: u32 = 3;
+const CODE_LIMIT: usize = 64 << 20;
+
+/// How much of a step's file is wanted.
+#[derive(Clone, Copy)]
+enum Extent {
+    /// The highlight, and this many lines on each side.
+    Around(u32),
+    WholeFile,
+}
+
+pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
+    let view = &call.open(&request.workspace)?.view(request.trace.as_deref())?;
+    let around = Extent::Around(request.context.unwrap_or(CONTEXT));
+    let extent = if request.whole_files { Extent::WholeFile } else { around };
+    let (trace, resolver) = (describe::trace(view), Resolver::new(view));
+    let forge = resolver.git().and_then(Forge::of);
+    let (mut steps, mut left_out, mut size) = (Vec::new(), BTreeSet::new(), 0);
+    for (event, step) in view.file.events.iter().zip(trace.steps) {
+        let mut entry =
+            ExportedStep { step: Step { extra: Default::default(), ..step }, ..Default::default() };
+        if let Some((state, shown)) = entry.step.state.as_mut().zip(resolver.show(event)) {
+            let paths = event.references().filter_map(|reference| reference.path.as_ref());
+            let ignored: BTreeSet<_> = paths.filter(|path| resolver.is_ignored(path)).collect();
+            let mut warnings = shown.warnings();
+            // That one is about this machine's store, and names its paths.
+            warnings.retain(|warning| warning.code != Code::SnapshotDamaged);
+            warnings.extend(ignored.iter().copied().map(ignored_warning));
+            state.warnings = warnings.to_wire();
+            // A missing step would be shown the working file, which its author may never have seen.
+            if ignored.is_empty() && !shown.confidence().is_missing() {
+                if event.left.is_some() {
+                    let FileDiff { left, right, hunks, .. } =
+                        diff::of_step(view, &resolver, event)?;
+                    entry.diff = Some(ExportedDiff { left: left.label, right: right.label, hunks });
+                } else {
+                    add_code(&mut entry, &shown.shown, forge.as_ref(), extent);
+                }
+            }
+            left_out.extend(ignored);
+        }
+        size += weight(&entry);
+        if size > CODE_LIMIT {
+            let cause =
+                format!("the code of {} is past the limit of 64 MiB for an export", view.name());
+            return Err(
+                Error::new(ErrorKind::TooLarge, cause).hint("Export fewer lines with `--context`.")
+            );
+        }
+        steps.push(entry);
+    }
+    Ok(Exported {
+        info: TraceInfo { warnings: Vec::new(), ..trace.info },
+        summary: trace.summary,
+        agent: trace.metadata.get("agent").and_then(|agent| agent.as_str()).map(str::to_owned),
+        problems: trace.problems,
+        warnings: left_out.into_iter().map(|path| ignored_warning(path).to_wire()).collect(),
+        steps,
+    })
+}
+
+fn add_code(entry: &mut ExportedStep, side: &ShownSide, forge: Option<&Forge<'_>>, extent: Extent) {
+    let Some(text) = side.known_text() else { return };
+    entry.code = Some(excerpt(text, side.range, extent));
+    if let (Source::Git, Some(commit), Some(path)) =
+        (side.source, &side.commit, &side.reference.path)
+    {
+        entry.permalink = forge.and_then(|forge| forge.link(commit, path, side.range, text));
+    }
+}
+
+fn excerpt(text: &Text, highlight: Option<Range>, extent: Extent) -> ExportedCode {
+    let (start_line, end_line) = match (extent, highlight) {
+        (Extent::WholeFile, _) => (1, u32::MAX),
+        (Extent::Around(_), None) => (1, 0),
+        (Extent::Around(more), Some(range)) => {
+            (range.start_line.saturating_sub(more).max(1), range.end_line.saturating_add(more))
+        }
+    };
+    let lines = text.highlighted(Some(Range::lines(start_line, end_line)));
+    ExportedCode { first_line: start_line, lines: lines.map(str::to_owned).collect() }
+}
+
+fn weight(entry: &ExportedStep) -> usize {
+    let hunks = entry.diff.iter().flat_map(|diff| &diff.hunks).flat_map(|hunk| &hunk.lines);
+    hunks.chain(entry.code.iter().flat_map(|code| &code.lines)).map(|line| line.len() + 1).sum()
+}
+
+fn ignored_warning(path: &RelPath) -> Warning {
+    Warning::new(Code::IgnoredByGit, format!("git ignores {path}, so its text is left out."))
+}

@@ -1,0 +1,156 @@
+//! Deleting every stored copy of a file that should never have been captured.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use debrief_model::digest::ContentId;
+use debrief_model::error::Result;
+use debrief_model::manifest::{Record, Scope, Subject};
+use debrief_model::path::RelPath;
+use debrief_model::warning::{Code, Warning};
+use debrief_proto::upkeep::Purged;
+use debrief_repo::store::Lock;
+use debrief_repo::{bundle, source};
+use debrief_system::disk;
+use debrief_system::failure::Failed;
+
+use super::Maintenance;
+use super::delete::Deleter;
+use super::inventory::Inventory;
+use crate::config::CAPTURE_EXCLUDE;
+use crate::wire::ToWire;
+
+impl Maintenance<'_> {
+    pub(super) fn purge(&self, path: &RelPath, exclude: bool, dry_run: bool) -> Result<Purged> {
+        let is_excluded = || self.daemon.config.excluded().is_match(path.as_str());
+        if exclude && !dry_run && !is_excluded() {
+            self.exclude(path)?;
+        }
+        self.settle();
+        self.context.store.flush()?;
+        let mut inventory = self.inventory()?;
+        let mut purged = Purged {
+            path: path.to_string(),
+            excluded: exclude || is_excluded(),
+            ..Purged::default()
+        };
+        let mut deleter = Deleter::new(dry_run);
+        let changed = self.paused(|| {
+            self.refresh(&mut inventory)?;
+            let changed =
+                self.remove_from_manifests(path, &inventory, &mut deleter, &mut purged)?;
+            if !dry_run {
+                self.clear_bundles(&mut inventory, &mut deleter)?;
+            }
+            Ok(changed)
+        })?;
+        if !dry_run {
+            // All that nothing names goes, since a purge or capture that was cut short may have left it.
+            self.delete_unneeded_texts(&mut inventory, &mut deleter)?;
+            for part in self.folder().parts().filter(|part| part.exists()) {
+                disk::sync_folder(&part).cannot("sync", &part)?;
+            }
+            changed.iter().for_each(|subject| self.invalidate(subject));
+        }
+        purged.traces = changed.iter().map(|subject| subject.path.to_string()).collect();
+        purged.traces.sort();
+        purged.traces.dedup();
+        purged.warnings = self.other_copies(path, dry_run).to_wire();
+        Ok(purged)
+    }
+
+    fn exclude(&self, path: &RelPath) -> Result<()> {
+        let config = &self.daemon.config;
+        let mut patterns = config.value(&CAPTURE_EXCLUDE)?.as_array().cloned().unwrap_or_default();
+        patterns.push(format!("/{}", globset::escape(path.as_str())).into());
+        config.set("capture.exclude", patterns.into()).map(drop)
+    }
+
+    /// Takes the file's texts out of every manifest, whatever name they have there.
+    fn remove_from_manifests(
+        &self,
+        path: &RelPath,
+        inventory: &Inventory,
+        deleter: &mut Deleter,
+        purged: &mut Purged,
+    ) -> Result<Vec<Subject>> {
+        let (mut purged_ids, mut changed, mut twins) =
+            (HashSet::new(), Vec::new(), BTreeSet::new());
+        for (done, (subject, summary)) in inventory.traces().enumerate() {
+            self.progress("Looking for copies", done, inventory.summaries.len());
+            let is_meant = self.matcher(path, &subject.scope);
+            purged_ids
+                .extend(summary.by_path.iter().filter(|(own, _)| is_meant(own)).map(|(_, id)| *id));
+        }
+        // Every file that a diff adds or deletes has this on its other side.
+        purged_ids.remove(&ContentId::of(b""));
+        purged.texts = purged_ids.len();
+        let holders = inventory.traces().filter(|(_, summary)| {
+            summary.texts.keys().chain(summary.files.values()).any(|id| purged_ids.contains(id))
+        });
+        let holders: Vec<_> = holders.map(|(subject, _)| subject).collect();
+        let rewrite = |(): &(), subject: &&Subject, _: &mut Deleter, lock: Option<&Lock>| {
+            let is_meant = self.matcher(path, &subject.scope);
+            let mut records = self.context.store.records(subject.name())?;
+            for record in &mut records {
+                if let Record::Files(files) = record {
+                    files.retain(|_, id| !purged_ids.contains(id));
+                }
+                for side in record.sides_mut() {
+                    if side.purge(&purged_ids) {
+                        twins.extend(side.path.clone().filter(|own| !is_meant(own)));
+                    }
+                }
+            }
+            changed.push(Subject::clone(subject));
+            lock.map_or(Ok(()), |lock| {
+                self.context.store.replace_manifest(lock, subject.name(), &records)
+            })
+        };
+        self.in_locked_batches("Rewriting manifests", &holders, deleter, || Ok(()), rewrite)?;
+        purged.twins = twins.iter().map(RelPath::to_string).collect();
+        Ok(changed)
+    }
+
+    /// Tells whether a path in `scope` is `target` in this workspace, is inside it, or links to it.
+    fn matcher(&self, target: &RelPath, scope: &Scope) -> impl Fn(&RelPath) -> bool + use<> {
+        let target = format!("{}{target}", self.context.scope.workspace);
+        let (root, prefix) = (self.root_of(scope), scope.workspace.clone());
+        move |path| {
+            let linked = |root: &Path| RelPath::below(root, &source::locate(root, path).ok()?);
+            [Some(path.clone()), root.as_deref().and_then(linked)].iter().flatten().any(|path| {
+                RelPath::parse(&format!("{prefix}{path}")).is_some_and(|it| it.is_within(&target))
+            })
+        }
+    }
+
+    fn clear_bundles(&self, inventory: &mut Inventory, deleter: &mut Deleter) -> Result<()> {
+        let Some(store) = self.folder().check_format()? else {
+            return Ok(());
+        };
+        self.refresh(inventory)?;
+        let needed = self.needed(inventory);
+        for root in self.roots(inventory).keys() {
+            for bundle in bundle::OwnBundle::all(root, &store) {
+                let is_needed = |id| needed.contains(&id);
+                bundle.tidy(&|_| true, &is_needed, false, &mut |file| deleter.discard(file))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The copies that are someone else's to delete.
+    fn other_copies(&self, path: &RelPath, dry_run: bool) -> Vec<Warning> {
+        let in_git = self.context.git().is_some_and(|git| {
+            git.tracks(path) || git.head().is_some_and(|head| git.entry(head, path).is_ok())
+        });
+        let in_git = in_git.then(|| {
+            Warning::new(Code::InGit, format!("{path} is in git, which Debrief does not change."))
+        });
+        let copies = bundle::copies_of(&self.context.root, path, dry_run);
+        let copies = copies.into_iter().map(|copy| {
+            Warning::new(Code::ForeignCopy, format!("{copy} is not Debrief's to delete."))
+        });
+        in_git.into_iter().chain(copies).collect()
+    }
+}

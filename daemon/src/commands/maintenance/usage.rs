@@ -1,0 +1,43 @@
+//! What a store takes, and the damage that shows without reading its texts.
+
+use std::collections::{HashMap, HashSet};
+
+use debrief_model::error::Result;
+use debrief_model::warning::{Code, Warning};
+use debrief_proto::daemon::DiskUsage;
+use walkdir::WalkDir;
+
+use super::inventory::listing;
+use super::{Maintenance, count};
+
+impl Maintenance<'_> {
+    pub(in crate::commands) fn usage(&self) -> Result<(DiskUsage, Vec<Warning>)> {
+        let (folder, inventory) = (self.folder(), self.inventory()?);
+        let stored: HashSet<_> =
+            listing(&folder.blobs.folder)?.into_iter().filter_map(|(_, id)| id).collect();
+        let (mut sizes, mut plain_bytes) = (HashMap::new(), 0);
+        for id in inventory.summaries.values().flat_map(|summary| summary.texts.keys()) {
+            if stored.contains(id) {
+                plain_bytes += *sizes.entry(id).or_insert_with(|| folder.blobs.plain_size(*id));
+            }
+        }
+        let files = WalkDir::new(&folder.path).into_iter().flatten();
+        let files = files.filter_map(|entry| entry.metadata().ok()).filter(|it| it.is_file());
+        let stored_bytes = files.map(|file| file.len()).sum();
+
+        let damaged = self.context.store.damaged();
+        let shown = inventory.summaries.values().filter(|summary| summary.gone.is_none());
+        let shown: HashSet<_> = shown.flat_map(|summary| &summary.shown).collect();
+        let lost = shown.into_iter().filter(|id| !stored.contains(id) || damaged.contains(id));
+        let faults = [
+            (Code::ManifestDamaged, inventory.unreadable.len(), "manifest"),
+            (Code::SnapshotDamaged, lost.count(), "snapshot"),
+        ];
+        let warnings =
+            faults.into_iter().filter(|fault| fault.1 > 0).map(|(code, number, noun)| {
+                let what = count(number, noun);
+                Warning::new(code, format!("{what} cannot be read. Run `debriefctl doctor`."))
+            });
+        Ok((DiskUsage { stored_bytes, plain_bytes, texts: sizes.len() }, warnings.collect()))
+    }
+}

@@ -1,0 +1,79 @@
+//! What each socket method does: a file or folder for each command, and what several of them share.
+//!
+//! A command is a function of a [`Call`] and its request. `server::methods` lists them.
+
+pub(crate) mod check;
+pub(crate) mod comment;
+pub(crate) mod coverage;
+mod describe;
+pub(crate) mod diff;
+mod excerpt;
+pub(crate) mod export;
+mod hints;
+pub(crate) mod hook;
+pub(crate) mod import;
+pub(crate) mod maintenance;
+pub(crate) mod notify;
+pub(crate) mod pin;
+pub(crate) mod rebind;
+pub(crate) mod record;
+pub(crate) mod remove;
+pub(crate) mod replay;
+pub(crate) mod resolve;
+mod session;
+pub(crate) mod status;
+pub(crate) mod trace;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use debrief_chat::Replay;
+use debrief_model::error::Result;
+
+use crate::capture::{Listener, OpenedWorkspace, Workspaces};
+use crate::config::Config;
+use notify::{Audience, Notifier};
+
+/// Everything that commands share.
+pub(crate) struct Daemon {
+    pub(crate) config: Arc<Config>,
+    pub(crate) workspaces: Workspaces,
+    state_dir: PathBuf,
+    replay: Replay,
+    turn_starts: hook::TurnStarts,
+}
+
+/// What a command is given besides its request.
+pub(crate) struct Call<'a> {
+    pub(crate) daemon: &'a Daemon,
+    /// Tells the caller what is being done, how many units are done, and of how many.
+    pub(crate) progress: &'a dyn Fn(&str, u64, u64),
+}
+
+impl Daemon {
+    /// Starts watching the workspaces that were watched before. `audience` hears of their changes.
+    pub(crate) fn start(state_dir: PathBuf, config: Config, audience: Arc<dyn Audience>) -> Self {
+        let config = Arc::new(config);
+        let listeners = Box::new(move |root: &std::path::Path| -> Vec<Box<dyn Listener>> {
+            vec![
+                Box::new(comment::ThreadOpener),
+                Box::new(maintenance::DepartureRecorder),
+                Box::new(Notifier::new(root, audience.clone())),
+            ]
+        });
+        Self {
+            workspaces: Workspaces::restore(&state_dir, config.clone(), listeners),
+            replay: Replay::new(&state_dir),
+            turn_starts: hook::TurnStarts::default(),
+            state_dir,
+            config,
+        }
+    }
+}
+
+impl Call<'_> {
+    /// The workspace that a request names, which is watched from now on.
+    pub(crate) fn open(&self, folder: &str) -> Result<OpenedWorkspace> {
+        self.daemon.workspaces.open(folder)
+    }
+}

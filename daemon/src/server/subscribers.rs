@@ -1,0 +1,42 @@
+//! Who wants to hear of what.
+
+use std::sync::{Arc, Weak};
+
+use debrief_proto::event::TraceChanged;
+use parking_lot::Mutex;
+
+use super::peer::Peer;
+use crate::commands::notify::Audience;
+
+#[derive(Default)]
+pub(crate) struct Subscribers {
+    peers: Mutex<Vec<Weak<Peer>>>,
+}
+
+impl Subscribers {
+    pub(crate) fn subscribe(&self, peer: &Arc<Peer>, root: Option<String>) {
+        let mut peers = self.peers.lock();
+        let mut interests = peer.interests.lock();
+        if interests.is_empty() {
+            peers.retain(|peer| peer.strong_count() > 0);
+            peers.push(Arc::downgrade(peer));
+        }
+        if !interests.contains(&root) {
+            interests.push(root);
+        }
+    }
+}
+
+impl Audience for Subscribers {
+    fn publish(&self, root: &str, describe: &dyn Fn() -> TraceChanged) {
+        let follows = |peer: &Arc<Peer>| {
+            peer.interests.lock().iter().any(|own| own.as_deref().is_none_or(|own| own == root))
+        };
+        let followers: Vec<_> =
+            self.peers.lock().iter().filter_map(Weak::upgrade).filter(follows).collect();
+        if !followers.is_empty() {
+            let change = describe();
+            followers.iter().for_each(|peer| peer.notify(TraceChanged::METHOD, &change));
+        }
+    }
+}
