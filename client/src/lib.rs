@@ -8,13 +8,18 @@
 //! assert!(list.traces.iter().all(|trace| trace.path.ends_with(".jsonl")));
 //! # Ok::<(), debrief_client::proto::Error>(())
 //! ```
+//!
+//! The default feature `cli` adds `main`, which is `debriefctl`. Set `default-features = false` to
+//! leave out its terminal, syntax and MCP libraries.
 
+#[cfg(feature = "cli")]
 mod cli;
 mod connection;
 mod home;
 mod launch;
 mod platform;
 
+#[cfg(feature = "cli")]
 pub use cli::main;
 pub use connection::Client;
 pub use debrief_proto as proto;

@@ -3,9 +3,7 @@
 use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use interprocess::local_socket::{Stream, prelude::*};
 use rustix::process::{Pid, geteuid, test_kill_process};
@@ -40,16 +38,20 @@ pub(crate) fn process_exists(pid: u32) -> bool {
     pid.is_some_and(|pid| test_kill_process(pid).is_ok())
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn user_id() -> u32 {
     geteuid().as_raw()
 }
 
 /// Becomes another program. It returns only if that fails.
+#[cfg(feature = "cli")]
 pub(crate) fn replace_process(program: &Path) -> io::Error {
-    Command::new(program).exec()
+    use std::os::unix::process::CommandExt;
+    std::process::Command::new(program).exec()
 }
 
 /// Runs `read` with a standard input that gives `WouldBlock` where it would wait.
+#[cfg(feature = "cli")]
 pub(crate) fn without_waiting<T>(read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     rustix::io::ioctl_fionbio(io::stdin(), true)?;
     let result = read();

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::mem;
 
 use anstyle::{AnsiColor, Style};
 use debrief_proto::Warning;
-use textwrap::core::display_width;
+use textwrap::core::{Word, display_width};
 
 pub(super) const HEADING: Style = Style::new().bold();
 pub(super) const QUIET: Style = Style::new().dimmed();
@@ -127,11 +128,20 @@ pub(super) fn table<const N: usize>(out: &mut dyn Write, rows: &[[String; N]]) -
         let mut last = row[N - 1].clone();
         if display_width(&last) > room {
             let plain = anstream::adapter::strip_str(&last).to_string();
-            last = format!("{}…", textwrap::wrap(&plain, room - 1)[0]);
+            let options = textwrap::Options::new(room - 1)
+                .word_separator(textwrap::WordSeparator::Custom(unicode_words));
+            last = format!("{}…", textwrap::wrap(&plain, options)[0]);
         }
         writeln!(out, "{}", (text + &last).trim_end())?;
     }
     Ok(())
+}
+
+/// Splits where Unicode allows a line to end, except at hyphens, which `textwrap` deals with.
+fn unicode_words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let ends = unicode_linebreak::linebreaks(line).map(|(end, _)| end);
+    let ends = ends.filter(|end| *end == line.len() || !line[..*end].ends_with(['-', '\u{ad}']));
+    Box::new(ends.scan(0, |start, end| Some(Word::from(&line[mem::replace(start, end)..end]))))
 }
 
 /// The width of the terminal, if that is where standard output goes.
