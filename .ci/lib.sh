@@ -34,3 +34,12 @@ need_conda() {
   micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
   echo "$*" >"$prefix/.specs"
 }
+
+# Makes the folder $scratch, and keeps in it all that programs write under the home folder.
+# On exit it goes, along with a daemon that was started there. Install and build before calling it.
+use_scratch_home() {
+  scratch=$(mktemp -d)
+  export HOME=$scratch DEBRIEF_HOME=$scratch/state GIT_CONFIG_NOSYSTEM=1
+  unset "${!XDG_@}"
+  trap '"$DEBRIEF_BIN/debriefctl" -C / daemon stop >/dev/null || true; rm -rf "$scratch"' EXIT
+}
