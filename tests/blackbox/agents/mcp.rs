@@ -83,11 +83,23 @@ async fn a_mistake_comes_back_in_words_that_let_the_model_try_again() {
     model.call("record_start", json!({"name": "demo"})).await;
     for (arguments, cause) in [
         (json!({"trace": "demo", "path": "src/a.rs", "quote": "old 1"}), "src/a.rs:10 | old 10"),
-        (json!({"trace": "demo", "file": "src/a.rs"}), "unknown field `file`"),
+        (json!({"trace": "demo", "source": "src/a.rs"}), "unknown field `source`"),
+        (json!({"trace": "demo", "path": "src/a.rs", "file": "b"}), "duplicate field `path`"),
         (json!({"trace": "dmeo", "title": "x"}), "Did you mean `demo`?"),
     ] {
         let refusal = model.attempt("record_step", arguments).await.unwrap_err();
         assert!(refusal.contains(cause), "{refusal}");
     }
     assert_eq!(world.read(&World::trace_path("demo")), "");
+}
+
+#[tokio::test]
+async fn the_path_of_a_step_is_taken_under_its_other_names() {
+    let world = project();
+    let model = Model::connect(&world).await;
+    model.call("record_start", json!({"name": "demo"})).await;
+    for name in ["path", "file", "filePath"] {
+        let step = json!({"trace": "demo", "title": name, name: "src/a.rs", "startLine": 2});
+        assert_eq!(model.call("record_step", step).await["code"]["lines"], json!(["old 2"]));
+    }
 }

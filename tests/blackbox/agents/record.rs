@@ -42,16 +42,28 @@ fn each_step_is_exact_however_fast_the_edits_come_and_outlives_a_kill() {
 }
 
 #[test]
+fn the_path_is_taken_under_its_other_names_and_help_gives_one() {
+    let world = recording();
+    for option in ["--path", "--file", "--filePath"] {
+        record(&world, &[option, "src/b.rs", "--lines", "2"]).ok();
+        assert_eq!(events(&world).pop().unwrap()["filePath"], "src/b.rs");
+    }
+    record(&world, &["--path", "src/a.rs", "--file", "src/b.rs"]).fails(2);
+    let help = world.ctl(&["record", "step", "--help"]).ok();
+    assert!(help.contains("--path <PATH>") && !help.contains("--file"), "{help}");
+}
+
+#[test]
 fn writes_complete_events_and_closes_open_sections() {
     let world = recording();
     record(&world, &["--type", "sectionStart"]).ok();
     record(&world, &["--narration", "Words."]).ok();
-    record(&world.at("src"), &["--file", "b.rs"]).ok();
+    record(&world.at("src"), &["--path", "b.rs"]).ok();
     let shown =
-        record(&world, &["--file", "src/b.rs", "--lines", "2-3", "--risk", "security:Input"]);
+        record(&world, &["--path", "src/b.rs", "--lines", "2-3", "--risk", "security:Input"]);
     assert!(shown.ok().contains("2 |     let x = 1;"));
     world.write("src/a.rs", "changed\n");
-    record(&world, &["--file", "src/a.rs", "--left", "git:HEAD:src/a.rs"]).ok();
+    record(&world, &["--path", "src/a.rs", "--left", "git:HEAD:src/a.rs"]).ok();
     world.ctl(&["record", "end", "demo", "--summary", "All of it."]).ok();
 
     let events = events(&world);
@@ -87,7 +99,7 @@ fn a_quote_sets_the_range_whatever_the_line_endings() {
         ("src/windows.rs", "fn one() {\n    let x = 1;\n", (1, 2)),
         ("src/a.rs", "old 10\n", (10, 10)),
     ] {
-        piped(&world, &["record", "step", "demo", "--file", file, "--quote", "-"], quote).ok();
+        piped(&world, &["record", "step", "demo", "--path", file, "--quote", "-"], quote).ok();
         let range = events(&world).pop().unwrap()["range"].take();
         assert_eq!((&range["startLine"], &range["endLine"]), (&json!(lines.0), &json!(lines.1)));
     }
@@ -96,7 +108,7 @@ fn a_quote_sets_the_range_whatever_the_line_endings() {
 #[test]
 fn a_quote_that_is_not_one_match_lists_the_candidates() {
     let world = recording();
-    let refusal = |quote| record(&world, &["--file", "src/b.rs", "--quote", quote]).fails(1);
+    let refusal = |quote| record(&world, &["--path", "src/b.rs", "--quote", quote]).fails(1);
     let several = refusal("call(x);");
     assert!(
         several.contains("src/b.rs:3 | call(x);") && several.contains("src/b.rs:7 |"),
@@ -110,7 +122,7 @@ fn a_quote_that_is_not_one_match_lists_the_candidates() {
     assert!(refusal("a\na").contains("2 places"));
     assert_eq!(events(&world), [] as [Value; 0]);
 
-    record(&world, &["--file", "src/b.rs", "--quote", "a\na", "--lines", "2"]).ok();
+    record(&world, &["--path", "src/b.rs", "--quote", "a\na", "--lines", "2"]).ok();
     assert_eq!(events(&world)[0]["range"]["endLine"], 3);
 }
 
@@ -118,15 +130,15 @@ fn a_quote_that_is_not_one_match_lists_the_candidates() {
 fn a_step_that_would_mislead_is_refused() {
     let world = recording();
     for (options, cause) in [
-        (&["--file", "src/b.rs", "--lines", "8-9"][..], "has 8 lines"),
-        (&["--file", "src/b.rs", "--lines", "0"], "count from 1"),
-        (&["--file", "src/b.rs", "--lines", "3-2"], "before"),
-        (&["--file", "src/b.rs", "--quote", " \n"], "blank"),
-        (&["--file", "src/none.rs"], "does not exist"),
-        (&["--file", "../home/x"], "outside the workspace"),
-        (&["--file", "src/b.rs", "--left", "git:nowhere:src/b.rs"], "revision"),
+        (&["--path", "src/b.rs", "--lines", "8-9"][..], "has 8 lines"),
+        (&["--path", "src/b.rs", "--lines", "0"], "count from 1"),
+        (&["--path", "src/b.rs", "--lines", "3-2"], "before"),
+        (&["--path", "src/b.rs", "--quote", " \n"], "blank"),
+        (&["--path", "src/none.rs"], "does not exist"),
+        (&["--path", "../home/x"], "outside the workspace"),
+        (&["--path", "src/b.rs", "--left", "git:nowhere:src/b.rs"], "revision"),
         (&["--type", "highlightRange"], "needs"),
-        (&["--type", "say", "--file", "src/b.rs"], "shows no"),
+        (&["--type", "say", "--path", "src/b.rs"], "shows no"),
         (&["--type", "sectionend"], "sectionEnd"),
     ] {
         let refusal = record(&world, options).fails(1);
@@ -144,7 +156,7 @@ fn subscribers_follow_along() {
     let mut socket = world.socket();
     socket.call("subscribe", json!({"workspace": world.dir}));
     for count in 1..=3 {
-        record(&world, &["--file", "src/a.rs", "--lines", &count.to_string()]).ok();
+        record(&world, &["--path", "src/a.rs", "--lines", &count.to_string()]).ok();
         assert_eq!(socket.change(|change| change["info"]["steps"] == count)["name"], "demo");
     }
 }
@@ -159,7 +171,7 @@ fn every_step_shows_the_commit_that_the_agent_named() {
     );
     world.ctl(&["record", "start", "demo", "--commit", "HEAD"]).ok();
     for quote in ["old 2", "old 9"] {
-        record(&world, &["--file", "src/a.rs", "--quote", quote]).ok();
+        record(&world, &["--path", "src/a.rs", "--quote", quote]).ok();
     }
     world.commit("later");
     assert_eq!(highlighted(&world.resolve("demo", "e1")), "old 2");

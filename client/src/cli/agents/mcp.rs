@@ -86,6 +86,7 @@ arguments! {
         /// Two to four plain sentences: why this code is as it is.
         narration: Option<String>,
         /// The file to show, relative to the project. Leave it out for a step of words alone.
+        #[serde(alias = "file", alias = "filePath")]
         path: Option<String>,
         /// The code to highlight, copied exactly from the file. Prefer this to line numbers.
         quote: Option<String>,

@@ -49,18 +49,18 @@ pub(in crate::cli) struct Step {
     #[arg(long, allow_hyphen_values = true)]
     narration: Option<String>,
     /// The source to show
-    #[arg(long, value_name = "PATH")]
-    file: Option<String>,
+    #[arg(long, aliases = ["file", "filePath"])]
+    path: Option<String>,
     /// Highlight the one place where the file has this text; - reads standard input
-    #[arg(long, value_name = "TEXT", requires = "file", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", requires = "path", allow_hyphen_values = true)]
     quote: Option<String>,
     /// Highlight these lines; with --quote, choose the match that starts in them
-    #[arg(long, value_name = "FIRST[-LAST]", requires = "file", value_parser = lines)]
+    #[arg(long, value_name = "FIRST[-LAST]", requires = "path", value_parser = lines)]
     lines: Option<Range>,
     /// Show a diff from this side: git:REV:PATH or workspace:PATH
     #[arg(long, value_name = "REF")]
     left: Option<String>,
-    /// The diff's new side; by default the working --file
+    /// The diff's new side; by default the working --path
     #[arg(long, value_name = "REF", requires = "left")]
     right: Option<String>,
     /// Flag a risk, such as security:"Parses untrusted input"; may be repeated
@@ -113,7 +113,7 @@ impl Step {
             kind: self.kind,
             title: self.title.unwrap_or_default(),
             narration: self.narration.unwrap_or_default(),
-            path: self.file,
+            path: self.path,
             quote,
             range: self.lines,
             left: self.left,
