@@ -220,6 +220,45 @@ fn saves_a_comment_on_the_step_that_it_was_typed_for() {
 }
 
 #[test]
+fn stays_on_a_step_that_is_reworded_or_given_other_lines() {
+    let [first, second] = two_steps();
+    let world = recorded(&[first.clone(), second.clone()]);
+    let terminal = play(&world);
+    terminal.press(RIGHT).shows(&["2/2", "About e2."]);
+    let (inserted, reworded) =
+        (step("e0", "a.txt", 5, 5), with(second, json!({"narration": "Reworded."})));
+    record(&world, &[inserted.clone(), first.clone(), reworded.clone()]);
+    terminal.shows(&["3/3", "Reworded.", " 80 ▌ old 80"]).hides("About e2.");
+
+    let moved = with(reworded, json!({"range": {"startLine": 20, "endLine": 20}}));
+    record(&world, &[moved, inserted, first]);
+    terminal.shows(&["1/3", "Reworded.", " 20 ▌ old 20"]);
+}
+
+#[test]
+fn saves_a_comment_on_the_second_of_two_equal_steps_after_an_insertion() {
+    let [twin, other] = two_steps();
+    let world = recorded(&[twin.clone(), twin.clone()]);
+    let terminal = play(&world);
+    terminal.press(RIGHT).shows(&["2/2"]).press("cThis one").shows(&["This one"]);
+    record(&world, &[other, twin.clone(), twin]);
+    terminal.press("\r").shows(&["Comment: This one", "3/3"]);
+    assert_eq!(comments(&world), [Value::Null, Value::Null, json!("This one")]);
+}
+
+#[test]
+fn saves_a_comment_on_a_step_that_was_reworded_meanwhile() {
+    let [first, second] = two_steps();
+    let world = recorded(&[first.clone(), second.clone()]);
+    let terminal = play(&world);
+    terminal.press("cWhy?").shows(&["Why?"]);
+    record(&world, &[second, with(first, json!({"title": "Retitled", "narration": "Reworded."}))]);
+    terminal.shows(&["Comment on Retitled"]);
+    terminal.press("\r").shows(&["Comment: Why?", "Reworded.", "2/2"]);
+    assert_eq!(comments(&world), [Value::Null, json!("Why?")]);
+}
+
+#[test]
 fn pins_after_asking_and_says_why_it_cannot() {
     let world = recorded(&two_steps());
     world.write("a.txt", "dirty\n");

@@ -5,7 +5,6 @@ use debrief_proto::resolve::Range;
 use debrief_proto::trace::{Problem, Risk, Step};
 
 use crate::cli::style;
-use crate::cli::traces::code;
 
 /// How a line of code stands out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,22 +29,9 @@ pub(super) fn opens_section(step: &Step) -> bool {
     step.kind == "sectionStart"
 }
 
-/// Whether a reader stops here. A section's marks are only headings, unless they say something.
-pub(super) fn is_stop(step: &Step) -> bool {
-    let is_mark = opens_section(step) || step.kind == "sectionEnd";
-    let is_bare = step.text.trim().is_empty() && step.comment.is_none() && step.risks.is_empty();
-    !is_mark || !is_bare || step.state.is_some()
-}
-
-/// A step's title, or the best that stands in for one. It is one line, and safe to print.
-pub(super) fn title(step: &Step) -> String {
-    let title = match (step.title.trim(), &step.path, step.text.trim().lines().next()) {
-        ("", Some(path), _) => return code::location(path, step.range),
-        ("", None, Some(words)) => textwrap::wrap(words, 60)[0].to_string(),
-        ("", None, None) => step.id.clone(),
-        (title, ..) => title.to_owned(),
-    };
-    style::line(&title.split_whitespace().collect::<Vec<_>>().join(" "))
+/// A step's label, safe to print.
+pub(super) fn label(step: &Step) -> String {
+    style::line(&step.label)
 }
 
 /// `security: reads the token`.

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use debrief_proto::Warning;
 use debrief_proto::resolve::{Confidence, Resolved, Source};
 use debrief_proto::trace::{TraceInfo, TraceState};
+use debrief_proto::{Level, Warning};
 
 use crate::cli::style::{self, paint};
 
@@ -44,24 +44,26 @@ pub(in crate::cli) fn of(answer: &Resolved) -> String {
 }
 
 /// A source's label and a confidence, in colour.
-pub(in crate::cli) fn labelled(label: &str, level: Confidence) -> String {
-    let (word, colour) = confidence(level);
+pub(in crate::cli) fn labelled(label: &str, certainty: Confidence) -> String {
+    let (word, colour) = confidence(certainty);
     format!("{} {}", paint(style::QUIET, format!("{} ·", style::line(label))), paint(colour, word))
 }
 
-/// An answer's warnings, as loud as its confidence calls for.
+/// An answer's notes and warnings. The warnings take the colour of a doubtful confidence.
 pub(in crate::cli) fn warnings(
     out: &mut dyn Write,
     indent: &str,
-    level: Confidence,
+    confidence: Confidence,
     warnings: &[Warning],
 ) -> io::Result<()> {
-    let (label, body) = match level {
-        Confidence::Exact => (paint(style::DOUBT, "warning:"), Style::new()),
-        Confidence::Inferred => (paint(style::QUIET, "note:"), style::QUIET),
-        _ => (paint(style::BAD, "warning:"), style::DOUBT),
-    };
     warnings.iter().try_for_each(|warning| {
+        let (label, body) = match warning.level {
+            Level::Note => (paint(style::QUIET, "note:"), style::QUIET),
+            _ if confidence < Confidence::Suspect => {
+                (paint(style::DOUBT, "warning:"), Style::new())
+            }
+            _ => (paint(style::BAD, "warning:"), style::DOUBT),
+        };
         style::paragraph(out, &format!("{indent}{label} "), body, &warning.message)
     })
 }

@@ -8,7 +8,7 @@ use anstyle::Style;
 use debrief_proto::diff::{Diff, FileDiff};
 use debrief_proto::resolve::{Confidence, Mode, Resolve};
 use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
-use debrief_proto::{Error, ErrorKind, Warning};
+use debrief_proto::{Error, ErrorKind, Level, Warning};
 
 use super::resolve::View;
 use super::{badge, code, list};
@@ -46,10 +46,10 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
             for step in &chosen {
                 excerpts.push(excerpt(context, &trace, step, &arguments.view, &mut noted)?);
             }
-            // A rewrite between the calls above would put one step's words over another's code.
+            // A step that was edited between the calls above would have old words over new code.
             let now = context
                 .call(&GetTrace { workspace: workspace.clone(), trace: Some(path.clone()) })?;
-            if !begins(&now.steps, &trace.steps) {
+            if !are_unedited(&now.steps, &trace.steps) {
                 trace = now;
                 continue;
             }
@@ -71,19 +71,20 @@ pub(in crate::cli) fn address(trace: &Trace) -> String {
     Path::new(&trace.workspace).join(&trace.info.path).to_string_lossy().into_owned()
 }
 
-fn begins(now: &[Step], before: &[Step]) -> bool {
-    now.len() >= before.len() && now.iter().zip(before).all(|(a, b)| is_same_step(a, b))
-}
-
-/// Whether two steps say the same about the same lines, whatever their ids and positions.
-pub(in crate::cli) fn is_same_step(a: &Step, b: &Step) -> bool {
-    (&a.kind, &a.path, a.range, &a.title, &a.narration, &a.extra)
-        == (&b.kind, &b.path, b.range, &b.title, &b.narration, &b.extra)
+/// Whether a later reading still has these steps, with the words and lines that they had.
+fn are_unedited(now: &[Step], before: &[Step]) -> bool {
+    let is_unedited = |(a, b): (&Step, &Step)| {
+        (&a.identity, &a.kind, &a.path, a.range, &a.title, &a.narration, &a.extra)
+            == (&b.identity, &b.kind, &b.path, b.range, &b.title, &b.narration, &b.extra)
+    };
+    now.len() >= before.len() && now.iter().zip(before).all(is_unedited)
 }
 
 fn find<'a>(context: &mut Context, trace: &'a Trace, name: &str) -> Result<&'a Step> {
     let position = name.strip_prefix('@').and_then(|number| number.parse::<usize>().ok());
-    let named = |step: &&Step| position.map_or(step.id == name, |index| step.index == index);
+    let named = |step: &&Step| {
+        step.identity == name || position.map_or(step.id == name, |index| step.index == index)
+    };
     if let [step] = trace.steps.iter().filter(named).collect::<Vec<_>>()[..] {
         return Ok(step);
     }
@@ -102,7 +103,7 @@ pub(in crate::cli) fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve 
 }
 
 /// A step's code, ready to print. A step that cannot be shown says why, and the rest still are.
-/// The reason for an inferred step is given once on a page; `noted` holds those given so far.
+/// Each note is given once on a page; `noted` holds those given so far.
 fn excerpt(
     context: &mut Context,
     trace: &Trace,
@@ -114,15 +115,15 @@ fn excerpt(
     if step.state.is_none() {
         return Ok(out);
     }
-    let request = request(trace, &format!("@{}", step.index), view.mode());
+    let request = request(trace, &step.identity, view.mode());
     let written = if step.kind == "showDiff" && view.mode() == Mode::Authored {
         let Resolve { workspace, trace, step, .. } = request;
         context.call(&Diff { workspace, trace, step }).map(|diff| change(&mut out, &diff))
     } else {
         context.call(&request).map(|mut answer| {
-            if answer.confidence == Confidence::Inferred {
-                answer.warnings.retain(|warning| noted.insert(warning.message.clone()));
-            }
+            answer.warnings.retain(|warning| {
+                warning.level != Level::Note || noted.insert(warning.message.clone())
+            });
             code::answer(&mut out, INDENT, &answer, view.context)
         })
     };
@@ -161,7 +162,7 @@ fn page(out: &mut dyn Write, trace: &Trace, excerpts: &[Vec<u8>], whole: bool) -
         style::paragraph(out, "", Style::new(), summary.trim())?;
     }
     for (step, excerpt) in trace.steps.iter().zip(excerpts) {
-        if whole && step.kind == "sectionEnd" && step.text.is_empty() && step.comment.is_none() {
+        if whole && step.kind == "sectionEnd" && !step.stop {
             continue;
         }
         writeln!(out)?;

@@ -1,5 +1,6 @@
 //! A walkthrough as one web page. All of it is in the markup; the script only adds keys.
 
+use debrief_proto::Level;
 use debrief_proto::exchange::{Exported, ExportedStep};
 use debrief_proto::resolve::Confidence;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -19,7 +20,7 @@ type Item<'a> = (&'a ExportedStep, Option<usize>);
 pub(super) fn page(export: &Exported) -> String {
     let mut numbers = 1..;
     let items: Vec<Item<'_>> = (export.steps.iter())
-        .map(|entry| (entry, outline::is_stop(&entry.step).then(|| numbers.next()).flatten()))
+        .map(|entry| (entry, entry.step.stop.then(|| numbers.next()).flatten()))
         .filter(|(entry, number)| number.is_some() || outline::opens_section(&entry.step))
         .collect();
     let name = style::line(&export.info.name);
@@ -36,7 +37,7 @@ pub(super) fn page(export: &Exported) -> String {
                 @if let Some(number) = number {
                     (article(entry, *number))
                 } @else {
-                    h2.section id={ "step-" (entry.step.index) } { (outline::title(&entry.step)) }
+                    h2.section id={ "step-" (entry.step.index) } { (outline::label(&entry.step)) }
                 }
             }
             @if items.is_empty() { p { "This trace has no steps yet." } }
@@ -77,7 +78,7 @@ fn timeline(items: &[Item<'_>]) -> Markup {
                             a href={ "#step-" (step.index) } {
                                 @if let Some(number) = number { span.number { (number) } }
                                 span {
-                                    (outline::title(step))
+                                    (outline::label(step))
                                     @if let Some(level) = doubt { " " (confidence(level)) }
                                     @if !step.risks.is_empty() { " " span.badge.risk { "risk" } }
                                 }
@@ -95,7 +96,7 @@ fn article(entry: &ExportedStep, number: usize) -> Markup {
     let step = &entry.step;
     html! {
         article id={ "step-" (step.index) } tabindex="-1" {
-            h3 { a.number href={ "#step-" (step.index) } { (number) } " " (outline::title(step)) }
+            h3 { a.number href={ "#step-" (step.index) } { (number) } " " (outline::label(step)) }
             (words(&step.text))
             @if let (Some(path), Some(origin)) = (&step.path, super::origin(entry)) {
                 (figure(entry, path, origin))
@@ -112,7 +113,6 @@ fn article(entry: &ExportedStep, number: usize) -> Markup {
 
 fn figure(entry: &ExportedStep, path: &str, (label, level): (String, Confidence)) -> Markup {
     let place = code::location(path, entry.step.range);
-    let (warnings, loud) = super::warnings(entry);
     let lines = super::code_lines(entry);
     html! {
         figure.doubted[is_loud(&level)] {
@@ -124,7 +124,9 @@ fn figure(entry: &ExportedStep, path: &str, (label, level): (String, Confidence)
                 }
                 span { (label) " " (confidence(level)) }
             }
-            @for warning in warnings { p.note.loud[loud] { (style::block(warning)) } }
+            @for warning in super::warnings(entry) {
+                p.note.loud[warning.level != Level::Note] { (style::block(&warning.message)) }
+            }
             @if !lines.is_empty() {
                 (listing(path, &lines))
             } @else if entry.diff.is_some() {

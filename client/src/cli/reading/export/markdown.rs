@@ -1,6 +1,7 @@
 //! A walkthrough for a pull request.
 
 use debrief_proto::exchange::{Exported, ExportedStep};
+use debrief_proto::{Level, Warning};
 
 use super::escape;
 use crate::cli::reading::outline::{self, CodeLine, Mark};
@@ -16,8 +17,8 @@ pub(super) fn document(export: &Exported) -> String {
     for entry in &export.steps {
         let step = &entry.step;
         let heading = "#".repeat((step.depth + 2).min(6));
-        let title = escape::words(&outline::title(step));
-        if outline::is_stop(step) {
+        let title = escape::words(&outline::label(step));
+        if step.stop {
             stops += 1;
             blocks.extend([format!("{heading} {stops}. {title}"), escape::prose(&step.text)]);
             blocks.extend(evidence(entry));
@@ -41,7 +42,7 @@ pub(super) fn evidence(entry: &ExportedStep) -> Vec<String> {
     }
     let word = badge::confidence(confidence).0;
     let mut blocks = vec![format!("{place} · {} · {word}", escape::words(&label))];
-    blocks.extend(warnings(entry));
+    blocks.extend(super::warnings(entry).map(warning));
     let lines = super::code_lines(entry);
     match &entry.diff {
         Some(_) if lines.is_empty() => blocks.push(super::NO_DIFFERENCE.to_owned()),
@@ -55,12 +56,11 @@ pub(super) fn evidence(entry: &ExportedStep) -> Vec<String> {
     blocks
 }
 
-pub(super) fn warnings(entry: &ExportedStep) -> impl Iterator<Item = String> {
-    let (messages, loud) = super::warnings(entry);
-    messages.into_iter().map(move |message| match loud {
-        true => quote("Warning", message),
-        false => format!("*{}*", escape::words(message)),
-    })
+pub(super) fn warning(warning: &Warning) -> String {
+    match warning.level {
+        Level::Note => format!("*{}*", escape::words(&warning.message)),
+        _ => quote("Warning", &warning.message),
+    }
 }
 
 /// What the author flagged, and what the reviewer asked for.

@@ -5,6 +5,7 @@ mod html;
 mod markdown;
 mod tour;
 
+use debrief_proto::Warning;
 use debrief_proto::exchange::{Export, Exported, ExportedStep};
 use debrief_proto::resolve::Confidence;
 use serde::Serialize;
@@ -67,7 +68,7 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
 
 /// The line under the title: `Snapshot · 7 steps · claude`.
 fn facts(export: &Exported) -> String {
-    let stops = export.steps.iter().filter(|entry| outline::is_stop(&entry.step)).count();
+    let stops = export.steps.iter().filter(|entry| entry.step.stop).count();
     let mut facts = vec![badge::state(&export.info), style::count(stops, "step")];
     facts.extend(export.agent.as_deref().map(style::line));
     facts.join(" · ")
@@ -94,11 +95,8 @@ fn origin(entry: &ExportedStep) -> Option<(String, Confidence)> {
     Some((label, state.confidence))
 }
 
-/// A step's warnings, and whether they are loud ones.
-fn warnings(entry: &ExportedStep) -> (Vec<&str>, bool) {
-    let state = entry.step.state.as_ref();
-    let messages = state.iter().flat_map(|state| &state.warnings).map(|warning| &*warning.message);
-    (messages.collect(), state.is_some_and(|state| state.confidence != Confidence::Inferred))
+fn warnings(entry: &ExportedStep) -> impl Iterator<Item = &Warning> {
+    entry.step.state.iter().flat_map(|state| &state.warnings)
 }
 
 fn has_drifted(entry: &ExportedStep) -> bool {

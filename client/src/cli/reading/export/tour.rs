@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use debrief_proto::Level;
 use debrief_proto::exchange::{Exported, ExportedCode, ExportedStep};
 use debrief_proto::resolve::Range;
 use serde::Serialize;
@@ -56,7 +57,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
     let commits: BTreeSet<_> =
         with_code.map(|entry| entry.step.state.as_ref()?.commit.as_deref()).collect();
     let commit = commits.first().copied().flatten().filter(|_| commits.len() == 1 && !embed);
-    let stops = export.steps.iter().filter(|entry| outline::is_stop(&entry.step));
+    let stops = export.steps.iter().filter(|entry| entry.step.stop);
     let tour = Tour {
         schema: "https://aka.ms/codetour-schema",
         title: label(&style::line(&export.info.name)),
@@ -70,7 +71,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
 
 fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
     let mut blocks = vec![escape::prose(&entry.step.text)];
-    let mut step = TourStep { title: label(&outline::title(&entry.step)), ..TourStep::default() };
+    let mut step = TourStep { title: label(&outline::label(&entry.step)), ..TourStep::default() };
     match &entry.code {
         Some(code) if entry.diff.is_none() => {
             step.file = entry.step.path.as_deref();
@@ -82,7 +83,9 @@ fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
                 blocks.push(markdown::quote("Warning", warning));
                 blocks.extend(markdown::evidence(entry));
             } else {
-                blocks.extend(markdown::warnings(entry).filter(|_| super::warnings(entry).1));
+                let warnings =
+                    super::warnings(entry).filter(|warning| warning.level != Level::Note);
+                blocks.extend(warnings.map(markdown::warning));
             }
         }
         _ => blocks.extend(markdown::evidence(entry)),

@@ -58,6 +58,11 @@ impl Listing {
         }
     }
 
+    /// Whether both have the same lines, with the same marks.
+    pub(super) fn has_same_lines(&self, other: &Self) -> bool {
+        (&self.path, &self.lines, &self.pointed) == (&other.path, &other.lines, &other.pointed)
+    }
+
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
         self.lay_out(scroll::room(area).saturating_sub(self.digits + 3));
         if self.centred {

@@ -61,7 +61,7 @@ impl Player<'_> {
 
     /// The daemon gives the file, since a trace may name one that is outside the workspace.
     fn editor(&mut self) -> Result<(Command, bool)> {
-        let step = format!("@{}", self.step().map_or(0, |step| step.index));
+        let step = self.step().map(|step| step.identity.clone()).unwrap_or_default();
         let working = self.link.call(&request(&self.trace, &step, Mode::Workspace))?;
         let is_there = !working.content.is_empty() || working.warnings.is_empty();
         let file = Url::parse(&working.uri).ok().and_then(|uri| uri.to_file_path().ok());

@@ -1,7 +1,7 @@
 //! Typing a comment.
 
 use debrief_proto::agent::Comment;
-use debrief_proto::trace::Step;
+use debrief_proto::trace::{Step, Trace};
 use debrief_proto::{Error, ErrorKind};
 use ratatui::Frame;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
@@ -22,7 +22,7 @@ use crate::cli::traces::show::address;
 const TALLEST: usize = 8;
 
 pub(super) struct Draft {
-    /// The step as it was when typing began. The trace may be rewritten meanwhile.
+    /// The step as it was last read. It may since have left the trace.
     step: Step,
     input: Input,
 }
@@ -30,6 +30,13 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn new(step: Step) -> Self {
         Self { input: Input::new(step.comment.clone().unwrap_or_default()), step }
+    }
+
+    /// Takes its step from a later reading, if that has it.
+    pub(super) fn update_step(&mut self, trace: &Trace) {
+        if let Some(step) = trace.steps.iter().find(|step| step.identity == self.step.identity) {
+            self.step.clone_from(step);
+        }
     }
 
     pub(super) fn insert(&mut self, text: &str) {
@@ -57,7 +64,7 @@ impl Draft {
         }
         let height = (rows.len().min(TALLEST) as u16 + 2).min(screen.height);
         let area = Rect { y: screen.bottom() - height, height, ..screen };
-        let title = text::safe(&format!("Comment on {}", outline::title(&self.step)));
+        let title = text::safe(&format!("Comment on {}", outline::label(&self.step)));
         let inside = chrome::boxed(
             frame,
             area,
@@ -94,21 +101,25 @@ impl Player<'_> {
 
     fn save(&mut self, draft: &mut Draft) -> Result<()> {
         self.following = false;
-        self.reload()?;
-        let Some(stop) = self.find(&draft.step) else {
-            draft.step = self.step().unwrap_or(&draft.step).clone();
-            return Err(Error::new(ErrorKind::NotFound, "its step has left the trace")
-                .hint("Your text is kept. Enter now saves it on the step that is shown."));
-        };
         let saved = self.link.call(&Comment {
             workspace: self.trace.workspace.clone(),
             trace: address(&self.trace),
-            step: format!("@{}", self.trace.steps[self.stops[stop]].index),
+            step: draft.step.identity.clone(),
             text: draft.input.value().trim().to_owned(),
-        })?;
-        self.trace.steps[self.stops[stop]].comment.clone_from(&saved.comment);
-        self.message =
-            saved.comment.map_or("No comment on this step.", |_| "Comment saved.").into();
-        Ok(())
+        });
+        let reloaded = self.reload();
+        match saved {
+            Ok(saved) => {
+                self.message =
+                    saved.comment.map_or("No comment on this step.", |_| "Comment saved.").into();
+                Ok(())
+            }
+            Err(error) if error.kind == ErrorKind::NotFound && reloaded.is_ok() => {
+                draft.step = self.step().unwrap_or(&draft.step).clone();
+                Err(Error::new(ErrorKind::NotFound, "its step has left the trace")
+                    .hint("Your text is kept. Enter now saves it on the step that is shown."))
+            }
+            Err(error) => Err(error),
+        }
     }
 }

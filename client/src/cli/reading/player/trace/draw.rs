@@ -1,5 +1,6 @@
 //! How a trace looks.
 
+use debrief_proto::Level;
 use debrief_proto::resolve::Confidence;
 use debrief_proto::trace::{Step, TraceInfo};
 use ratatui::Frame;
@@ -63,7 +64,7 @@ impl Player<'_> {
     }
 
     fn draw_timeline(&self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
-        let listed = |step: &&Step| outline::is_stop(step) || outline::opens_section(step);
+        let listed = |step: &&Step| step.stop || outline::opens_section(step);
         let rows: Vec<_> = self.trace.steps.iter().filter(listed).collect();
         let current = self.step().map_or(0, |step| step.index);
         let chosen = rows.partition_point(|step| step.index < current);
@@ -78,7 +79,7 @@ impl Player<'_> {
             let weight =
                 if outline::opens_section(step) { theme.name.bold() } else { Style::new() };
             let left =
-                vec![Span::styled(number, theme.quiet), text::span(&outline::title(step), weight)];
+                vec![Span::styled(number, theme.quiet), text::span(&outline::label(step), weight)];
             chrome::spread(left, flags(step, theme), width, Span::raw(" "))
         });
     }
@@ -91,7 +92,7 @@ impl Player<'_> {
                 area,
             );
         };
-        let title = text::span(&outline::title(step), Style::new().bold());
+        let title = text::span(&outline::label(step), Style::new().bold());
         let words = self.words(step, theme, scroll::room(area).min(PROSE_WIDTH));
         let most = if self.pane.is_some() { area.height * 2 / 5 } else { area.height };
         let gap = usize::from(area.height > ROOMY && !words.is_empty());
@@ -189,9 +190,9 @@ fn draw_pane(pane: &mut Pane, frame: &mut Frame<'_>, area: Rect, theme: &Theme) 
     let rule = if is_loud { theme.bad } else { theme.quiet };
     let mut rows = vec![chrome::rule(place, vec![label, word], width, rule)];
     for warning in &pane.warnings {
-        rows.extend(match pane.confidence {
-            Confidence::Inferred if area.height < ROOMY => Rows::new(),
-            Confidence::Inferred => text::plain(&warning.message, theme.quiet, width),
+        rows.extend(match warning.level {
+            Level::Note if area.height < ROOMY => Rows::new(),
+            Level::Note => text::plain(&warning.message, theme.quiet, width),
             _ => {
                 text::labelled(Span::styled("! ", theme.bad), &warning.message, theme.doubt, width)
             }

@@ -17,7 +17,7 @@ use super::{Flow, Link, Screen, Theme, View};
 use crate::Result;
 use crate::cli::reading::outline;
 use crate::cli::style;
-use crate::cli::traces::show::{address, is_same_step};
+use crate::cli::traces::show::address;
 use comment::Draft;
 pub(super) use draw::doubts;
 use pane::{Pane, Showing};
@@ -117,6 +117,17 @@ impl<'a> Player<'a> {
         self.pane = step.and_then(|step| Pane::load(self.link, &self.trace, step, showing));
     }
 
+    /// Fetches the code again. If its lines are as they were, it stays scrolled where it is.
+    fn refresh_pane(&mut self) {
+        let before = self.pane.take();
+        self.show(self.showing);
+        if let (Some(before), Some(pane)) = (before, &mut self.pane)
+            && before.listing.has_same_lines(&pane.listing)
+        {
+            pane.listing = before.listing;
+        }
+    }
+
     fn toggle(&mut self, showing: Showing) {
         self.show(if self.showing == showing { Showing::Authored } else { showing });
     }
@@ -149,22 +160,21 @@ impl<'a> Player<'a> {
         }
     }
 
-    /// Reads the trace again, and stays on the same step wherever that has moved.
+    /// Reads the trace again, and stays on the same step however that has moved or changed.
     fn reload(&mut self) -> Result<()> {
         let trace =
             self.link.call(&super::trace_at(&self.trace.workspace, &self.trace.info.path))?;
-        let (before, had) = (self.step().cloned(), self.stops.len());
+        let (before, had) = (self.step().map(|step| step.identity.clone()), self.stops.len());
         self.stops = stops(&trace);
         self.trace = trace;
-        let kept = before.as_ref().and_then(|before| self.find(before));
+        self.draft.iter_mut().for_each(|draft| draft.update_step(&self.trace));
+        let kept = before.as_deref().and_then(|identity| self.find(identity));
         let added = self.stops.len().saturating_sub(had);
         match kept {
             _ if self.following && added > 0 && self.draft.is_none() => self.go(usize::MAX),
             Some(stop) => {
                 self.at = stop;
-                if self.step().map(|step| &step.state) != before.as_ref().map(|step| &step.state) {
-                    self.show(self.showing);
-                }
+                self.refresh_pane();
                 if added > 0 {
                     self.message = format!("{}. G follows them.", style::count(added, "new step"));
                 }
@@ -179,11 +189,9 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    /// The stop that says the same about the same lines, and is nearest to where `wanted` was.
-    fn find(&self, wanted: &Step) -> Option<usize> {
-        let steps = self.stops.iter().map(|place| &self.trace.steps[*place]).enumerate();
-        let same = steps.filter(|(_, step)| is_same_step(step, wanted));
-        same.min_by_key(|(_, step)| step.index.abs_diff(wanted.index)).map(|(stop, _)| stop)
+    /// The place in `stops` of the step with this identity.
+    fn find(&self, identity: &str) -> Option<usize> {
+        self.stops.iter().position(|place| self.trace.steps[*place].identity == identity)
     }
 
     /// Time to read the narration at 200 words a minute, and to look at the code.
@@ -275,5 +283,5 @@ impl View for Player<'_> {
 }
 
 fn stops(trace: &Trace) -> Vec<usize> {
-    (0..trace.steps.len()).filter(|place| outline::is_stop(&trace.steps[*place])).collect()
+    (0..trace.steps.len()).filter(|place| trace.steps[*place].stop).collect()
 }

@@ -40,7 +40,7 @@ impl Pane {
     ) -> Option<Self> {
         step.state.as_ref()?;
         let mode = if showing == Showing::Workspace { Mode::Workspace } else { Mode::Authored };
-        let resolve = request(trace, &format!("@{}", step.index), mode);
+        let resolve = request(trace, &step.identity, mode);
         // A diff step's `diff` is its frozen sides, and its `resolve` the right one of them.
         let is_diff = match showing {
             Showing::Authored => step.kind == "showDiff",
