@@ -1,8 +1,11 @@
 // Writes the protocol's types from the daemon's schema.
-import { writeFile } from "node:fs/promises";
-import { compileFromFile } from "json-schema-to-typescript";
+import { readFile, writeFile } from "node:fs/promises";
+import { compile } from "json-schema-to-typescript";
 
-const types = await compileFromFile("../../proto/schema.json", {
+const schema = JSON.parse(await readFile("../../proto/schema.json", "utf8"));
+// Only daemons that the extension refuses leave these out.
+schema.definitions.Step.required.push("identity", "label", "stop");
+const types = await compile(schema, "DebriefProtocol", {
   additionalProperties: false,
   bannerComment: "// Generated from proto/schema.json by `npm run generate`.",
 });

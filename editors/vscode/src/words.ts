@@ -30,11 +30,6 @@ export function place(path: string, range?: wire.Range | null): string {
   return startLine === endLine ? `${path}:${startLine}` : `${path}:${startLine}–${endLine}`;
 }
 
-export function stepTitle(step: wire.Step): string {
-  if (step.title) return step.title;
-  return step.path ? place(step.path, step.range) : step.text.slice(0, 80) || step.id;
-}
-
 function withCommit(label: string, commit?: string | null): string {
   return commit ? `${label} (${shortCommit(commit)})` : label;
 }

@@ -202,17 +202,74 @@ test("a comment lands on its step, though the trace is rewritten meanwhile", asy
   await box.press("Control+Enter");
   await expect(box).toBeHidden();
   await expect(code.step("Title e1")).toContainText("Rename this.");
-  const saved = project.read(traceFile("review")).trim().split("\n");
-  expect(saved.map((line) => JSON.parse(line).comment)).toEqual([
-    undefined,
-    "Rename this.\nIt misleads.",
-  ]);
+  expect(project.comments("review")).toEqual([undefined, "Rename this.\nIt misleads."]);
 
   project.ctl("comment", "review", "e1", "--done", "Renamed.");
   await expect(code.step("Title e1").locator(".comment")).toHaveText([
     /misleads. done/,
     "Renamed.",
   ]);
+});
+
+test("the reader stays on a step that is reworded while another is put above it", async ({
+  code,
+  project,
+}) => {
+  project.write("stay.ts", source("stay"));
+  const [first, second] = [highlight("e1", "stay.ts", 1, 1), highlight("e2", "stay.ts", 5, 6)];
+  await project.trace("stay", [first, second]);
+  await code.openTrace("stay");
+  await code.step("Title e2").locator(".title").click();
+  await code.expectHighlight(linesOf("stay", 5, 6));
+
+  const [inserted, reworded] = [say("e0", "New first."), { ...second, narration: "Reworded." }];
+  await project.trace("stay", [inserted, first, reworded]);
+  await expect(code.place).toHaveText("3/3");
+  await expect(code.card).toContainText("Reworded.");
+  await code.expectHighlight(linesOf("stay", 5, 6));
+
+  await project.trace("stay", [
+    { ...reworded, range: { startLine: 8, endLine: 9 } },
+    inserted,
+    first,
+  ]);
+  await expect(code.place).toHaveText("1/3");
+  await code.expectHighlight(linesOf("stay", 8, 9));
+});
+
+test("a comment on the second of two equal steps lands there after an insertion", async ({
+  code,
+  project,
+}) => {
+  const twin = say("e1", "The same words.");
+  await project.trace("twins", [twin, twin]);
+  await code.openTrace("twins");
+  await code.step("Title e1").last().locator(".title").click();
+  await expect(code.place).toHaveText("2/2");
+  await code.timeline.getByRole("button", { name: "Comment", exact: true }).click();
+  const box = code.timeline.getByLabel("Comment on “Title e1”");
+  await box.fill("This one.");
+
+  await project.trace("twins", [say("e0", "New first."), twin, twin]);
+  await box.press("Control+Enter");
+  await expect(box).toBeHidden();
+  expect(project.comments("twins")).toEqual([undefined, undefined, "This one."]);
+});
+
+test("a comment is saved on a step that was reworded meanwhile", async ({ code, project }) => {
+  project.write("reworded.ts", source("reworded"));
+  const step = highlight("e1", "reworded.ts", 1, 2);
+  await project.trace("reworded", [step]);
+  await code.openTrace("reworded");
+  await code.card.getByRole("button", { name: "Comment on step…" }).click();
+  await code.timeline.getByLabel("Comment on “Title e1”").fill("Why?");
+
+  const reworded = { ...step, title: "Retitled", narration: "Other words." };
+  await project.trace("reworded", [say("e0", "New first."), reworded]);
+  const box = code.timeline.getByLabel("Comment on “Retitled”");
+  await box.press("Control+Enter");
+  await expect(box).toBeHidden();
+  expect(project.comments("reworded")).toEqual([undefined, "Why?"]);
 });
 
 test("a suspect step is rebound, and a trace deleted", async ({ code, project }) => {

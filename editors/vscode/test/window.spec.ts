@@ -1,12 +1,12 @@
 // What needs a window of its own.
 
-import { symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "./support/fixtures";
 import { Workbench } from "./support/workbench";
 import { Project, highlight, linesOf, say, source, traceFile } from "./support/world";
 
-test("a window finds a late install, reads several folders, and keeps its place", async ({
+test("a window finds a late install, refuses an old one, reads several folders, and keeps its place", async ({
   browser,
   server,
   world,
@@ -23,6 +23,15 @@ test("a window finds a late install, reads several folders, and keeps its place"
   await expect(code.toast("absent/debriefctl")).toContainText("cargo install");
   await code.showSidebar();
   await expect(code.page.getByText("Debrief is not installed on this machine.")).toBeVisible();
+
+  const [old, greeting] = [
+    front.path("../old"),
+    { version: "0.1.0", socket: front.path("../socket") },
+  ];
+  front.write("../old", `#!/bin/sh\necho '${JSON.stringify(greeting)}'\n`);
+  chmodSync(old, 0o755);
+  server.settings({ "debrief.programPath": old });
+  await expect(code.toast("version 0.1.0 is installed")).toContainText("Upgrade Debrief.");
 
   server.settings({});
   await expect(code.traces.getByRole("treeitem")).toHaveText([/front/, /linked/]);

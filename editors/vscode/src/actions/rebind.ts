@@ -6,7 +6,6 @@ import type { Player } from "../player/player";
 import type * as wire from "../protocol";
 import { place } from "../words";
 import { askForRevision } from "./pin";
-import { locate } from "./step";
 
 interface Choice extends vscode.QuickPickItem {
   candidate?: wire.Candidate;
@@ -16,7 +15,8 @@ interface Choice extends vscode.QuickPickItem {
 export async function rebind(link: Link, player: Player, documents: Documents): Promise<void> {
   const { ref, step } = player.now ?? {};
   if (!ref || !step) return;
-  const { steps } = await link.read("rebind.candidates", { ...ref, step: `@${step.index}` });
+  const target = { ...ref, step: step.identity };
+  const { steps } = await link.read("rebind.candidates", target);
   const { path = "", candidates = [] } = steps[0] ?? {};
   const choices: Choice[] = candidates.map((candidate) => ({
     label: notices.inert(candidate.label),
@@ -46,7 +46,7 @@ export async function rebind(link: Link, player: Player, documents: Documents): 
   try {
     const revision = choice && !choice.candidate && (await askForRevision("Rebind step"));
     const to = revision ? `git:${revision}` : choice?.candidate?.to;
-    if (to) await link.call("rebind", { ...(await locate(link, ref, step)), to });
+    if (to) await link.call("rebind", { ...target, to });
   } finally {
     await Promise.allSettled([previewing, player.refresh()]);
     await player.look(player.mode);

@@ -9,6 +9,8 @@ import * as settings from "../settings";
 import { Failure } from "./failure";
 
 const START_LIMIT_MS = 60_000;
+/** The first to send each step's identity, label and stop. */
+const OLDEST_DAEMON = "0.1.1";
 
 export class NotInstalled extends Failure {
   constructor(cause: string) {
@@ -26,13 +28,20 @@ export async function startDaemon(): Promise<string> {
     execFile(program, ["daemon", "start", "--json"], options, (error, stdout, stderr) => {
       const reply = parseReply(stdout);
       if (reply?.socket) {
-        resolve(reply.socket);
+        const { socket, version = "0" } = reply;
+        if (version.localeCompare(OLDEST_DAEMON, "en", { numeric: true }) >= 0) resolve(socket);
+        else reject(tooOld(version));
         return;
       }
       const cause = `${program} did not start the daemon: ${stderr.trim() || (error?.message ?? "it named no socket")}`;
       reject(new Failure(reply?.error ?? { kind: "unavailable", cause }));
     });
   });
+}
+
+function tooOld(version: string): Failure {
+  const cause = `version ${version} is installed, and this extension needs ${OLDEST_DAEMON} or later`;
+  return new Failure({ kind: "unavailable", cause, hint: "Upgrade Debrief." });
 }
 
 /** `PATH`, then the usual install folders: an editor started from a desktop lacks the shell's. */

@@ -4,7 +4,6 @@
 import * as vscode from "vscode";
 import type { Moment } from "../player/player";
 import type { Scene } from "../player/scene";
-import { stepTitle } from "../words";
 
 /** Below a longer highlight, the card would be out of sight. */
 const LONGEST_ABOVE_CARD = 14;
@@ -30,7 +29,7 @@ export class Card implements vscode.Disposable {
       step.comment && `Comment: ${step.comment}`,
       ...notes.map((note) => `Note: ${note}`),
     ];
-    const comments = [this.comment("debrief", stepTitle(step), narration, badge)];
+    const comments = [this.comment("debrief", step.label, narration, badge)];
     if (warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
     const heading = `Step ${stops.indexOf(step) + 1} of ${stops.length}`;
     const line = Math.max(lineAboveCard(scene), 1) - 1;

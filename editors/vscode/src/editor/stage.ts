@@ -32,7 +32,7 @@ export class Stage implements Display, vscode.Disposable {
     const moved = before && editorsOf(before).length > 0 && position(before) !== position(scene);
     const opens = scene && (reveal || moved);
     if (opens) await open(scene);
-    if (moment?.step?.index !== this.moment?.step?.index || reveal) this.pointed = undefined;
+    if (moment?.step?.identity !== this.moment?.step?.identity || reveal) this.pointed = undefined;
     this.moment = moment;
     this.lastScene = scene ?? this.lastScene;
     this.card.show(moment, reveal);

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { TraceRef } from "../traces/library";
-import type { Player } from "./player";
+import type { Place, Player } from "./player";
 
 const SETTLE_MS = 300;
 const PLACE = "place";
@@ -42,13 +42,13 @@ export function followSources(player: Player): vscode.Disposable {
 
 /** Reopens the trace that this window last had open, without taking over the editor. */
 export function keepPlace(player: Player, memory: vscode.Memento): vscode.Disposable {
-  const place = memory.get<{ ref: TraceRef; index?: number }>(PLACE);
+  const place = memory.get<Place & { ref: TraceRef }>(PLACE);
   if (place) {
     // A trace that has gone since is no fault.
-    player.open(place.ref, { index: place.index, reveal: false }).catch(() => undefined);
+    player.open(place.ref, { place, reveal: false }).catch(() => undefined);
   }
   return player.onDidChange(() => {
-    const { now } = player;
-    void memory.update(PLACE, now && { ref: now.ref, index: now.step?.index });
+    const { ref, step } = player.now ?? {};
+    void memory.update(PLACE, ref && { ref, identity: step?.identity, index: step?.index });
   });
 }

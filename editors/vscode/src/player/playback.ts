@@ -7,7 +7,6 @@ import type * as wire from "../protocol";
 import * as settings from "../settings";
 import type { Player } from "./player";
 import { speak } from "./speech";
-import { sameStep } from "./stops";
 
 const WORDS_PER_MINUTE = 180;
 /** Time to look at the code, after the words. */
@@ -74,7 +73,8 @@ export class Playback implements vscode.Disposable {
       return;
     }
     const told = this.telling?.step;
-    if (told?.index === step.index && sameStep(told, step)) return;
+    const hasSameWords = told?.title === step.title && told.narration === step.narration;
+    if (hasSameWords && told.identity === step.identity) return;
     this.hush();
     const control = new AbortController();
     this.telling = { step, control };

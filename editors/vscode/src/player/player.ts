@@ -7,7 +7,6 @@ import type * as wire from "../protocol";
 import * as settings from "../settings";
 import { type TraceRef, sameTrace } from "../traces/library";
 import type { Scene, Scenes, View } from "./scene";
-import { findAgain, isStop, sameStep, stopNear } from "./stops";
 
 /** Everything that is shown at one time, so that no part of the window can disagree with another. */
 export interface Moment {
@@ -22,6 +21,9 @@ export interface Moment {
   /** Why this could not be shown, or brought up to date. */
   failure?: string;
 }
+
+/** Where a reader is in a trace. */
+export type Place = Partial<Pick<wire.Step, "identity" | "index">>;
 
 export interface Display {
   /** With `reveal`, brings the scene into view; without, leaves the reader where they are. */
@@ -65,12 +67,15 @@ export class Player implements vscode.Disposable {
     );
   }
 
-  async open(wanted: TraceRef, { index = 1, reveal = true } = {}): Promise<void> {
+  async open(
+    wanted: TraceRef,
+    { place = {}, reveal = true }: { place?: Place; reveal?: boolean } = {},
+  ): Promise<void> {
     const opening = ++this.openings;
     const { trace, threads, stops } = await this.read(wanted);
     if (opening !== this.openings) return;
     const ref = { workspace: trace.workspace, trace: trace.info.path };
-    const step = stopNear(index, stops);
+    const step = stopAt(place, stops);
     this.mode = settings.sourceMode();
     this.wish = { ref, trace, threads, stops, step, view: this.mode, stale: false, reveal };
     this.opened.fire({ reveal });
@@ -83,7 +88,7 @@ export class Player implements vscode.Disposable {
   }
 
   goTo(index: number): Promise<void> {
-    const step = stopNear(index, this.wish?.stops ?? []);
+    const step = stopAt({ index }, this.wish?.stops ?? []);
     return this.ask({ step, view: this.mode, reveal: true });
   }
 
@@ -136,9 +141,10 @@ export class Player implements vscode.Disposable {
   }
 
   private async pass(wish: Wish): Promise<void> {
+    const rereads = wish.stale;
     let failure: string | undefined;
     try {
-      if (wish.stale) await this.reread(wish);
+      if (rereads) await this.reread(wish);
     } catch (error) {
       if (isFailure(error, "notFound") && this.wish === wish) void this.close();
       failure = explain(error);
@@ -146,8 +152,13 @@ export class Player implements vscode.Disposable {
     const { ref, trace, threads, stops, step, view } = wish;
     let scene: Scene | undefined;
     try {
-      scene = step && (await this.scenes.of({ ...ref, step: `@${step.index}` }, step, view));
+      scene = step && (await this.scenes.of({ ...ref, step: step.identity }, step, view));
     } catch (error) {
+      // The step has left the trace, and the notification is still on its way.
+      if (isFailure(error, "notFound") && !rereads) {
+        void this.refresh();
+        return;
+      }
       failure = explain(error);
     }
     if (this.wish !== wish || wish.step !== step || wish.view !== view) return;
@@ -163,15 +174,15 @@ export class Player implements vscode.Disposable {
   private async read(ref: TraceRef): Promise<Pick<Moment, "trace" | "threads" | "stops">> {
     const trace = await this.link.read("trace.get", ref);
     const { comments } = await this.link.read("comment.list", { ...ref, all: true });
-    return { trace, threads: comments, stops: trace.steps.filter(isStop) };
+    return { trace, threads: comments, stops: trace.steps.filter(({ stop }) => stop) };
   }
 
   private async reread(wish: Wish): Promise<void> {
     wish.stale = false;
     Object.assign(wish, await this.read(wish.ref));
     const { step, stops } = wish;
-    wish.step = (step && findAgain(step, stops)) ?? stopNear(step?.index ?? 1, stops);
-    if (step && wish.step && !sameStep(step, wish.step)) wish.view = this.mode;
+    wish.step = stopAt(step ?? {}, stops);
+    if (step && wish.step && step.identity !== wish.step.identity) wish.view = this.mode;
   }
 
   private async present(moment: Moment | undefined, reveal: boolean): Promise<void> {
@@ -184,4 +195,13 @@ export class Player implements vscode.Disposable {
     }
     this.changed.fire();
   }
+}
+
+/** The step with that identity or, if it has left the trace, the first stop from that index on. */
+function stopAt({ identity, index = 1 }: Place, stops: wire.Step[]): wire.Step | undefined {
+  return (
+    stops.find((stop) => stop.identity === identity) ??
+    stops.find((stop) => stop.index >= index) ??
+    stops.at(-1)
+  );
 }

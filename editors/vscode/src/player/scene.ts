@@ -23,8 +23,6 @@ export interface Scene {
 }
 
 const LEAST_SURE_FIRST: wire.Confidence[] = ["missing", "suspect", "inferred", "exact"];
-/** An inferred step's other warnings only say where its text is from. */
-const NEVER_QUIET = ["commit-missing", "pin-differs", "not-durable", "workspace-mode"];
 
 export class Scenes {
   constructor(
@@ -83,8 +81,7 @@ export class Scenes {
 
 function badgeOf(label: string, confidence: wire.Confidence, warnings: wire.Warning[]): Badge {
   const loud = confidence !== "exact" && confidence !== "inferred";
-  const isNote = ({ code }: wire.Warning): boolean =>
-    code === "rebound" || (confidence === "inferred" && !NEVER_QUIET.includes(code));
+  const isNote = ({ level }: wire.Warning): boolean => level === "note";
   return {
     label,
     confidence,

@@ -36,7 +36,7 @@ export interface Position {
   speed: number;
 }
 
-/** A comment that is being written. It names its step in full, since the trace may change. */
+/** A comment that is being written. It holds a copy of its step, which may leave the trace. */
 export interface Draft {
   workspace: string;
   trace: string;

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { openAsText } from "../actions/file";
-import { locate } from "../actions/step";
+import { isFailure } from "../daemon/failure";
 import type { Link } from "../daemon/link";
 import type { Stage } from "../editor/stage";
 import { offers } from "../editor/status";
@@ -11,7 +11,7 @@ import { loadPage } from "../page";
 import type { Playback } from "../player/playback";
 import type { Player } from "../player/player";
 import type * as wire from "../protocol";
-import type { FromTimeline, ToTimeline } from "./messages";
+import type { Draft, FromTimeline, ToTimeline } from "./messages";
 
 const VIEW = "debrief.steps";
 
@@ -22,7 +22,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
   private sent?: wire.Trace | null;
   private composing = false;
   private dismissed = false;
-  private lastIndex?: number;
+  private lastIdentity?: string;
   private readonly listeners: vscode.Disposable;
 
   constructor(
@@ -38,7 +38,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
       }),
       player.onDidOpen(({ reveal }) => {
         this.dismissed = !reveal;
-        this.lastIndex = undefined;
+        this.lastIdentity = undefined;
         if (reveal) notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`));
       }),
       player.onDidChange(() => {
@@ -76,8 +76,8 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
   /** A step without a card is told nowhere else. */
   private revealIfNeeded(): void {
     const { step, scene } = this.player.now ?? {};
-    const moved = this.lastIndex !== undefined && step && step.index !== this.lastIndex;
-    this.lastIndex = step?.index;
+    const moved = this.lastIdentity !== undefined && step && step.identity !== this.lastIdentity;
+    this.lastIdentity = step?.identity;
     if (moved && !scene && !this.view?.visible) {
       notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true }));
     }
@@ -150,13 +150,20 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
         if (workspace) await openAsText({ workspace, trace: file }, line);
         break;
       }
-      case "comment": {
-        const { workspace, trace, step, text } = message.draft;
-        const target = await locate(this.link, { workspace, trace }, step);
-        await this.link.call("comment", { ...target, text });
-        await this.player.refresh();
-        this.send({ type: "saved" });
-      }
+      case "comment":
+        await this.saveComment(message.draft);
     }
+  }
+
+  /** The page keeps the draft until it hears that it is saved. */
+  private async saveComment({ workspace, trace, step, text }: Draft): Promise<void> {
+    try {
+      await this.link.call("comment", { workspace, trace, step: step.identity, text });
+    } catch (cause) {
+      if (!isFailure(cause, "notFound")) throw cause;
+      throw new Error("That step is no longer in the trace, so nothing was saved.", { cause });
+    }
+    await this.player.refresh();
+    this.send({ type: "saved" });
   }
 }

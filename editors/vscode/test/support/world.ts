@@ -83,6 +83,12 @@ export class Project {
     fs.appendFileSync(this.path(traceFile(name)), jsonl(steps));
   }
 
+  /** Each step's comment, as the trace file has it. */
+  comments(name) {
+    const lines = this.read(traceFile(name)).trim().split("\n");
+    return lines.map((line) => JSON.parse(line).comment);
+  }
+
   git(...words) {
     return this.world.run(this.dir, "git", ...words).trim();
   }

@@ -2,7 +2,6 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { isStop } from "../../src/player/stops";
 import {
   type Contents,
   type Position,
@@ -22,7 +21,7 @@ export interface Props extends Contents {
 }
 
 export function Transport({ trace, position }: Omit<Props, "threads">): VNode {
-  const stops = useMemo(() => trace.steps.filter(isStop), [trace]);
+  const stops = useMemo(() => trace.steps.filter(({ stop }) => stop), [trace]);
   const number = stops.findIndex(({ index }) => index === position.index) + 1;
   const button = (name: TimelineCommand, icon: string, label: string, hint = ""): VNode => (
     <button type="button" aria-label={label} title={label + hint} onClick={command(name)}>

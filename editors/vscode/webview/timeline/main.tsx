@@ -1,8 +1,8 @@
 import "./timeline.css";
 import { render, type VNode } from "preact";
 import { useState } from "preact/hooks";
+import type * as wire from "../../src/protocol";
 import type { Contents, Draft, Position, ToTimeline } from "../../src/timeline/messages";
-import { stepTitle } from "../../src/words";
 import { Action, Composer } from "../controls";
 import { host, useMessages } from "../host";
 import { Overview, Transport } from "./header";
@@ -63,8 +63,8 @@ function Timeline(): VNode | null {
       {draft && (
         <footer>
           <Composer
-            key={draft.step.index}
-            label={`Comment on “${stepTitle(draft.step)}”`}
+            key={draft.step.identity}
+            label={`Comment on “${labelOf(draft, trace)}”`}
             text={draft.text}
             rows={3}
             change={(text) => setDraft({ ...draft, text })}
@@ -75,6 +75,12 @@ function Timeline(): VNode | null {
       )}
     </>
   );
+}
+
+/** The label of a draft's step, which may have been reworded since the draft was begun. */
+function labelOf({ workspace, trace, step }: Draft, open: wire.Trace | undefined): string {
+  const steps = open?.workspace === workspace && open.info.path === trace ? open.steps : [];
+  return (steps.find(({ identity }) => identity === step.identity) ?? step).label;
 }
 
 render(<Timeline />, document.body);

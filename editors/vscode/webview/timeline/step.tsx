@@ -4,7 +4,7 @@ import type { ComponentChild, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type * as wire from "../../src/protocol";
 import type { Position } from "../../src/timeline/messages";
-import { place, stepTitle } from "../../src/words";
+import { place } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
 import { command, send } from "./send";
 import { Thread } from "./thread";
@@ -50,7 +50,7 @@ export function StepRow({ step, threads, position, fold }: Props): VNode {
           title={[step.id, where].filter(Boolean).join(" · ")}
           onClick={() => send({ type: "goTo", index: step.index })}
         >
-          <span class="name">{stepTitle(step)}</span> <Marks state={step.state} />
+          <span class="name">{step.label}</span> <Marks state={step.state} />
         </button>
         {position && <Detail step={step} position={position} />}
         {step.risks.map(({ category, label }) => (

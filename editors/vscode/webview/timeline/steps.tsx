@@ -2,7 +2,6 @@
 
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { isStop } from "../../src/player/stops";
 import type * as wire from "../../src/protocol";
 import { count } from "../../src/words";
 import { Action, Icon } from "../controls";
@@ -28,7 +27,7 @@ export function Steps({ trace, threads, position }: Props): VNode {
     const closed = trace.sections.filter(({ start }) => folded.has(start));
     return trace.steps.filter(
       (step) =>
-        (step.type === "sectionStart" || isStop(step)) &&
+        (step.type === "sectionStart" || step.stop) &&
         !closed.some((section) => holds(section, step.index)),
     );
   }, [trace, folded]);
