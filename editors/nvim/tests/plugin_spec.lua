@@ -94,6 +94,18 @@ describe('the plugin', function()
     editor:says('new trace "t"')
   end)
 
+  it('asks for an upgrade of programs that are too old', function()
+    local program = world.root .. '/old'
+    local greeting = vim.json.encode({ version = '0.1.0', socket = world.root .. '/socket' })
+    world:write('../old', ("#!/bin/sh\necho '%s'\n"):format(greeting))
+    vim.uv.fs_chmod(program, tonumber('755', 8))
+    local editor = world:editor(('require("debrief").setup({ program = %q })'):format(program))
+    editor:command('Debrief')
+    editor:says(
+      'version 0.1.0 is installed, and this plugin needs 0.1.1 or later\nUpgrade Debrief.'
+    )
+  end)
+
   it('finds the programs without a shell’s PATH, and never in the repository', function()
     world:write('debriefctl', '#!/bin/sh\ntouch "$HOME/ran"\n')
     vim.uv.fs_chmod(world.dir .. '/debriefctl', tonumber('755', 8))

@@ -7,6 +7,8 @@ local workspaces = require('debrief.workspaces')
 
 local M = {}
 
+local STEP_GONE = 'that step is no longer in the trace'
+
 --- The step on screen, which is the one that the reader means.
 ---@return debrief.Shown
 local function shown()
@@ -22,23 +24,6 @@ local function shown_code()
     task.refuse('this step shows no code')
   end
   return now
-end
-
---- Names a step for a request that writes. An agent may have rewritten the trace while the
---- reader typed or chose, and `@N` would then name another step.
----@param now debrief.Shown
----@param more table
----@param hint? string What to say if the step has gone.
----@return table
-local function address_afresh(now, more, hint)
-  ---@type debrief.Trace
-  local trace = daemon.call('trace.get', player.address(now.trace))
-  for _, step in ipairs(vim.list_extend({ trace.steps[now.step.index] }, trace.steps)) do
-    if player.is_same_step(now.step, step) then
-      return player.address(trace, step, more)
-    end
-  end
-  error({ kind = 'notFound', cause = 'the step has been rewritten; nothing was saved', hint = hint })
 end
 
 --- The traces of the current workspace.
@@ -110,7 +95,8 @@ function M.steps()
     return wording.plain(wording.step(stop))
   end)
   if step then
-    M.step('@' .. step.index)
+    local position = player.find(player.session().stops, step)
+    player.go(position or error({ kind = 'notFound', cause = STEP_GONE }))
   end
 end
 
@@ -143,7 +129,13 @@ function M.comment(text)
       vim.ui.input({ prompt = 'Comment (empty removes it): ', default = now.step.comment }, done)
     end)
   if text then
-    daemon.call('comment', address_afresh(now, { text = text }, 'You wrote: ' .. text))
+    local _, failure = daemon.try('comment', player.address(now.trace, now.step, { text = text }))
+    if failure and failure.kind == 'notFound' then
+      task.refuse(STEP_GONE .. '; nothing was saved', 'You wrote: ' .. text)
+    elseif failure then
+      failure.hint = (failure.hint and failure.hint .. '\n' or '') .. 'You wrote: ' .. text
+      error(failure)
+    end
     task.say(text == '' and 'the comment is removed.' or 'the comment is saved.')
     player.refresh()
   end
@@ -201,7 +193,7 @@ function M.rebind()
     return wording.line(('%s: %s'):format(candidate.label, vim.fn.strcharpart(preview, 0, 120)))
   end)
   if chosen then
-    daemon.call('rebind', address_afresh(now, { to = chosen.to }))
+    daemon.call('rebind', player.address(now.trace, now.step, { to = chosen.to }))
     player.refresh()
   end
 end

@@ -7,6 +7,8 @@ local M = {}
 
 --- Milliseconds between looks for a daemon that has gone, and at most between restarts.
 local LOOK, LONGEST_PAUSE = 250, 30000
+--- The first to send each step's identity, label and stop.
+local OLDEST_DAEMON = '0.1.1'
 
 local connection ---@type debrief.Connection?
 local socket ---@type string? Known once there has been a connection.
@@ -78,7 +80,11 @@ function connect()
   end
   queue = {}
   local started, failure = program.json({ 'daemon', 'start' })
-  if started then
+  if started and vim.version.lt(started.version, OLDEST_DAEMON) then
+    local cause = 'version %s is installed, and this plugin needs %s or later'
+    cause = cause:format(started.version, OLDEST_DAEMON)
+    failure = { kind = 'unavailable', cause = cause, hint = 'Upgrade Debrief.' }
+  elseif started then
     connection, failure = Connection.open(started.socket, listener)
   end
   for _, done in ipairs(queue) do

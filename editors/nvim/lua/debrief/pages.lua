@@ -41,21 +41,30 @@ end
 
 --- The reasons to doubt what is on screen, each once.
 ---@param shown debrief.Shown
----@return string[]
+---@return { message: string, level?: debrief.Level }[]
 function M.warnings(shown)
-  local messages = {}
+  local warnings, seen = {}, {}
   for _, origin in ipairs({ shown.resolved or {}, shown.diff or {} }) do
     for _, warning in ipairs(origin.warnings or {}) do
-      if not vim.list_contains(messages, warning.message) then
-        messages[#messages + 1] = warning.message
+      if not seen[warning.message] then
+        warnings[#warnings + 1], seen[warning.message] = warning, true
       end
     end
   end
-  if shown.editable and #messages == 0 then
-    messages[1] = 'You are viewing the workspace version; highlights may not match if it changed.'
+  if shown.editable and #warnings == 0 then
+    warnings[1] = {
+      message = 'You are viewing the workspace version; highlights may not match if it changed.',
+    }
   end
-  messages[#messages + 1] = shown.failure and shown.failure.cause
-  return messages
+  warnings[#warnings + 1] = shown.failure and { message = shown.failure.cause }
+  return warnings
+end
+
+--- The message of the first of them, for a bar.
+---@param shown debrief.Shown
+---@return string?
+function M.first_warning(shown)
+  return vim.tbl_get(M.warnings(shown), 1, 'message')
 end
 
 --- What the reader may like to know of a step that is not in doubt.
@@ -86,14 +95,13 @@ end
 function M.card(shown)
   local step, page = shown.step, {}
   local is_loud = select(2, wording.badge(shown)) ~= 'DebriefBadge'
-  add(page, wording.title(step), 'DebriefTitle')
-  for _, message in ipairs(M.warnings(shown)) do
-    local is_quiet = not is_loud and shown.resolved and shown.resolved.confidence == 'inferred'
-    add(
-      page,
-      is_quiet and message or '⚠ ' .. message,
-      is_quiet and 'DebriefQuiet' or 'DebriefWarning'
-    )
+  add(page, wording.line(step.label), 'DebriefTitle')
+  for _, warning in ipairs(M.warnings(shown)) do
+    if warning.level == 'note' then
+      add(page, warning.message, 'DebriefQuiet')
+    else
+      add(page, '⚠ ' .. warning.message, 'DebriefWarning')
+    end
   end
   for _, warning in ipairs(shown.trace.info.warnings) do
     add(page, '⚠ ' .. warning.message, 'DebriefWarning')

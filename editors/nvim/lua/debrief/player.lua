@@ -52,7 +52,7 @@ end
 ---@return table
 function M.address(trace, step, more)
   local params =
-    { workspace = trace.workspace, trace = file_of(trace), step = step and '@' .. step.index }
+    { workspace = trace.workspace, trace = file_of(trace), step = step and step.identity }
   return vim.tbl_extend('error', params, more or {})
 end
 
@@ -68,22 +68,20 @@ end
 ---@return debrief.Step[]
 function M.stops_of(trace)
   return vim.tbl_filter(function(step)
-    local is_mark = step.type == 'sectionStart' or step.type == 'sectionEnd'
-    local is_bare = vim.trim(step.text) == '' and #step.risks == 0 and not step.comment
-    return not (is_mark and is_bare and not step.state)
+    return step.stop
   end, trace.steps)
 end
 
---- Whether two readings of a trace give the same step, a comment aside.
----@param one debrief.Step
----@param other? debrief.Step
----@return boolean
-function M.is_same_step(one, other)
-  return other ~= nil
-    and vim.deep_equal(
-      { one.type, one.title, one.text, one.path, one.range },
-      { other.type, other.title, other.text, other.path, other.range }
-    )
+--- The position of a step among the stops of any reading of its trace, unless it has left.
+---@param stops debrief.Step[]
+---@param step debrief.Step
+---@return integer?
+function M.find(stops, step)
+  for position, stop in ipairs(stops) do
+    if stop.identity == step.identity then
+      return position
+    end
+  end
 end
 
 --- Takes a new reading of the trace, staying on the same step if it is still there.
@@ -91,19 +89,11 @@ end
 ---@param trace debrief.Trace
 ---@param stops debrief.Step[]
 local function adopt(state, trace, stops)
-  local step = state.stops[state.position]
-  state.trace, state.stops, state.position = trace, stops, math.min(state.position, #stops)
-  if not M.is_same_step(step, stops[state.position]) then
-    for position, candidate in ipairs(stops) do
-      if M.is_same_step(step, candidate) then
-        state.position = position
-        return
-      end
-    end
-  end
+  state.position = M.find(stops, state.stops[state.position]) or math.min(state.position, #stops)
+  state.trace, state.stops = trace, stops
 end
 
---- Reads the trace again if its file has changed, since `@N` may then name another step.
+--- Reads the trace again if its file has changed.
 ---@param state debrief.Session
 ---@return debrief.Error?
 local function reread(state)
@@ -171,7 +161,7 @@ local function draw(state)
     if own_turn ~= turn then
       return
     end
-  -- A write between the two questions would pair one step's words with another's code.
+  -- A write between the two questions would pair a step's old words with its new code.
   until next_shown.failure or state.stamp == stamp_of(state.trace)
   -- No window can be changed from the command-line window.
   if vim.fn.getcmdwintype() ~= '' or not is_wanted(state) then
@@ -180,7 +170,9 @@ local function draw(state)
   local asked, before = state.asked, shown
   local keep_place = not asked
     and before ~= nil
-    and M.is_same_step(before.step, next_shown.step)
+    and before.step.identity == next_shown.step.identity
+    and before.step.path == next_shown.step.path
+    and vim.deep_equal(before.step.range, next_shown.step.range)
     and (before.resolved or {}).content == (next_shown.resolved or {}).content
   state.asked, shown = false, next_shown
   layout.open(M.close)

@@ -4,6 +4,7 @@
 ---@alias debrief.Mode 'authored'|'workspace'
 ---@alias debrief.Source 'git'|'snapshot'|'workspace'
 ---@alias debrief.Confidence 'exact'|'inferred'|'suspect'|'missing'
+---@alias debrief.Level 'note'|'warning'
 
 ---@class debrief.Error
 ---@field kind string
@@ -13,6 +14,7 @@
 
 ---@class debrief.Warning
 ---@field code string
+---@field level debrief.Level
 ---@field message string
 
 ---@class debrief.Range
@@ -53,6 +55,9 @@
 ---@class debrief.Step
 ---@field index integer
 ---@field id string
+---@field identity string
+---@field label string
+---@field stop boolean
 ---@field type string
 ---@field depth integer
 ---@field title string

@@ -150,7 +150,7 @@ local function draw_source(shown)
     layout.set(window, { number = true, signcolumn = 'yes' })
   end
   local badge, group = wording.badge(shown)
-  local warning = group ~= 'DebriefBadge' and pages.warnings(shown)[1] or nil
+  local warning = group ~= 'DebriefBadge' and pages.first_warning(shown) or nil
   label(buffer, badge, group, wording.place(text.path, text.range), warning)
   return window, highlight(buffer, shown)
 end
@@ -183,7 +183,7 @@ local function draw_overview(shown, go)
   local window = layout.show('code', buffer)
   layout.set(window, PAGE_OPTIONS)
   local badge, group = wording.badge(shown)
-  label(buffer, badge, group, shown.trace.info.path, pages.warnings(shown)[1])
+  label(buffer, badge, group, shown.trace.info.path, pages.first_warning(shown))
   vim.keymap.set('n', '<CR>', function()
     local position = positions[vim.fn.line('.')]
     if position then

@@ -99,12 +99,6 @@ function M.trace(info)
   return M.line(('%s %s  %s  [%s]'):format(mark, info.name, info.title, table.concat(facts, ', ')))
 end
 
----@param step debrief.Step
----@return string
-function M.title(step)
-  return M.line(step.title ~= '' and step.title or step.path or step.id)
-end
-
 --- `src/a.rs:3-4`.
 ---@param path string
 ---@param range? debrief.Range
@@ -122,12 +116,13 @@ end
 ---@return debrief.Line
 function M.step(step)
   local group = step.type == 'sectionStart' and 'DebriefTitle' or nil
-  local pieces = { { ('  '):rep(math.min(step.depth, 8)) .. M.title(step), group } }
+  local pieces = { { ('  '):rep(math.min(step.depth, 8)) .. M.line(step.label), group } }
   local function add(text, its_group)
     pieces[#pieces + 1] = { '  ' .. M.line(text), its_group }
   end
-  if step.path then
-    add(M.place(step.path, step.range), 'DebriefQuiet')
+  local place = step.path and M.place(step.path, step.range)
+  if place and place ~= step.label then
+    add(place, 'DebriefQuiet')
   end
   if step.state and M.is_doubtful(step.state.confidence) then
     add(step.state.confidence:upper(), 'DebriefWarning')
