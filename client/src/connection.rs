@@ -85,7 +85,7 @@ impl Client {
         self.last_id += 1;
         let call =
             json!({"jsonrpc": "2.0", "id": self.last_id, "method": R::METHOD, "params": request});
-        self.stream.get_mut().write_all(format!("{call}\n").as_bytes()).map_err(lost)?;
+        self.stream.get_mut().write_all(format!("{call}\n").as_bytes()).map_err(connection_lost)?;
         loop {
             let message = self.receive()?;
             match (message.method.as_deref(), message.error) {
@@ -115,28 +115,28 @@ impl Client {
 
     /// Fails any wait in which the daemon is silent for this long. By default there is no limit.
     pub fn set_timeout(&mut self, limit: Option<Duration>) -> Result<()> {
-        self.stream.get_ref().set_recv_timeout(limit).map_err(lost)
+        self.stream.get_ref().set_recv_timeout(limit).map_err(connection_lost)
     }
 
     fn receive(&mut self) -> Result<Message> {
         let mut line = Vec::new();
-        self.stream.read_until(b'\n', &mut line).map_err(lost)?;
+        self.stream.read_until(b'\n', &mut line).map_err(connection_lost)?;
         if !line.ends_with(b"\n") {
-            return Err(lost(io::ErrorKind::UnexpectedEof.into()));
+            return Err(connection_lost(io::ErrorKind::UnexpectedEof.into()));
         }
-        serde_json::from_slice(&line).map_err(garbled)
+        serde_json::from_slice(&line).map_err(malformed_reply)
     }
 }
 
 fn decode<T: DeserializeOwned>(payload: Option<Box<RawValue>>) -> Result<T> {
-    serde_json::from_str(payload.as_deref().map_or("null", RawValue::get)).map_err(garbled)
+    serde_json::from_str(payload.as_deref().map_or("null", RawValue::get)).map_err(malformed_reply)
 }
 
-fn garbled(cause: serde_json::Error) -> Error {
+fn malformed_reply(cause: serde_json::Error) -> Error {
     Error::new(ErrorKind::Internal, format!("cannot read the daemon's reply: {cause}"))
 }
 
-fn lost(cause: io::Error) -> Error {
+fn connection_lost(cause: io::Error) -> Error {
     let cause = match cause.kind() {
         io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => {
             "the daemon does not answer".to_owned()

@@ -15,10 +15,10 @@ use crate::{Client, Home, Result, platform};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// How long a daemon may take to greet, to start or to exit.
-const PATIENCE: Duration = Duration::from_secs(20);
+const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long an exited daemon's parent is given to reap it.
-const REAPING: Duration = Duration::from_millis(50);
-const RETRY: Duration = Duration::from_millis(2);
+const REAP_TIMEOUT: Duration = Duration::from_millis(50);
+const RETRY_INTERVAL: Duration = Duration::from_millis(2);
 
 impl Client {
     /// Connects, starting the daemon if there is none and replacing one that is older.
@@ -28,8 +28,8 @@ impl Client {
         {
             return Ok(client);
         }
-        let _turn = take_turn(home).map_err(|cause| cannot_start(home, &cause))?;
-        let deadline = Instant::now() + PATIENCE;
+        let _startup_lock = lock_startup(home).map_err(|cause| cannot_start(home, &cause))?;
+        let deadline = Instant::now() + DAEMON_TIMEOUT;
         let mut spawned = false;
         loop {
             match greet(home) {
@@ -45,7 +45,7 @@ impl Client {
                     return Err(error);
                 }
                 // A live daemon without a socket is starting, stopping, or about to bind again.
-                _ if Instant::now() < deadline => thread::sleep(RETRY),
+                _ if Instant::now() < deadline => thread::sleep(RETRY_INTERVAL),
                 _ => return Err(cannot_start(home, &"one is running, but has no socket")),
             }
         }
@@ -60,13 +60,13 @@ impl Client {
             Err(error) if error.kind != ErrorKind::Unavailable => return Err(error),
             _ => {}
         }
-        if !wait(PATIENCE, || !is_locked(home) || !platform::process_exists(greeting.pid)) {
+        if !wait(DAEMON_TIMEOUT, || !is_locked(home) || !platform::process_exists(greeting.pid)) {
             let cause = format!("the daemon (process {}) has not exited", greeting.pid);
             return Err(
                 Error::new(ErrorKind::Unavailable, cause).hint("See `debriefctl daemon logs`.")
             );
         }
-        wait(REAPING, || !platform::process_exists(greeting.pid));
+        wait(REAP_TIMEOUT, || !platform::process_exists(greeting.pid));
         Ok(Some(greeting.pid))
     }
 }
@@ -82,7 +82,7 @@ fn greet(home: &Home) -> Result<Option<(Client, Greeting)>> {
     let Some(mut client) = Client::connect(home)? else {
         return Ok(None);
     };
-    client.set_timeout(Some(PATIENCE / 4))?;
+    client.set_timeout(Some(DAEMON_TIMEOUT / 4))?;
     let greeting = client.call(&Hello { client: Some(format!("debrief-client {VERSION}")) })?;
     client.set_timeout(None)?;
     Ok(Some((client, greeting)))
@@ -94,7 +94,7 @@ fn is_older(daemon: &Greeting) -> bool {
 }
 
 /// Orders the clients that would start a daemon.
-fn take_turn(home: &Home) -> io::Result<File> {
+fn lock_startup(home: &Home) -> io::Result<File> {
     platform::create_private_folder(home.state_dir())?;
     let lock = File::create(home.state_dir().join("start.lock"))?;
     lock.lock()?;
@@ -149,7 +149,7 @@ pub(crate) fn wait(limit: Duration, mut condition: impl FnMut() -> bool) -> bool
         if Instant::now() >= deadline {
             return false;
         }
-        thread::sleep(RETRY);
+        thread::sleep(RETRY_INTERVAL);
     }
     true
 }

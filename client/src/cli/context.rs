@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Outcome;
-use super::meter::Meter;
+use super::progress::ProgressLine;
 use super::style::{self, block, paint};
 use crate::{Client, Home, Result};
 
@@ -37,9 +37,9 @@ impl Context {
     /// Calls the daemon, starting it if need be. Long work shows its progress on a terminal.
     pub(super) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
         let mut client = self.client.take().map_or_else(|| Client::start(&self.home), Ok)?;
-        let mut meter = Meter::default();
-        let reply = client.call_with_progress(request, |progress| meter.show(&progress));
-        drop(meter);
+        let mut progress_line = ProgressLine::default();
+        let reply = client.call_with_progress(request, |progress| progress_line.show(&progress));
+        drop(progress_line);
         if !reply.as_ref().is_err_and(|error| error.kind == ErrorKind::Unavailable) {
             self.client = Some(client);
         }

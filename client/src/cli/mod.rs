@@ -4,7 +4,7 @@ mod agents;
 mod context;
 mod editor;
 mod install;
-mod meter;
+mod progress;
 mod reading;
 mod replay;
 mod share;
@@ -73,8 +73,9 @@ pub fn main() -> ExitCode {
     if let Some(code) = agents::intercept_hook() {
         return code;
     }
-    install::answer_completion(grammar);
-    let cli = Cli::from_arg_matches(&grammar().get_matches()).unwrap_or_else(|usage| usage.exit());
+    install::answer_completion(command_definition);
+    let cli = Cli::from_arg_matches(&command_definition().get_matches())
+        .unwrap_or_else(|usage| usage.exit());
     let outcome =
         Context::new(cli.dir, cli.json).and_then(|mut context| cli.command.run(&mut context));
     ExitCode::from(match outcome {
@@ -93,7 +94,7 @@ pub fn main() -> ExitCode {
 }
 
 /// The commands on offer to this user.
-fn grammar() -> clap::Command {
+fn command_definition() -> clap::Command {
     Cli::command()
 }
 

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { deleteTrace, openAsText } from "./actions/file";
 import { pin, unpin } from "./actions/pin";
 import { rebind } from "./actions/rebind";
-import type { Link } from "./daemon/link";
+import type { DaemonClient } from "./daemon/client";
 import type { Documents } from "./editor/documents";
 import { isOnWorkspace } from "./editor/status";
 import * as notices from "./notices";
@@ -15,12 +15,12 @@ import type { Replays } from "./replay/replays";
 import { SPEEDS } from "./timeline/messages";
 import type { TimelineView } from "./timeline/view";
 import { chooseTrace } from "./traces/choose";
-import type { Library, TraceRef } from "./traces/library";
+import type { TraceList, TraceRef } from "./traces/list";
 import { TraceItem } from "./traces/tree";
 
 interface Parts {
-  link: Link;
-  library: Library;
+  daemon: DaemonClient;
+  traceList: TraceList;
   documents: Documents;
   player: Player;
   playback: Playback;
@@ -41,30 +41,30 @@ export function registerCommands(parts: Parts): vscode.Disposable {
 }
 
 function commands(parts: Parts): Record<string, Command> {
-  const { link, library, documents, player, playback, timeline, replays } = parts;
+  const { daemon, traceList, documents, player, playback, timeline, replays } = parts;
 
   /** For the trace that was clicked, or else the open one, or else one that the user picks. */
   const onTrace =
     (title: string, action: (ref: TraceRef) => Promise<void>): Command =>
     async (clicked) => {
       const ref = clicked instanceof TraceItem ? clicked.ref : player.now?.ref;
-      const chosen = ref ?? (await chooseTrace(library, title));
+      const chosen = ref ?? (await chooseTrace(traceList, title));
       if (chosen) await action(chosen);
     };
 
   /** Shows the step another way, and stays there. From one without code, goes to the next with. */
-  const look = async (view: "workspace" | "comparison"): Promise<void> => {
+  const showView = async (view: "workspace" | "comparison"): Promise<void> => {
     playback.pause();
     const { stops = [], step } = player.now ?? {};
     const next = stops.find(({ index, state }) => state && index >= (step?.index ?? 0));
     if (next && next !== step) void player.goTo(next.index);
-    await player.look(view);
+    await player.showView(view);
   };
 
   return {
     openTrace: async (clicked) => {
       const ref =
-        clicked instanceof TraceItem ? clicked.ref : await chooseTrace(library, "Open trace");
+        clicked instanceof TraceItem ? clicked.ref : await chooseTrace(traceList, "Open trace");
       if (ref) await player.open(ref);
     },
     playFile: async (file) => {
@@ -74,7 +74,7 @@ function commands(parts: Parts): Record<string, Command> {
     closeTrace: () => player.close(),
     refresh: () => {
       replays.offer();
-      return Promise.all([library.reload(), player.refresh()]);
+      return Promise.all([traceList.reload(), player.refresh()]);
     },
     nextStep: () => player.move(1),
     previousStep: () => player.move(-1),
@@ -87,19 +87,19 @@ function commands(parts: Parts): Record<string, Command> {
     },
     toggleSourceMode: () => player.setMode(isOnWorkspace(player) ? "authored" : "workspace"),
     openAuthoredVersion: () => player.setMode("authored"),
-    openWorkspaceVersion: () => look("workspace"),
-    showDiff: () => look("comparison"),
+    openWorkspaceVersion: () => showView("workspace"),
+    showDiff: () => showView("comparison"),
     comment: () => {
       playback.pause();
       return timeline.compose();
     },
     rebind: () => {
       playback.pause();
-      return rebind(link, player, documents);
+      return rebind(daemon, player, documents);
     },
-    pinTraceToCommit: onTrace("Pin to commit", (ref) => pin(link, ref)),
-    unpinTrace: onTrace("Unpin", (ref) => unpin(link, ref)),
-    deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(link, ref)),
+    pinTraceToCommit: onTrace("Pin to commit", (ref) => pin(daemon, ref)),
+    unpinTrace: onTrace("Unpin", (ref) => unpin(daemon, ref)),
+    deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(daemon, ref)),
     openTraceAsText: onTrace("Open trace file", openAsText),
     replayPrompt: () => replays.replay(),
     replayTracePrompt: onTrace("Replay prompt", (ref) => replays.replayTrace(ref)),

@@ -4,54 +4,54 @@ import * as vscode from "vscode";
 import { hasClash, reportClash } from "./clash";
 import { registerCommands } from "./commands";
 import { setContext } from "./context";
-import { Link, setLinkState } from "./daemon/link";
+import { DaemonClient, setDaemonState } from "./daemon/client";
 import { Documents } from "./editor/documents";
-import { Stage } from "./editor/stage";
+import { EditorDisplay } from "./editor/display";
 import { showStatus } from "./editor/status";
 import { followSources, keepPlace } from "./player/follow";
 import { Playback } from "./player/playback";
 import { Player } from "./player/player";
-import { Scenes } from "./player/scene";
+import { CodeViewLoader } from "./player/code-view";
 import { Replays } from "./replay/replays";
 import * as settings from "./settings";
 import { TimelineView } from "./timeline/view";
-import { announceArrivals } from "./traces/arrivals";
-import { Library } from "./traces/library";
+import { announceNewTraces } from "./traces/announce";
+import { TraceList } from "./traces/list";
 import { showTraces } from "./traces/tree";
 
 export function activate(context: vscode.ExtensionContext): void {
   const { subscriptions, extensionUri, workspaceState } = context;
   if (hasClash()) {
-    setLinkState("clash");
+    setDaemonState("clash");
     const treeDataProvider = { getChildren: () => [], getTreeItem: (item: never) => item };
     subscriptions.push(vscode.window.createTreeView("debrief.traces", { treeDataProvider }));
     void reportClash();
     return;
   }
 
-  const link = new Link();
-  const library = new Library(link);
+  const daemon = new DaemonClient();
+  const traceList = new TraceList(daemon);
   const documents = new Documents();
-  const stage = new Stage(extensionUri);
-  const player = new Player(link, new Scenes(link, documents), stage);
+  const display = new EditorDisplay(extensionUri);
+  const player = new Player(daemon, new CodeViewLoader(daemon, documents), display);
   const playback = new Playback(player);
-  const timeline = new TimelineView(extensionUri, link, player, playback, stage);
-  const replays = new Replays(extensionUri, link, documents);
-  const parts = { link, library, documents, stage, player, playback, timeline, replays };
+  const timeline = new TimelineView(extensionUri, daemon, player, playback, display);
+  const replays = new Replays(extensionUri, daemon, documents);
+  const parts = { daemon, traceList, documents, display, player, playback, timeline, replays };
   subscriptions.push(
     ...Object.values(parts),
     registerCommands(parts),
-    showTraces(library),
-    announceArrivals(library, player),
+    showTraces(traceList),
+    announceNewTraces(traceList, player),
     showStatus(player, playback),
     followSources(player),
     keepPlace(player, workspaceState),
-    playback.onDidChange(() => stage.point(playback.pointer)),
-    settings.onDidChange("programPath", () => link.start()),
+    playback.onDidChange(() => display.point(playback.pointer)),
+    settings.onDidChange("programPath", () => daemon.start()),
     vscode.extensions.onDidChange(() => {
       if (hasClash()) void reportClash();
     }),
   );
   setContext({ active: true });
-  link.start();
+  daemon.start();
 }

@@ -23,7 +23,7 @@ use crate::cli::{Context, Outcome};
 use crate::{Client, Home};
 
 /// How long the daemon may be silent before the model is told so.
-const PATIENCE: Duration = Duration::from_secs(50);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(50);
 /// How many of a file's lines `resolve` gives.
 const LINE_LIMIT: usize = 400;
 
@@ -100,7 +100,7 @@ arguments! {
         /// The diff's new side; by default the working file.
         right: Option<String>,
         /// What the reviewer should look at closely.
-        risks: Option<Vec<Flag>>,
+        risks: Option<Vec<RiskArgument>>,
         /// `sectionStart` or `sectionEnd` to group steps. Other types follow from the arguments.
         #[serde(rename = "type")]
         kind: Option<String>,
@@ -172,7 +172,7 @@ arguments! {
 // Inlined, since not every model's API follows `$ref`.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(inline)]
-struct Flag {
+struct RiskArgument {
     /// security, breaking-change, migration or performance.
     category: String,
     /// The risk, in a few words.
@@ -204,7 +204,7 @@ impl Server {
             range: range(given.start_line, given.end_line)?,
             left: given.left,
             right: given.right,
-            risks: risks.map(|Flag { category, label }| Risk { category, label }).collect(),
+            risks: risks.map(|RiskArgument { category, label }| Risk { category, label }).collect(),
         })
     }
 
@@ -300,7 +300,7 @@ impl Server {
     /// Connects anew each time: the server outlives any one daemon.
     fn call<R: Request>(&self, request: &R) -> Result<R::Reply, String> {
         let reply = Client::start(&self.home).and_then(|mut client| {
-            client.set_timeout(Some(PATIENCE))?;
+            client.set_timeout(Some(REPLY_TIMEOUT))?;
             client.call(request)
         });
         reply.map_err(|Error { cause, details, hint, .. }| {

@@ -102,7 +102,7 @@ impl Event {
     }
 
     /// The seconds that an agent is asked to allow the hook. Codex grants a session's end 3 at most.
-    fn allowance(self) -> u64 {
+    fn timeout_seconds(self) -> u64 {
         if self == Self::SessionEnd { 3 } else { 10 }
     }
 }

@@ -36,9 +36,9 @@ fn write_all(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let daemon = folder.join("debriefd.1");
     fs::write(&daemon, include_str!("debriefd.1").replace("@SOURCE@", SOURCE))?;
     // Every command has a page, whichever of them this user has switched on.
-    let mut grammar = Cli::command().disable_help_subcommand(true);
-    grammar.build();
-    let (mut pages, mut waiting) = (vec![daemon], vec![&grammar]);
+    let mut definition = Cli::command().disable_help_subcommand(true);
+    definition.build();
+    let (mut pages, mut waiting) = (vec![daemon], vec![&definition]);
     while let Some(command) = waiting.pop() {
         waiting.extend(command.get_subcommands().filter(|inner| !inner.is_hide_set()));
         pages.push(Man::new(command.clone()).source(SOURCE).generate_to(folder)?);

@@ -6,7 +6,7 @@ use url::Url;
 use crate::cli::style;
 
 /// Lists and quotes nest no deeper than this in a line's lead.
-const DEEPEST: usize = 8;
+const MAX_NESTING: usize = 8;
 const FULL_LINE: usize = 60;
 
 /// A part of a text that is laid out line by line.
@@ -26,11 +26,11 @@ pub(super) enum Piece {
 /// Words that look alike.
 pub(super) struct Run {
     pub(super) text: String,
-    pub(super) look: Look,
+    pub(super) text_style: TextStyle,
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Look {
+pub(super) struct TextStyle {
     pub(super) code: bool,
     pub(super) strong: bool,
     pub(super) emphasis: bool,
@@ -131,7 +131,7 @@ fn skip_to_end<'a, T>(parser: &mut impl Iterator<Item = (Event<'a>, T)>) {
 struct Layout {
     pieces: Vec<Piece>,
     runs: Vec<Run>,
-    look: Look,
+    text_style: TextStyle,
     /// What each open quote or item puts before the next line.
     leads: Vec<String>,
     /// The next number of each open list.
@@ -149,16 +149,20 @@ impl Layout {
                     if position > 0 {
                         self.end_line();
                     }
-                    self.add(line, self.look.clone());
+                    self.add(line, self.text_style.clone());
                 }
             }
-            Event::Code(text) => self.add(&text, Look { code: true, ..self.look.clone() }),
-            Event::Start(Tag::Strong) => self.look.strong = true,
-            Event::End(TagEnd::Strong) => self.look.strong = false,
-            Event::Start(Tag::Emphasis) => self.look.emphasis = true,
-            Event::End(TagEnd::Emphasis) => self.look.emphasis = false,
-            Event::Start(Tag::Link { dest_url, .. }) => self.look.link = Some(dest_url.to_string()),
-            Event::End(TagEnd::Link) => self.look.link = None,
+            Event::Code(text) => {
+                self.add(&text, TextStyle { code: true, ..self.text_style.clone() })
+            }
+            Event::Start(Tag::Strong) => self.text_style.strong = true,
+            Event::End(TagEnd::Strong) => self.text_style.strong = false,
+            Event::Start(Tag::Emphasis) => self.text_style.emphasis = true,
+            Event::End(TagEnd::Emphasis) => self.text_style.emphasis = false,
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                self.text_style.link = Some(dest_url.to_string())
+            }
+            Event::End(TagEnd::Link) => self.text_style.link = None,
             block => {
                 self.end_line();
                 self.take_block(block);
@@ -194,11 +198,11 @@ impl Layout {
         }
     }
 
-    fn add(&mut self, text: &str, look: Look) {
+    fn add(&mut self, text: &str, text_style: TextStyle) {
         match self.runs.last_mut() {
             _ if text.is_empty() => {}
-            Some(last) if last.look == look => last.text += text,
-            _ => self.runs.push(Run { text: text.to_owned(), look }),
+            Some(last) if last.text_style == text_style => last.text += text,
+            _ => self.runs.push(Run { text: text.to_owned(), text_style }),
         }
     }
 
@@ -207,7 +211,7 @@ impl Layout {
             return;
         }
         let mut lead = String::new();
-        for mark in self.leads.iter_mut().take(DEEPEST) {
+        for mark in self.leads.iter_mut().take(MAX_NESTING) {
             lead += mark;
             if !mark.starts_with('>') {
                 *mark = " ".repeat(mark.len());

@@ -9,7 +9,7 @@ use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet
 /// Grammars backtrack, so a minified line could take minutes.
 const LONGEST_LINE: usize = 1000;
 
-static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
 /// The first entry that fits a scope wins, and so does the innermost scope.
 static SCOPES: LazyLock<Vec<(Scope, Option<Token>)>> = LazyLock::new(|| {
@@ -60,7 +60,8 @@ pub(super) struct Lexer {
 
 impl Lexer {
     pub(super) fn new(path: &str) -> Self {
-        let state = grammar(path).map(|(_, grammar)| (ParseState::new(grammar), ScopeStack::new()));
+        let state =
+            syntax_for(path).map(|(_, syntax)| (ParseState::new(syntax), ScopeStack::new()));
         Self { state }
     }
 
@@ -70,7 +71,7 @@ impl Lexer {
 
     fn parse(&mut self, line: &str) -> Option<Tokens> {
         let (state, stack) = self.state.as_mut().filter(|_| line.len() <= LONGEST_LINE)?;
-        let changes = state.parse_line(&format!("{line}\n"), &GRAMMARS).ok()?;
+        let changes = state.parse_line(&format!("{line}\n"), &SYNTAXES).ok()?;
         let mut tokens = Tokens::new();
         for (range, change) in ScopeRangeIterator::new(&changes, line) {
             stack.apply(change).ok()?;
@@ -92,11 +93,11 @@ impl Lexer {
 
 /// The word that names the language of a path, or of a code fence, if it is a known one.
 pub(super) fn language(path: &str) -> Option<&str> {
-    grammar(path).map(|(word, _)| word)
+    syntax_for(path).map(|(word, _)| word)
 }
 
-fn grammar(path: &str) -> Option<(&str, &'static SyntaxReference)> {
+fn syntax_for(path: &str) -> Option<(&str, &'static SyntaxReference)> {
     let name = path.rsplit('/').next()?;
     let words = [name, name.rsplit('.').next()?];
-    words.into_iter().find_map(|word| Some((word, GRAMMARS.find_syntax_by_token(word)?)))
+    words.into_iter().find_map(|word| Some((word, SYNTAXES.find_syntax_by_token(word)?)))
 }

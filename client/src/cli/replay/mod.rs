@@ -2,9 +2,9 @@
 
 mod diff;
 mod edit;
-mod gate;
 mod list;
 mod open;
+mod opt_in;
 mod payload;
 mod show;
 mod timeline;
@@ -18,7 +18,7 @@ use debrief_proto::{Error, ErrorKind};
 use super::reading::{Background, browse_replay};
 use super::{Context, Outcome, style};
 use crate::Result;
-pub(super) use gate::Command;
+pub(super) use opt_in::Command;
 
 /// See what a model was sent, and edit it, without calling the model
 #[derive(clap::Subcommand)]

@@ -97,7 +97,7 @@ pub(super) fn summary(out: &mut dyn Write, done: &str, timeline: &Timeline) -> i
     let (fork, id) = (&timeline.fork, style::line(&timeline.fork.id));
     writeln!(out, "{done}. Fork {} has {}.", paint(style::NAME, &id), counts(&fork.counts))?;
     style::warnings(out, &timeline.warnings)?;
-    ways(out, vec![("Show", format!("show {id}")), ("Undo", format!("undo {id}"))])
+    next_commands(out, vec![("Show", format!("show {id}")), ("Undo", format!("undo {id}"))])
 }
 
 /// `2 edited`, `1 deleted`.
@@ -173,11 +173,11 @@ fn footer(out: &mut dyn Write, timeline: &Timeline) -> io::Result<()> {
     if changes(&timeline.fork.counts).next().is_some() {
         next.push(("Diff", format!("diff {id} [SECTION]")));
     }
-    ways(out, next)
+    next_commands(out, next)
 }
 
-fn ways(out: &mut dyn Write, ways: Vec<(&str, String)>) -> io::Result<()> {
-    ways.iter().try_for_each(|(purpose, words)| {
+fn next_commands(out: &mut dyn Write, next_commands: Vec<(&str, String)>) -> io::Result<()> {
+    next_commands.iter().try_for_each(|(purpose, words)| {
         writeln!(out, "{}", paint(style::QUIET, format!("{purpose:9}{COMMAND} {words}")))
     })
 }

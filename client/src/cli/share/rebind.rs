@@ -37,7 +37,7 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     let Some(to) = to.or_else(|| lines.map(|_| "workspace".to_owned())) else {
         let request = ListCandidates { workspace, trace, step };
         let list = context.call(&request)?;
-        return context.emit(&list, |out| offer(out, &request, &list.steps));
+        return context.emit(&list, |out| print_candidates(out, &request, &list.steps));
     };
     let rebound = context.call(&Rebind { workspace, trace, step, to, range: lines })?;
     context.emit(&rebound, |out| {
@@ -63,7 +63,11 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     })
 }
 
-fn offer(out: &mut dyn Write, asked: &ListCandidates, steps: &[StepCandidates]) -> io::Result<()> {
+fn print_candidates(
+    out: &mut dyn Write,
+    asked: &ListCandidates,
+    steps: &[StepCandidates],
+) -> io::Result<()> {
     if steps.is_empty() {
         return writeln!(
             out,
@@ -74,7 +78,7 @@ fn offer(out: &mut dyn Write, asked: &ListCandidates, steps: &[StepCandidates]) 
         let (word, colour) = badge::confidence(step.confidence);
         writeln!(out, "{}  {}", heading(step, None), paint(colour, word))?;
         badge::warnings(out, "  ", step.confidence, &step.warnings)?;
-        let skipped = alike(&step.candidates);
+        let skipped = common_leading_lines(&step.candidates);
         for candidate in &step.candidates {
             let flag = paint(style::HEADING, format!("--to {}", typed(&candidate.to)));
             writeln!(out, "  {flag}  {}", style::line(&candidate.label))?;
@@ -103,7 +107,7 @@ fn heading(step: &StepCandidates, range: Option<Range>) -> String {
 }
 
 /// How many lines to skip, so that what is shown of long candidates tells them apart.
-fn alike(candidates: &[Candidate]) -> usize {
+fn common_leading_lines(candidates: &[Candidate]) -> usize {
     let differences = candidates
         .windows(2)
         .filter_map(|pair| pair[0].lines.iter().zip(&pair[1].lines).position(|(a, b)| a != b));

@@ -11,7 +11,7 @@ use crate::cli::{Context, Outcome, style};
 use crate::{Client, Result};
 
 /// How long `status` waits for a daemon that is paused or stuck.
-const PATIENCE: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Subcommand)]
 pub(in crate::cli) enum Command {
@@ -62,7 +62,7 @@ fn stop(context: &Context) -> Result<Outcome> {
 
 fn status(context: &Context) -> Result<Outcome> {
     if let Some(mut client) = Client::connect(&context.home)? {
-        client.set_timeout(Some(PATIENCE))?;
+        client.set_timeout(Some(REPLY_TIMEOUT))?;
         return running(context, &client.call(&Hello::default())?);
     }
     let socket = context.home.socket();

@@ -40,11 +40,11 @@ def reset(db):
 ";
 /// Longer than a tick of the file clock: a source and a trace of one instant prove no order.
 const TICK: Duration = Duration::from_millis(25);
-const PATIENCE: Duration = Duration::from_secs(20);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The daemon's answers for the one step.
 #[derive(Serialize)]
-struct Story {
+struct DemoAnswers {
     /// Before the edit.
     written: Resolved,
     /// After it, as Debrief shows the step.
@@ -60,30 +60,30 @@ pub(super) fn run(context: &Context) -> Result<Outcome> {
         signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)
             .map_err(failed("catch signals"))?;
     }
-    let story = in_scratch_folder();
+    let answers = in_scratch_folder();
     if let Ok(signal @ 1..) = caught.load(Ordering::SeqCst).try_into() {
         signal_hook::low_level::emulate_default_handler(signal).map_err(failed("stop"))?;
     }
-    let story = story?;
-    context.emit(&story, |out| tell(out, &story))
+    let answers = answers?;
+    context.emit(&answers, |out| print(out, &answers))
 }
 
-fn in_scratch_folder() -> Result<Story> {
+fn in_scratch_folder() -> Result<DemoAnswers> {
     let mut builder = tempfile::Builder::new();
     let scratch = builder.prefix("debrief-demo-").tempdir().map_err(failed("make a folder"))?;
     let root = scratch.path().canonicalize().map_err(failed("make a folder"))?;
     let home = Home::at(&root.join("home"));
-    let story = play(&home, &root.join("shop"));
+    let answers = run_steps(&home, &root.join("shop"));
     let stopped = Client::stop(&home);
     // Under a deep temporary folder, the socket has a folder of its own elsewhere.
     if let Some(folder) = home.socket().parent() {
         let _ = fs::remove_dir(folder);
     }
     let removed = scratch.close().map_err(failed("remove its folder"));
-    story.and_then(|story| stopped.and(removed).map(|()| story))
+    answers.and_then(|answers| stopped.and(removed).map(|()| answers))
 }
 
-fn play(home: &Home, repository: &Path) -> Result<Story> {
+fn run_steps(home: &Home, repository: &Path) -> Result<DemoAnswers> {
     let write = |path: &str, text: String| {
         let path = repository.join(path);
         let folder = path.parent().unwrap_or(repository);
@@ -94,7 +94,7 @@ fn play(home: &Home, repository: &Path) -> Result<Story> {
     git_init(repository)?;
     let workspace = repository.to_string_lossy().into_owned();
     let mut client = Client::start(home)?;
-    client.set_timeout(Some(PATIENCE))?;
+    client.set_timeout(Some(REPLY_TIMEOUT))?;
     thread::sleep(TICK);
     client.call(&Subscribe { workspace: Some(workspace.clone()) })?;
 
@@ -112,7 +112,11 @@ fn play(home: &Home, repository: &Path) -> Result<Story> {
     };
     let written = resolve(Mode::Authored)?;
     write(SOURCE, [IMPORTS, ADDED_ABOVE, REFUND].concat())?;
-    Ok(Story { written, authored: resolve(Mode::Authored)?, workspace: resolve(Mode::Workspace)? })
+    Ok(DemoAnswers {
+        written,
+        authored: resolve(Mode::Authored)?,
+        workspace: resolve(Mode::Workspace)?,
+    })
 }
 
 fn git_init(repository: &Path) -> Result<()> {
@@ -134,11 +138,11 @@ fn failed(action: &'static str) -> impl Fn(io::Error) -> Error {
     move |cause| Error::new(ErrorKind::Io, format!("the demo cannot {action}: {cause}"))
 }
 
-fn tell(out: &mut dyn Write, story: &Story) -> io::Result<()> {
+fn print(out: &mut dyn Write, answers: &DemoAnswers) -> io::Result<()> {
     let act = |out: &mut dyn Write, text: &str| writeln!(out, "{}\n", paint(style::HEADING, text));
     act(out, "1. An agent changes some code and leaves a trace. debriefd captures it.")?;
     writeln!(out, "   {}  {TITLE}\n   {NARRATION}\n", paint(style::DOUBT, "e1"))?;
-    code::answer(out, "   ", &story.written, code::CONTEXT)?;
+    code::answer(out, "   ", &answers.written, code::CONTEXT)?;
     writeln!(out)?;
 
     act(out, "2. Work goes on. Nothing is committed, and a new function lands above.")?;
@@ -155,8 +159,8 @@ fn tell(out: &mut dyn Write, story: &Story) -> io::Result<()> {
         }
         Ok(String::from_utf8_lossy(&text).lines().map(str::to_owned).collect())
     };
-    let left = column(format!("Debrief  {}", badge::of(&story.authored)), &story.authored)?;
-    let right = column(paint(style::REMOVED, "Line numbers alone"), &story.workspace)?;
+    let left = column(format!("Debrief  {}", badge::of(&answers.authored)), &answers.authored)?;
+    let right = column(paint(style::REMOVED, "Line numbers alone"), &answers.workspace)?;
     style::table(out, &left.into_iter().zip(right).map(<[_; 2]>::from).collect::<Vec<_>>())?;
 
     let end = "That ran in a scratch repository with a daemon of its own. Both are gone.";

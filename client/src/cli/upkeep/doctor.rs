@@ -25,7 +25,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<Outcom
     let mut report = context.call(&Doctor { workspace, repair: arguments.repair })?;
     report.checks.push(check_hooks(Path::new(&root)));
     context.emit(&report, |out| report.checks.iter().try_for_each(|check| print(out, check)))?;
-    Ok(if report.checks.iter().all(is_well) { Outcome::Done } else { Outcome::Findings })
+    Ok(if report.checks.iter().all(has_passed) { Outcome::Done } else { Outcome::Findings })
 }
 
 /// Hooks depend on the caller's `PATH` and home folder, which the daemon need not share.
@@ -41,13 +41,13 @@ fn check_hooks(root: &Path) -> DoctorCheck {
     DoctorCheck { name: "hooks".to_owned(), summary, findings: findings.collect() }
 }
 
-fn is_well(check: &DoctorCheck) -> bool {
+fn has_passed(check: &DoctorCheck) -> bool {
     check.findings.iter().all(|finding| finding.repaired)
 }
 
 fn print(out: &mut dyn Write, check: &DoctorCheck) -> io::Result<()> {
     let verdict =
-        if is_well(check) { paint(style::GOOD, "ok  ") } else { paint(style::BAD, "FAIL") };
+        if has_passed(check) { paint(style::GOOD, "ok  ") } else { paint(style::BAD, "FAIL") };
     let summary = paint(style::QUIET, style::line(&check.summary));
     writeln!(out, "{verdict} {:9} {summary}", style::line(&check.name))?;
     for finding in &check.findings {

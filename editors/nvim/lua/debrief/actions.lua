@@ -101,12 +101,12 @@ function M.steps()
 end
 
 function M.overview()
-  player.show({ aspect = player.session().aspect == 'overview' and 'step' or 'overview' })
+  player.show({ view_kind = player.session().view_kind == 'overview' and 'step' or 'overview' })
 end
 
 function M.diff()
   shown_code()
-  player.show({ aspect = player.session().aspect == 'diff' and 'step' or 'diff' })
+  player.show({ view_kind = player.session().view_kind == 'diff' and 'step' or 'diff' })
 end
 
 function M.authored()

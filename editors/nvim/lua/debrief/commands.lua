@@ -8,7 +8,7 @@ local workspaces = require('debrief.workspaces')
 local M = {}
 
 --- How long completion waits for the daemon, in milliseconds.
-local PATIENCE = 3000
+local REPLY_TIMEOUT = 3000
 
 --- How many arguments each command takes at most.
 local ARITY = {
@@ -56,7 +56,7 @@ end
 local function ask(method, trace)
   local folder = workspaces.current()
   return workspaces.may_have_traces(folder)
-    and task.block(PATIENCE, function()
+    and task.block(REPLY_TIMEOUT, function()
       return (daemon.try(method, { workspace = folder, trace = trace }))
     end)
 end

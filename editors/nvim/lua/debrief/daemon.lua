@@ -5,15 +5,15 @@ local task = require('debrief.task')
 
 local M = {}
 
---- Milliseconds between looks for a daemon that has gone, and at most between restarts.
-local LOOK, LONGEST_PAUSE = 250, 30000
+--- The least and most milliseconds between tries to reach a daemon that has gone.
+local SHORTEST_PAUSE, LONGEST_PAUSE = 250, 30000
 --- The first to send each step's identity, label and stop.
 local OLDEST_DAEMON = '0.1.1'
 
 local connection ---@type debrief.Connection?
 local socket ---@type string? Known once there has been a connection.
 local queue ---@type fun(failure?: debrief.Error)[]? The tasks that wait for a connection.
-local pause, connected_at = LOOK, 0
+local pause, connected_at = SHORTEST_PAUSE, 0
 local timer = assert(vim.uv.new_timer())
 
 ---@type { changed: fun(change: debrief.TraceChanged)[], reconnected: fun()[] }
@@ -38,19 +38,19 @@ local connect ---@type fun(): debrief.Error?
 
 --- A daemon that is told to stop removes its socket, and must stay stopped. A socket that is
 --- there was left by a crash or made by a successor, and `daemon start` suits both.
-local function look_again()
-  local look = vim.schedule_wrap(function()
+local function poll_for_socket()
+  local poll = vim.schedule_wrap(function()
     if socket and vim.uv.fs_stat(socket) and not connection then
       timer:stop()
       pause = math.min(pause * 2, LONGEST_PAUSE)
       task.run(function()
         if connect() then
-          look_again()
+          poll_for_socket()
         end
       end)
     end
   end)
-  timer:start(pause, LOOK * 4, look)
+  timer:start(pause, SHORTEST_PAUSE * 4, poll)
 end
 
 ---@type debrief.Listener
@@ -63,9 +63,9 @@ local listener = {
   closed = function()
     connection = nil
     if vim.uv.now() - connected_at > LONGEST_PAUSE then
-      pause = LOOK
+      pause = SHORTEST_PAUSE
     end
-    look_again()
+    poll_for_socket()
     vim.cmd.redrawstatus({ bang = true })
   end,
 }

@@ -7,7 +7,7 @@ local wording = require('debrief.wording')
 local M = {}
 
 --- How long the daemon may take to start and answer, in milliseconds.
-local PATIENCE = 30000
+local REPLY_TIMEOUT = 30000
 
 --- The methods that the plugin calls.
 local METHODS = {
@@ -64,7 +64,7 @@ function M.check()
   end
   vim.health.ok('debriefctl is ' .. path)
   local folder = vim.fn.getcwd()
-  local answer = task.block(PATIENCE, function()
+  local answer = task.block(REPLY_TIMEOUT, function()
     local status, failure = daemon.try('status', { workspace = folder })
     return { status = status, failure = failure }
   end) or {

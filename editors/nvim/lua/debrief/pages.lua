@@ -16,7 +16,7 @@ end
 --- Adds a narration, with its line pointers where they stood.
 ---@param page debrief.Line[]
 ---@param step debrief.Step
-local function narrate(page, step)
+local function add_narration(page, step)
   local pieces, from = {}, 1
   local function copy(text)
     for position, part in ipairs(vim.split(text, '\r?\n')) do
@@ -70,7 +70,7 @@ end
 --- What the reader may like to know of a step that is not in doubt.
 ---@param shown debrief.Shown
 ---@return string?
-local function aside(shown)
+local function closing_note(shown)
   local text = shown.resolved
   if shown.diff then
     local left, right = shown.diff.left, shown.diff.right
@@ -115,7 +115,7 @@ function M.card(shown)
     )
   end
   if step.text ~= '' then
-    narrate(page, step)
+    add_narration(page, step)
   end
   for _, risk in ipairs(step.risks) do
     add(page, ('Risk (%s): %s'):format(risk.category, risk.label), 'DebriefRisk')
@@ -123,7 +123,7 @@ function M.card(shown)
   if step.comment then
     add(page, 'Comment: ' .. step.comment, 'DebriefComment')
   end
-  local note = not is_loud and aside(shown)
+  local note = not is_loud and closing_note(shown)
   if note then
     add(page, note, 'DebriefQuiet')
   end

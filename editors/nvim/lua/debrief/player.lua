@@ -8,7 +8,7 @@ local wording = require('debrief.wording')
 
 local M = {}
 
----@alias debrief.Aspect 'step'|'diff'|'overview'
+---@alias debrief.ViewKind 'step'|'diff'|'overview'
 
 --- Where the reader has asked to be. The screen follows once the daemon has answered.
 ---@class debrief.Session
@@ -17,7 +17,7 @@ local M = {}
 ---@field stamp? string The trace file's state when it was read; nothing, if that is out of date.
 ---@field position integer Among the stops.
 ---@field mode debrief.Mode
----@field aspect debrief.Aspect
+---@field view_kind debrief.ViewKind
 ---@field moved boolean Whether the reader has gone anywhere since it opened.
 ---@field asked boolean Whether the reader waits for the screen to change.
 
@@ -36,7 +36,7 @@ local M = {}
 local session ---@type debrief.Session?
 local shown ---@type debrief.Shown?
 --- Counts requests to draw, so that a slow answer never covers a later one.
-local turn = 0
+local draw_count = 0
 
 ---@param trace debrief.Trace
 ---@return string
@@ -88,7 +88,7 @@ end
 ---@param state debrief.Session
 ---@param trace debrief.Trace
 ---@param stops debrief.Step[]
-local function adopt(state, trace, stops)
+local function replace_trace(state, trace, stops)
   state.position = M.find(stops, state.stops[state.position]) or math.min(state.position, #stops)
   state.trace, state.stops = trace, stops
 end
@@ -107,14 +107,14 @@ local function reread(state)
   if not trace or #stops == 0 then
     return failure or { kind = 'notFound', cause = 'this trace has no steps now' }
   end
-  adopt(state, trace, stops)
+  replace_trace(state, trace, stops)
   state.stamp = stamp
 end
 
 --- Asks the daemon for all that the present step needs.
 ---@param state debrief.Session
 ---@return debrief.Shown
-local function gather(state)
+local function fetch_step(state)
   local failure = reread(state)
   local trace, step = state.trace, state.stops[state.position]
   ---@type debrief.Shown
@@ -126,10 +126,10 @@ local function gather(state)
     is_first = not state.moved,
     failure = failure,
   }
-  if failure or not step.state or state.aspect == 'overview' then
+  if failure or not step.state or state.view_kind == 'overview' then
     return next_shown
   end
-  local is_diff = step.type == 'showDiff' or state.aspect == 'diff'
+  local is_diff = step.type == 'showDiff' or state.view_kind == 'diff'
   local mode = is_diff and 'authored' or state.mode
   local resolved, diff
   resolved, failure = daemon.try('resolve', M.address(trace, step, { mode = mode }))
@@ -146,25 +146,25 @@ end
 --- A reader who has closed the player's window, or opened another file in it, is left alone.
 ---@param state debrief.Session
 ---@return boolean
-local function is_wanted(state)
+local function should_draw(state)
   return state.asked or view.is_showing()
 end
 
 --- Brings the screen up to date, in a task.
 ---@param state debrief.Session
 local function draw(state)
-  turn = turn + 1
-  local own_turn = turn
+  draw_count = draw_count + 1
+  local own_draw = draw_count
   local next_shown ---@type debrief.Shown
   repeat
-    next_shown = gather(state)
-    if own_turn ~= turn then
+    next_shown = fetch_step(state)
+    if own_draw ~= draw_count then
       return
     end
   -- A write between the two questions would pair a step's old words with its new code.
   until next_shown.failure or state.stamp == stamp_of(state.trace)
   -- No window can be changed from the command-line window.
-  if vim.fn.getcmdwintype() ~= '' or not is_wanted(state) then
+  if vim.fn.getcmdwintype() ~= '' or not should_draw(state) then
     return
   end
   local asked, before = state.asked, shown
@@ -203,12 +203,12 @@ function M.shown()
 end
 
 --- Changes the session and shows the result, in a task.
----@param changes { position?: integer, mode?: debrief.Mode, aspect?: debrief.Aspect }
+---@param changes { position?: integer, mode?: debrief.Mode, view_kind?: debrief.ViewKind }
 function M.show(changes)
   local state = M.session()
   state.moved = state.moved or (changes.position or state.position) ~= state.position
   state.position, state.mode = changes.position or state.position, changes.mode or state.mode
-  state.aspect, state.asked = changes.aspect or 'step', true
+  state.view_kind, state.asked = changes.view_kind or 'step', true
   draw(state)
 end
 
@@ -253,7 +253,7 @@ function M.open(folder, name, step)
     stops = stops,
     position = step and M.position_of(stops, step) or 1,
     mode = config.options.source_mode,
-    aspect = 'step',
+    view_kind = 'step',
     moved = false,
     asked = true,
   }
@@ -262,7 +262,7 @@ end
 
 --- Ends the session.
 function M.close()
-  session, shown, turn = nil, nil, turn + 1
+  session, shown, draw_count = nil, nil, draw_count + 1
   view.close()
 end
 
@@ -272,7 +272,7 @@ function M.refresh()
     return
   end
   session.stamp = nil
-  if is_wanted(session) then
+  if should_draw(session) then
     draw(session)
   end
 end

@@ -13,7 +13,7 @@ local namespace = vim.api.nvim_create_namespace('debrief')
 --- How each of this module's bars over code begins.
 local BADGE = '%#DebriefBadge'
 --- The card's least height in rows, and the most of the screen's height that it takes.
-local CARD_LEAST, CARD_SHARE = 5, 0.4
+local CARD_MIN_ROWS, CARD_MAX_SHARE = 5, 0.4
 --- Lines of context kept above a highlight that fills its window.
 local CONTEXT = 3
 
@@ -138,9 +138,9 @@ local function highlight(buffer, shown)
 end
 
 --- Each way of filling the code's window gives the window and the lines to bring into view.
----@alias debrief.Painter fun(shown: debrief.Shown, go: fun(position: integer)): integer, debrief.Range?
+---@alias debrief.DrawFunction fun(shown: debrief.Shown, go: fun(position: integer)): integer, debrief.Range?
 
----@type debrief.Painter
+---@type debrief.DrawFunction
 local function draw_source(shown)
   local text, root = assert(shown.resolved), shown.trace.workspace
   local buffer = shown.editable and buffers.file(root .. '/' .. text.path)
@@ -155,7 +155,7 @@ local function draw_source(shown)
   return window, highlight(buffer, shown)
 end
 
----@type debrief.Painter
+---@type debrief.DrawFunction
 local function draw_diff(shown)
   local diff, root = assert(shown.diff), shown.trace.workspace
   local code = layout.show('code', buffers.source(diff.right, root))
@@ -176,7 +176,7 @@ local function draw_diff(shown)
   return own, range or start and { startLine = start, endLine = start }
 end
 
----@type debrief.Painter
+---@type debrief.DrawFunction
 local function draw_overview(shown, go)
   local page, positions = pages.overview(shown)
   local buffer = buffers.page('overview', page)
@@ -243,8 +243,8 @@ local function draw_card(shown, keep_place)
     winbar = ('%s%%<%%=%%#DebriefQuiet#%s '):format(literal(heading), literal(hints)),
   })
   local wanted = vim.api.nvim_win_text_height(window, {}).all + 1
-  local least = keep_place and was_open and vim.api.nvim_win_get_height(window) or CARD_LEAST
-  local most = math.floor(vim.o.lines * CARD_SHARE)
+  local least = keep_place and was_open and vim.api.nvim_win_get_height(window) or CARD_MIN_ROWS
+  local most = math.floor(vim.o.lines * CARD_MAX_SHARE)
   vim.api.nvim_win_set_height(window, math.max(least, math.min(wanted, most)))
   return window
 end
@@ -259,8 +259,8 @@ function M.draw(shown, keep_place, go)
   if not (keep_place and shown.diff) then
     layout.end_diff()
   end
-  local paint = shown.diff and draw_diff or shown.resolved and draw_source or draw_overview
-  local window, range = paint(shown, go)
+  local draw_code = shown.diff and draw_diff or shown.resolved and draw_source or draw_overview
+  local window, range = draw_code(shown, go)
   local card = draw_card(shown, keep_place)
   drawn = vim.api.nvim_win_get_buf(assert(layout.window('code')))
   vim.t[vim.api.nvim_win_get_tabpage(window)].debrief_workspace = shown.trace.workspace

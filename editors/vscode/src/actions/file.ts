@@ -1,14 +1,14 @@
 // Acting on a trace's file.
 
 import * as vscode from "vscode";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import * as notices from "../notices";
-import type { TraceRef } from "../traces/library";
+import type { TraceRef } from "../traces/list";
 
-export async function deleteTrace(link: Link, ref: TraceRef): Promise<void> {
+export async function deleteTrace(daemon: DaemonClient, ref: TraceRef): Promise<void> {
   const detail = `This deletes ${ref.trace} and the files that belong to it alone.`;
   if (await notices.ask("Delete this trace?", detail, "Delete")) {
-    await link.call("trace.remove", ref);
+    await daemon.call("trace.remove", ref);
   }
 }
 

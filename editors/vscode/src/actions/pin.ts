@@ -1,22 +1,22 @@
 import * as vscode from "vscode";
 import { type Failure, isFailure } from "../daemon/failure";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import * as notices from "../notices";
 import type * as wire from "../protocol";
-import type { TraceRef } from "../traces/library";
+import type { TraceRef } from "../traces/list";
 import { capitalised, count, shortCommit } from "../words";
 
 const DETAILS_SHOWN = 12;
 
-export async function pin(link: Link, request: wire.Pin): Promise<void> {
+export async function pin(daemon: DaemonClient, request: wire.Pin): Promise<void> {
   let pinned: wire.Pinned;
   try {
     const progress = { location: vscode.ProgressLocation.Window, title: "Pinning" };
-    pinned = await vscode.window.withProgress(progress, () => link.call("pin", request));
+    pinned = await vscode.window.withProgress(progress, () => daemon.call("pin", request));
   } catch (error) {
     if (isFailure(error, "dirtyTree")) return offerSourceControl();
     if (isFailure(error, "refused") && error.details.length > 0 && !request.partial) {
-      return offerAlternatives(link, request, error);
+      return offerAlternatives(daemon, request, error);
     }
     throw error;
   }
@@ -31,8 +31,8 @@ export async function pin(link: Link, request: wire.Pin): Promise<void> {
   void (leftOut ? notices.warn : notices.inform)(message.filter(Boolean).join(" "));
 }
 
-export async function unpin(link: Link, ref: TraceRef): Promise<void> {
-  const { name, files } = await link.call("unpin", ref);
+export async function unpin(daemon: DaemonClient, ref: TraceRef): Promise<void> {
+  const { name, files } = await daemon.call("unpin", ref);
   void notices.inform(
     files.length ? `${name} now plays from snapshots.` : `${name} is not pinned.`,
   );
@@ -49,14 +49,18 @@ async function offerSourceControl(): Promise<void> {
   }
 }
 
-async function offerAlternatives(link: Link, request: wire.Pin, refusal: Failure): Promise<void> {
+async function offerAlternatives(
+  daemon: DaemonClient,
+  request: wire.Pin,
+  refusal: Failure,
+): Promise<void> {
   const [partial, other] = ["Pin Matching Steps", "Choose a Commit…"];
   const { message, details, hint } = refusal;
   const unshown = details.length - DETAILS_SHOWN;
   const detail = [...details.slice(0, DETAILS_SHOWN), unshown > 0 && `And ${unshown} more.`, hint];
   const text = detail.filter(Boolean).join("\n\n");
   const choice = await notices.ask(capitalised(message), text, partial, other);
-  if (choice === partial) await pin(link, { ...request, partial: true });
+  if (choice === partial) await pin(daemon, { ...request, partial: true });
   const commit = choice === other && (await askForRevision("Pin to commit"));
-  if (commit) await pin(link, { ...request, commit });
+  if (commit) await pin(daemon, { ...request, commit });
 }

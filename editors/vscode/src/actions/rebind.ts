@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import type { Documents } from "../editor/documents";
 import * as notices from "../notices";
 import type { Player } from "../player/player";
@@ -12,16 +12,20 @@ interface Choice extends vscode.QuickPickItem {
 }
 
 /** Asks which text the present step means, showing each one's lines, and records the answer. */
-export async function rebind(link: Link, player: Player, documents: Documents): Promise<void> {
+export async function rebind(
+  daemon: DaemonClient,
+  player: Player,
+  documents: Documents,
+): Promise<void> {
   const { ref, step } = player.now ?? {};
   if (!ref || !step) return;
   const target = { ...ref, step: step.identity };
-  const { steps } = await link.read("rebind.candidates", target);
+  const { steps } = await daemon.read("rebind.candidates", target);
   const { path = "", candidates = [] } = steps[0] ?? {};
   const choices: Choice[] = candidates.map((candidate) => ({
-    label: notices.inert(candidate.label),
-    description: notices.inert(place(path, candidate.range)),
-    detail: notices.inert(
+    label: notices.escapeMarkup(candidate.label),
+    description: notices.escapeMarkup(place(path, candidate.range)),
+    detail: notices.escapeMarkup(
       candidate.lines
         .slice(0, 5)
         .map((line) => line.trim())
@@ -46,9 +50,9 @@ export async function rebind(link: Link, player: Player, documents: Documents): 
   try {
     const revision = choice && !choice.candidate && (await askForRevision("Rebind step"));
     const to = revision ? `git:${revision}` : choice?.candidate?.to;
-    if (to) await link.call("rebind", { ...target, to });
+    if (to) await daemon.call("rebind", { ...target, to });
   } finally {
     await Promise.allSettled([previewing, player.refresh()]);
-    await player.look(player.mode);
+    await player.showView(player.mode);
   }
 }

@@ -2,8 +2,8 @@
 // Every body is a plain string, which VS Code shows as it is.
 
 import * as vscode from "vscode";
-import type { Moment } from "../player/player";
-import type { Scene } from "../player/scene";
+import type { PlayerState } from "../player/player";
+import type { CodeView } from "../player/code-view";
 
 /** Below a longer highlight, the card would be out of sight. */
 const LONGEST_ABOVE_CARD = 14;
@@ -15,13 +15,13 @@ export class Card implements vscode.Disposable {
   constructor(private readonly extension: vscode.Uri) {}
 
   /** `unfold` brings back a card that the reader folded away. */
-  show(moment: Moment | undefined, unfold: boolean): void {
-    const { step, scene, stops = [] } = moment ?? {};
-    if (!step || !scene) {
+  show(playerState: PlayerState | undefined, unfold: boolean): void {
+    const { step, codeView, stops = [] } = playerState ?? {};
+    if (!step || !codeView) {
       this.hide();
       return;
     }
-    const { label, confidence, warnings, notes } = scene.badge;
+    const { label, confidence, warnings, notes } = codeView.badge;
     const badge = confidence === "exact" ? label : `${label} · ${confidence}`;
     const narration = [
       step.text,
@@ -32,13 +32,13 @@ export class Card implements vscode.Disposable {
     const comments = [this.comment("debrief", step.label, narration, badge)];
     if (warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
     const heading = `Step ${stops.indexOf(step) + 1} of ${stops.length}`;
-    const line = Math.max(lineAboveCard(scene), 1) - 1;
-    const key = JSON.stringify([scene.page.uri.toString(), line, heading, comments]);
+    const line = Math.max(lineAboveCard(codeView), 1) - 1;
+    const key = JSON.stringify([codeView.document.uri.toString(), line, heading, comments]);
     const isOpen = this.shown?.thread.collapsibleState !== FOLDED;
     if (key === this.shown?.key && (isOpen || !unfold)) return;
     this.hide();
     const range = new vscode.Range(line, 0, line, 0);
-    const thread = this.controller.createCommentThread(scene.page.uri, range, comments);
+    const thread = this.controller.createCommentThread(codeView.document.uri, range, comments);
     thread.label = heading;
     thread.canReply = false;
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
@@ -72,8 +72,11 @@ export class Card implements vscode.Disposable {
 const FOLDED = vscode.CommentThreadCollapsibleState.Collapsed;
 
 /** Counted from 1. */
-export function lineAboveCard({ highlight, diff, page }: Scene): number {
-  if (!highlight) return Math.min((diff?.firstChange ?? 1) - 1, page.lines);
+export function lineAboveCard({ highlight, diff, document }: CodeView): number {
+  if (!highlight) return Math.min((diff?.firstChange ?? 1) - 1, document.lines);
   const { startLine, endLine } = highlight.range;
-  return Math.min(endLine - startLine < LONGEST_ABOVE_CARD ? endLine : startLine - 1, page.lines);
+  return Math.min(
+    endLine - startLine < LONGEST_ABOVE_CARD ? endLine : startLine - 1,
+    document.lines,
+  );
 }

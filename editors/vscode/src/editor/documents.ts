@@ -5,7 +5,7 @@ import { realpath } from "node:fs/promises";
 import { relative, sep } from "node:path";
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
-import { openFolders } from "../traces/library";
+import { openFolders } from "../traces/list";
 
 /** For text that is no version of a source. */
 const NOTE_SCHEME = "debrief-note";
@@ -13,7 +13,7 @@ export const SCHEMES = ["debrief-snapshot", "debrief-git", NOTE_SCHEME];
 /** An open document holds its own text. These are for reopening a closed one. */
 const TEXTS_KEPT = 50;
 
-export interface Page {
+export interface ShownDocument {
   uri: vscode.Uri;
   /** As the daemon counts them: a final newline starts no line. */
   lines: number;
@@ -27,7 +27,7 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     vscode.workspace.registerTextDocumentContentProvider(scheme, this),
   );
 
-  async page(version: Version): Promise<Page> {
+  async document(version: Version): Promise<ShownDocument> {
     const { content, path, source } = version;
     // The daemon gives no text for a file that is absent, binary, huge or outside the workspace.
     if (version.exists === false || (source === "workspace" && content === "")) {

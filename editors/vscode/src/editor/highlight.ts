@@ -1,7 +1,7 @@
 // The marks on a step's lines.
 
 import * as vscode from "vscode";
-import type { Moment } from "../player/player";
+import type { PlayerState } from "../player/player";
 
 export class Highlight implements vscode.Disposable {
   private readonly sure = band("highlight");
@@ -22,15 +22,16 @@ export class Highlight implements vscode.Disposable {
   }
 
   /** Marks the one line `pointed`, or else every line that the narration points at. */
-  draw(moment: Moment | undefined, pointed?: number): void {
-    const { scene, step } = moment ?? {};
-    const page = scene?.highlight?.page ?? scene?.page;
-    const range = scene?.highlight?.range;
-    const loud = scene?.badge.loud ?? false;
+  draw(playerState: PlayerState | undefined, pointed?: number): void {
+    const { codeView, step } = playerState ?? {};
+    const document = codeView?.highlight?.document ?? codeView?.document;
+    const range = codeView?.highlight?.range;
+    const loud = codeView?.badge.loud ?? false;
     const pointers = pointed ? [pointed] : (step?.pointers.map(({ line }) => line) ?? []);
     const contentText = "⚠ may not be what the author saw";
     for (const editor of vscode.window.visibleTextEditors) {
-      const count = editor.document.uri.toString() === page?.uri.toString() ? page.lines : 0;
+      const count =
+        editor.document.uri.toString() === document?.uri.toString() ? document.lines : 0;
       const lines = range ? existing(range.startLine, range.endLine, count) : [];
       editor.setDecorations(this.sure, loud ? [] : lines);
       editor.setDecorations(this.doubtful, loud ? lines : []);

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { setContext } from "../context";
 import * as notices from "../notices";
 import type { Playback } from "../player/playback";
-import type { Moment, Player } from "../player/player";
+import type { PlayerState, Player } from "../player/player";
 import type { Offers } from "../timeline/messages";
 import { shortCommit, sourceLabel, traceState } from "../words";
 
@@ -21,14 +21,14 @@ export function showStatus(player: Player, playback: Playback): vscode.Disposabl
       return;
     }
     const { label, tooltip } = describe(now, player.mode === "workspace");
-    const badge = now.scene?.badge;
+    const badge = now.codeView?.badge;
     const loud = Boolean(now.failure) || badge?.loud;
     const other = isOnWorkspace(player) ? "authored" : "workspace";
     source.text = `${loud ? "$(warning) " : ""}Debrief: ${label}`;
     const { warnings = [], notes = [] } = badge ?? {};
     source.tooltip = [tooltip, ...warnings, ...notes, `Click for the ${other} version.`]
       .filter(Boolean)
-      .map(notices.inert)
+      .map(notices.escapeMarkup)
       .join("\n");
     source.backgroundColor = loud
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
@@ -46,12 +46,12 @@ export function showStatus(player: Player, playback: Playback): vscode.Disposabl
 }
 
 export function isOnWorkspace({ mode, now }: Player): boolean {
-  return mode === "workspace" || now?.scene?.view === "workspace";
+  return mode === "workspace" || now?.codeView?.view === "workspace";
 }
 
-export function offers(moment: Moment | undefined): Offers {
-  const view = moment?.scene?.view;
-  const confidence = moment?.step?.state?.confidence;
+export function offers(playerState: PlayerState | undefined): Offers {
+  const view = playerState?.codeView?.view;
+  const confidence = playerState?.step?.state?.confidence;
   const hasAuthored = view !== undefined && view !== "diffStep" && confidence !== "missing";
   return {
     showsCode: view !== undefined,
@@ -59,20 +59,20 @@ export function offers(moment: Moment | undefined): Offers {
     offersWorkspace: hasAuthored && view !== "workspace",
     offersDiff: hasAuthored && view !== "comparison",
     inDoubt: confidence === "suspect" || confidence === "missing",
-    pinned: moment?.trace.info.state === "pinned",
+    pinned: playerState?.trace.info.state === "pinned",
   };
 }
 
 /** Speaks of this step; of the trace only where the step shows no code. */
 function describe(
-  { scene, trace, failure }: Moment,
+  { codeView, trace, failure }: PlayerState,
   workspaceMode: boolean,
 ): { label: string; tooltip: string } {
   if (failure) return { label: "Unavailable", tooltip: failure };
-  const source = scene?.source ?? (workspaceMode ? "workspace" : undefined);
-  const commit = scene ? scene.commit : trace.info.commit;
+  const source = codeView?.source ?? (workspaceMode ? "workspace" : undefined);
+  const commit = codeView ? codeView.commit : trace.info.commit;
   const label = source ? sourceLabel(source, commit) : traceState(trace.info);
-  const confidence = scene?.badge.confidence;
+  const confidence = codeView?.badge.confidence;
   if (confidence === "suspect" || confidence === "missing") {
     return { label: `${label} · ${confidence}`, tooltip: "" };
   }

@@ -2,10 +2,10 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { TraceRef } from "../traces/library";
+import type { TraceRef } from "../traces/list";
 import type { Place, Player } from "./player";
 
-const SETTLE_MS = 300;
+const DEBOUNCE_MS = 300;
 const PLACE = "place";
 
 /** The daemon never watches sources, so it is asked again when VS Code sees one change. */
@@ -13,7 +13,7 @@ export function followSources(player: Player): vscode.Disposable {
   let timer: NodeJS.Timeout | undefined;
   const refresh = (): void => {
     clearTimeout(timer);
-    timer = setTimeout(() => void player.refresh(), SETTLE_MS);
+    timer = setTimeout(() => void player.refresh(), DEBOUNCE_MS);
   };
   // A name stands for every file and folder so called: symlinks give one file several paths.
   let names = new Set<string>();
@@ -31,7 +31,7 @@ export function followSources(player: Player): vscode.Disposable {
     files.onDidChange(touched),
     files.onDidDelete(touched),
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (document.uri.toString() === player.now?.scene?.page.uri.toString()) refresh();
+      if (document.uri.toString() === player.now?.codeView?.document.uri.toString()) refresh();
     }),
     vscode.window.onDidChangeWindowState(({ focused }) => {
       if (focused) refresh();

@@ -10,7 +10,7 @@ import { speak } from "./speech";
 
 const WORDS_PER_MINUTE = 180;
 /** Time to look at the code, after the words. */
-const LOOK_MS = 1500;
+const PAUSE_AFTER_STEP_MS = 1500;
 
 export class Playback implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -20,13 +20,13 @@ export class Playback implements vscode.Disposable {
   /** The line that the narration has reached. */
   pointer?: number;
 
-  private telling?: { step: wire.Step; control: AbortController };
+  private narrating?: { step: wire.Step; control: AbortController };
   private readonly listeners: vscode.Disposable;
 
   constructor(private readonly player: Player) {
     this.listeners = vscode.Disposable.from(
       player.onDidOpen(() => this.pause()),
-      player.onDidChange(() => this.keepUp()),
+      player.onDidChange(() => this.narrateCurrentStep()),
     );
   }
 
@@ -39,54 +39,54 @@ export class Playback implements vscode.Disposable {
     if (!step) return;
     await this.player.goTo(step === stops?.at(-1) ? 1 : step.index);
     this.playing = true;
-    this.keepUp();
+    this.narrateCurrentStep();
   }
 
   pause(): void {
     this.playing = false;
-    this.hush();
+    this.stopNarration();
     this.changed.fire();
   }
 
   setSpeed(speed: number): void {
     this.speed = speed;
-    this.hush();
-    this.keepUp();
+    this.stopNarration();
+    this.narrateCurrentStep();
     this.changed.fire();
   }
 
   dispose(): void {
-    this.hush();
+    this.stopNarration();
     this.listeners.dispose();
   }
 
-  private hush(): void {
-    this.telling?.control.abort();
-    this.telling = this.pointer = undefined;
+  private stopNarration(): void {
+    this.narrating?.control.abort();
+    this.narrating = this.pointer = undefined;
   }
 
-  private keepUp(): void {
+  private narrateCurrentStep(): void {
     if (!this.playing) return;
     const { step, failure } = this.player.now ?? {};
     if (!step || failure) {
       this.pause();
       return;
     }
-    const told = this.telling?.step;
-    const hasSameWords = told?.title === step.title && told.narration === step.narration;
-    if (hasSameWords && told.identity === step.identity) return;
-    this.hush();
+    const narrated = this.narrating?.step;
+    const hasSameWords = narrated?.title === step.title && narrated.narration === step.narration;
+    if (hasSameWords && narrated.identity === step.identity) return;
+    this.stopNarration();
     const control = new AbortController();
-    this.telling = { step, control };
+    this.narrating = { step, control };
     this.changed.fire();
-    this.tell(step, control.signal).catch((error: unknown) => {
+    this.narrate(step, control.signal).catch((error: unknown) => {
       if (control.signal.aborted) return;
       this.pause();
       void notices.fail(error);
     });
   }
 
-  private async tell(step: wire.Step, signal: AbortSignal): Promise<void> {
+  private async narrate(step: wire.Step, signal: AbortSignal): Promise<void> {
     const text = step.text || step.title;
     const wpm = Math.round(WORDS_PER_MINUTE * this.speed);
     const duration = (countWords(text) / wpm) * 60_000;
@@ -97,7 +97,7 @@ export class Playback implements vscode.Disposable {
     }
     const command = settings.speechCommand().map((word) => word.replaceAll("{wpm}", `${wpm}`));
     await (command.length && text ? speak(command, text, signal) : sleep(duration, 0, { signal }));
-    await sleep(LOOK_MS / this.speed, 0, { signal });
+    await sleep(PAUSE_AFTER_STEP_MS / this.speed, 0, { signal });
     const { now } = this.player;
     if (now?.step === now?.stops.at(-1)) this.pause();
     else await this.player.move(1);

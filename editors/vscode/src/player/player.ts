@@ -2,14 +2,14 @@
 
 import * as vscode from "vscode";
 import { explain, isFailure } from "../daemon/failure";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import type * as wire from "../protocol";
 import * as settings from "../settings";
-import { type TraceRef, sameTrace } from "../traces/library";
-import type { Scene, Scenes, View } from "./scene";
+import { type TraceRef, sameTrace } from "../traces/list";
+import type { CodeView, CodeViewLoader, View } from "./code-view";
 
 /** Everything that is shown at one time, so that no part of the window can disagree with another. */
-export interface Moment {
+export interface PlayerState {
   ref: TraceRef;
   trace: wire.Trace;
   /** Its comments with their replies, including those that are done. */
@@ -17,7 +17,7 @@ export interface Moment {
   stops: wire.Step[];
   step?: wire.Step;
   /** Absent if the step shows no code. */
-  scene?: Scene;
+  codeView?: CodeView;
   /** Why this could not be shown, or brought up to date. */
   failure?: string;
 }
@@ -26,12 +26,12 @@ export interface Moment {
 export type Place = Partial<Pick<wire.Step, "identity" | "index">>;
 
 export interface Display {
-  /** With `reveal`, brings the scene into view; without, leaves the reader where they are. */
-  show(moment: Moment | undefined, reveal: boolean): Promise<void>;
+  /** With `reveal`, brings the code into view; without, leaves the reader where they are. */
+  show(playerState: PlayerState | undefined, reveal: boolean): Promise<void>;
 }
 
-/** What the reader has asked for. The moment catches up with it. */
-interface Wish extends Omit<Moment, "scene" | "failure"> {
+/** What the reader has asked for. What is shown follows once the daemon has answered. */
+interface RequestedState extends Omit<PlayerState, "scene" | "failure"> {
   view: View;
   /** The trace must be read again. */
   stale: boolean;
@@ -43,24 +43,24 @@ export class Player implements vscode.Disposable {
   private readonly opened = new vscode.EventEmitter<{ reveal: boolean }>();
   readonly onDidChange = this.changed.event;
   readonly onDidOpen = this.opened.event;
-  now?: Moment;
+  now?: PlayerState;
   mode = settings.sourceMode();
 
-  private wish?: Wish;
-  private behind = false;
-  private catchingUp?: Promise<void>;
-  private openings = 0;
+  private requested?: RequestedState;
+  private needsUpdate = false;
+  private updating?: Promise<void>;
+  private openCount = 0;
   private readonly listeners: vscode.Disposable;
 
   constructor(
-    private readonly link: Link,
-    private readonly scenes: Scenes,
+    private readonly daemon: DaemonClient,
+    private readonly codeViews: CodeViewLoader,
     private readonly display: Display,
   ) {
     this.listeners = vscode.Disposable.from(
-      link.onDidConnect(() => void this.refresh()),
-      link.onDidChangeTrace(({ workspace, path }) => {
-        if (sameTrace({ workspace, trace: path }, this.wish?.ref)) void this.refresh();
+      daemon.onDidConnect(() => void this.refresh()),
+      daemon.onDidChangeTrace(({ workspace, path }) => {
+        if (sameTrace({ workspace, trace: path }, this.requested?.ref)) void this.refresh();
       }),
       settings.onDidChange("replaySourceMode", () => void this.setMode(settings.sourceMode())),
       settings.onDidChange("warnOnWorkspaceMode", () => void this.refresh()),
@@ -71,88 +71,88 @@ export class Player implements vscode.Disposable {
     wanted: TraceRef,
     { place = {}, reveal = true }: { place?: Place; reveal?: boolean } = {},
   ): Promise<void> {
-    const opening = ++this.openings;
+    const opening = ++this.openCount;
     const { trace, threads, stops } = await this.read(wanted);
-    if (opening !== this.openings) return;
+    if (opening !== this.openCount) return;
     const ref = { workspace: trace.workspace, trace: trace.info.path };
     const step = stopAt(place, stops);
     this.mode = settings.sourceMode();
-    this.wish = { ref, trace, threads, stops, step, view: this.mode, stale: false, reveal };
+    this.requested = { ref, trace, threads, stops, step, view: this.mode, stale: false, reveal };
     this.opened.fire({ reveal });
-    await this.catchUp();
+    await this.update();
   }
 
   close(): Promise<void> {
-    this.wish = undefined;
-    return this.catchUp();
+    this.requested = undefined;
+    return this.update();
   }
 
   goTo(index: number): Promise<void> {
-    const step = stopAt({ index }, this.wish?.stops ?? []);
-    return this.ask({ step, view: this.mode, reveal: true });
+    const step = stopAt({ index }, this.requested?.stops ?? []);
+    return this.request({ step, view: this.mode, reveal: true });
   }
 
   /** At either end, shows the present step again. */
   move(by: 1 | -1): Promise<void> {
-    const { stops = [], step } = this.wish ?? {};
+    const { stops = [], step } = this.requested ?? {};
     const target = step && (stops[stops.indexOf(step) + by] ?? step);
-    return this.ask({ step: target, view: this.mode, reveal: true });
+    return this.request({ step: target, view: this.mode, reveal: true });
   }
 
   /** Shows this step another way. The next step returns to the mode. */
-  look(view: View): Promise<void> {
-    return this.ask({ view, reveal: true });
+  showView(view: View): Promise<void> {
+    return this.request({ view, reveal: true });
   }
 
   setMode(mode: wire.Mode): Promise<void> {
     this.mode = mode;
-    return this.look(mode);
+    return this.showView(mode);
   }
 
   refresh(): Promise<void> {
-    return this.ask({ stale: true });
+    return this.request({ stale: true });
   }
 
   dispose(): void {
     this.listeners.dispose();
   }
 
-  private async ask(change: Partial<Wish>): Promise<void> {
-    if (!this.wish) return;
-    Object.assign(this.wish, change);
-    await this.catchUp();
+  private async request(change: Partial<RequestedState>): Promise<void> {
+    if (!this.requested) return;
+    Object.assign(this.requested, change);
+    await this.update();
   }
 
-  /** One pass at a time, for the latest wish: a held key neither queues nor reorders steps. */
-  private catchUp(): Promise<void> {
-    this.behind = true;
-    return (this.catchingUp ??= this.passes());
+  /** One update at a time, for the latest request: a held key neither queues nor reorders steps. */
+  private update(): Promise<void> {
+    this.needsUpdate = true;
+    return (this.updating ??= this.updateUntilCurrent());
   }
 
-  private async passes(): Promise<void> {
+  private async updateUntilCurrent(): Promise<void> {
     try {
-      while (this.behind) {
-        this.behind = false;
-        await (this.wish ? this.pass(this.wish) : this.present(undefined, false));
+      while (this.needsUpdate) {
+        this.needsUpdate = false;
+        await (this.requested ? this.updateOnce(this.requested) : this.present(undefined, false));
       }
     } finally {
-      this.catchingUp = undefined;
+      this.updating = undefined;
     }
   }
 
-  private async pass(wish: Wish): Promise<void> {
-    const rereads = wish.stale;
+  private async updateOnce(requested: RequestedState): Promise<void> {
+    const rereads = requested.stale;
     let failure: string | undefined;
     try {
-      if (rereads) await this.reread(wish);
+      if (rereads) await this.reread(requested);
     } catch (error) {
-      if (isFailure(error, "notFound") && this.wish === wish) void this.close();
+      if (isFailure(error, "notFound") && this.requested === requested) void this.close();
       failure = explain(error);
     }
-    const { ref, trace, threads, stops, step, view } = wish;
-    let scene: Scene | undefined;
+    const { ref, trace, threads, stops, step, view } = requested;
+    let codeView: CodeView | undefined;
     try {
-      scene = step && (await this.scenes.of({ ...ref, step: step.identity }, step, view));
+      codeView = step && (await this.codeViews.of({ ...ref, step: step.identity }, step, view));
     } catch (error) {
       // The step has left the trace, and the notification is still on its way.
       if (isFailure(error, "notFound") && !rereads) {
@@ -161,36 +161,37 @@ export class Player implements vscode.Disposable {
       }
       failure = explain(error);
     }
-    if (this.wish !== wish || wish.step !== step || wish.view !== view) return;
-    const { reveal } = wish;
-    wish.reveal = false;
-    await this.present({ ref, trace, threads, stops, step, scene, failure }, reveal);
+    if (this.requested !== requested || requested.step !== step || requested.view !== view) return;
+    const { reveal } = requested;
+    requested.reveal = false;
+    await this.present({ ref, trace, threads, stops, step, codeView, failure }, reveal);
     if (reveal && trace.info.unread) {
       // Reading must work where the store cannot be written. The mark then stays.
-      await this.link.call("trace.markRead", ref).catch(() => undefined);
+      await this.daemon.call("trace.markRead", ref).catch(() => undefined);
     }
   }
 
-  private async read(ref: TraceRef): Promise<Pick<Moment, "trace" | "threads" | "stops">> {
-    const trace = await this.link.read("trace.get", ref);
-    const { comments } = await this.link.read("comment.list", { ...ref, all: true });
+  private async read(ref: TraceRef): Promise<Pick<PlayerState, "trace" | "threads" | "stops">> {
+    const trace = await this.daemon.read("trace.get", ref);
+    const { comments } = await this.daemon.read("comment.list", { ...ref, all: true });
     return { trace, threads: comments, stops: trace.steps.filter(({ stop }) => stop) };
   }
 
-  private async reread(wish: Wish): Promise<void> {
-    wish.stale = false;
-    Object.assign(wish, await this.read(wish.ref));
-    const { step, stops } = wish;
-    wish.step = stopAt(step ?? {}, stops);
-    if (step && wish.step && step.identity !== wish.step.identity) wish.view = this.mode;
+  private async reread(requested: RequestedState): Promise<void> {
+    requested.stale = false;
+    Object.assign(requested, await this.read(requested.ref));
+    const { step, stops } = requested;
+    requested.step = stopAt(step ?? {}, stops);
+    if (step && requested.step && step.identity !== requested.step.identity)
+      requested.view = this.mode;
   }
 
-  private async present(moment: Moment | undefined, reveal: boolean): Promise<void> {
+  private async present(playerState: PlayerState | undefined, reveal: boolean): Promise<void> {
     try {
-      await this.display.show(moment, reveal);
-      this.now = moment;
+      await this.display.show(playerState, reveal);
+      this.now = playerState;
     } catch (error) {
-      this.now = moment && { ...moment, scene: undefined, failure: explain(error) };
+      this.now = playerState && { ...playerState, codeView: undefined, failure: explain(error) };
       await this.display.show(this.now, false);
     }
     this.changed.fire();

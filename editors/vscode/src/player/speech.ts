@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { delimiter } from "node:path";
 import { programFolders } from "../daemon/program";
 
-const COMPLAINT_LIMIT = 300;
+const ERROR_OUTPUT_LIMIT = 300;
 
 /** Runs the user's command, without a shell, with the text on its standard input. */
 export function speak(command: string[], text: string, signal: AbortSignal): Promise<void> {
@@ -24,16 +24,16 @@ export function speak(command: string[], text: string, signal: AbortSignal): Pro
       }
     };
     signal.addEventListener("abort", silence);
-    let complaint = "";
+    let errorOutput = "";
     child.stderr.setEncoding("utf8").on("data", (more: string) => {
-      complaint = (complaint + more).slice(-COMPLAINT_LIMIT);
+      errorOutput = (errorOutput + more).slice(-ERROR_OUTPUT_LIMIT);
     });
     const fail = (cause: string): void => reject(new Error(`debrief.speechCommand: ${cause}`));
     child.on("error", (error) => fail(`cannot run ${program} (${error.message})`));
     child.on("close", (code, ending) => {
       signal.removeEventListener("abort", silence);
       if (code === 0) resolve();
-      else fail(`${program} ended with ${code ?? String(ending)}. ${complaint.trim()}`);
+      else fail(`${program} ended with ${code ?? String(ending)}. ${errorOutput.trim()}`);
     });
     // A program that does not read its input is judged by its exit code.
     child.stdin.on("error", () => undefined).end(`${text}\n`);

@@ -1,7 +1,7 @@
 // The extension's side of the "Replayed prompt" view.
 
 import * as vscode from "vscode";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import type { Documents } from "../editor/documents";
 import * as notices from "../notices";
 import { loadPage } from "../page";
@@ -17,7 +17,7 @@ export class ReplayPanel implements vscode.Disposable {
 
   constructor(
     extension: vscode.Uri,
-    private readonly link: Link,
+    private readonly daemon: DaemonClient,
     private readonly documents: Documents,
     private timeline: wire.Timeline,
   ) {
@@ -55,10 +55,10 @@ export class ReplayPanel implements vscode.Disposable {
         this.show(this.timeline);
         break;
       case "earlier":
-        this.show(await this.link.read("replay.show", request));
+        this.show(await this.daemon.read("replay.show", request));
         break;
       case "undo":
-        this.show(await this.link.call("replay.undo", request));
+        this.show(await this.daemon.call("replay.undo", request));
         break;
       case "diff":
         await this.diff(message.section);
@@ -66,19 +66,21 @@ export class ReplayPanel implements vscode.Disposable {
       case "edit":
         try {
           const { version } = this.timeline;
-          this.show(await this.link.call("replay.edit", { ...request, ...message.edit, version }));
+          this.show(
+            await this.daemon.call("replay.edit", { ...request, ...message.edit, version }),
+          );
           if (!message.edit.action) this.send({ type: "saved" });
         } catch (error) {
           // If the fork was edited elsewhere, the reader sees that before saving again.
           void notices.fail(error);
-          this.show(await this.link.read("replay.show", request));
+          this.show(await this.daemon.read("replay.show", request));
         }
     }
   }
 
   private async diff(section: string): Promise<void> {
     const fork = this.timeline.id;
-    const { label, original, edited } = await this.link.read("replay.diff", { fork, section });
+    const { label, original, edited } = await this.daemon.read("replay.diff", { fork, section });
     const sides = [
       this.documents.note("original", original),
       this.documents.note("edited", edited),

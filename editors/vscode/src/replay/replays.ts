@@ -4,11 +4,11 @@ import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import { setContext } from "../context";
 import { isFailure } from "../daemon/failure";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import type { Documents } from "../editor/documents";
 import * as notices from "../notices";
 import type * as wire from "../protocol";
-import { type TraceRef, openFolders } from "../traces/library";
+import { type TraceRef, openFolders } from "../traces/list";
 import { PAGE, ReplayPanel } from "./panel";
 
 /** The daemon announces no new agent session, so while replay is on it is asked. */
@@ -35,7 +35,7 @@ export class Replays implements vscode.Disposable {
 
   constructor(
     private readonly extension: vscode.Uri,
-    private readonly link: Link,
+    private readonly daemon: DaemonClient,
     private readonly documents: Documents,
   ) {
     const ifEnabled = (): void => {
@@ -44,7 +44,7 @@ export class Replays implements vscode.Disposable {
     const timer = setInterval(ifEnabled, ASK_EVERY_MS);
     this.listeners = [
       new vscode.Disposable(() => clearInterval(timer)),
-      link.onDidConnect(() => {
+      daemon.onDidConnect(() => {
         this.watchConfig().catch(() => undefined);
         this.offer();
       }),
@@ -58,7 +58,7 @@ export class Replays implements vscode.Disposable {
   /** Decides again whether the command is offered. */
   offer(): void {
     const asking = ++this.asking;
-    void this.survey()
+    void this.findAvailability()
       .catch(() => ({ replaySessions: false, replayOffered: false }))
       .then((keys) => {
         if (asking === this.asking) setContext(keys);
@@ -83,7 +83,7 @@ export class Replays implements vscode.Disposable {
 
   /** Replays the turn that wrote a trace. */
   replayTrace(ref: TraceRef): Promise<void> {
-    return this.show(this.link.call("replay.open", { ...ref, homes, page: { limit: PAGE } }));
+    return this.show(this.daemon.call("replay.open", { ...ref, homes, page: { limit: PAGE } }));
   }
 
   dispose(): void {
@@ -91,8 +91,8 @@ export class Replays implements vscode.Disposable {
     vscode.Disposable.from(...this.listeners, ...this.panels.values()).dispose();
   }
 
-  private async survey(): Promise<Record<"replaySessions" | "replayOffered", boolean>> {
-    const { capabilities } = await this.link.read("hello", {});
+  private async findAvailability(): Promise<Record<"replaySessions" | "replayOffered", boolean>> {
+    const { capabilities } = await this.daemon.read("hello", {});
     this.enabled = capabilities.includes("replay.open");
     if (!this.enabled) {
       for (const panel of this.panels.values()) panel.dispose();
@@ -106,7 +106,7 @@ export class Replays implements vscode.Disposable {
   }
 
   private async watchConfig(): Promise<void> {
-    const { file } = await this.link.read("config.list", {});
+    const { file } = await this.daemon.read("config.list", {});
     const pattern = new vscode.RelativePattern(vscode.Uri.file(dirname(file)), basename(file));
     const watcher = vscode.workspace.createFileSystemWatcher(pattern);
     for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) {
@@ -120,7 +120,7 @@ export class Replays implements vscode.Disposable {
     return Promise.all(
       openFolders().map(async ({ uri: { fsPath: workspace } }) => ({
         workspace,
-        ...(await this.link.read("replay.available", { workspace, homes })),
+        ...(await this.daemon.read("replay.available", { workspace, homes })),
       })),
     );
   }
@@ -131,7 +131,7 @@ export class Replays implements vscode.Disposable {
     const folder = vscode.workspace.getWorkspaceFolder(uri) ?? openFolders()[0];
     const workspace = folder?.uri.fsPath ?? dirname(uri.fsPath);
     try {
-      const turns = await this.link.read("replay.turns", { workspace, file: uri.fsPath });
+      const turns = await this.daemon.read("replay.turns", { workspace, file: uri.fsPath });
       return turns.turns.length > 0 ? { workspace, turns } : undefined;
     } catch (error) {
       if (isFailure(error, "badInput", "notFound", "tooLarge")) return undefined;
@@ -142,16 +142,16 @@ export class Replays implements vscode.Disposable {
   private async ofFolders(): Promise<Choice[]> {
     const choices: Choice[] = [];
     for (const { workspace, file } of await this.available()) {
-      const list = file ? await this.link.read("replay.turns", { workspace, file }) : undefined;
-      const { forks } = await this.link.read("replay.list", { workspace });
+      const list = file ? await this.daemon.read("replay.turns", { workspace, file }) : undefined;
+      const { forks } = await this.daemon.read("replay.list", { workspace });
       choices.push(
         ...(list ? this.turnsOf(workspace, list) : []),
         ...forks
           .filter((fork) => fork.file !== list?.file)
           .map((fork) => ({
-            label: notices.inert(fork.prompt || fork.requestId),
-            description: notices.inert(`replayed before · ${basename(fork.file)}`),
-            open: () => this.link.read("replay.show", { fork: fork.id, page: { limit: PAGE } }),
+            label: notices.escapeMarkup(fork.prompt || fork.requestId),
+            description: notices.escapeMarkup(`replayed before · ${basename(fork.file)}`),
+            open: () => this.daemon.read("replay.show", { fork: fork.id, page: { limit: PAGE } }),
           })),
       );
     }
@@ -160,12 +160,12 @@ export class Replays implements vscode.Disposable {
 
   private turnsOf(workspace: string, { file, turns }: wire.TurnList): Choice[] {
     return turns.toReversed().map(({ index, prompt, live }) => ({
-      label: notices.inert(prompt || `Turn ${index}`),
-      description: notices.inert(
+      label: notices.escapeMarkup(prompt || `Turn ${index}`),
+      description: notices.escapeMarkup(
         `turn ${index}${live ? "" : ", rewound"} · ${basename(workspace)}`,
       ),
       open: () =>
-        this.link.call("replay.open", {
+        this.daemon.call("replay.open", {
           workspace,
           file,
           turn: `@${index}`,
@@ -182,7 +182,7 @@ export class Replays implements vscode.Disposable {
       known.panel.reveal();
       return;
     }
-    const made = new ReplayPanel(this.extension, this.link, this.documents, timeline);
+    const made = new ReplayPanel(this.extension, this.daemon, this.documents, timeline);
     this.panels.set(timeline.id, made);
     made.panel.onDidDispose(() => this.panels.delete(timeline.id));
   }

@@ -3,8 +3,8 @@
 import * as vscode from "vscode";
 import { openAsText } from "../actions/file";
 import { isFailure } from "../daemon/failure";
-import type { Link } from "../daemon/link";
-import type { Stage } from "../editor/stage";
+import type { DaemonClient } from "../daemon/client";
+import type { EditorDisplay } from "../editor/display";
 import { offers } from "../editor/status";
 import * as notices from "../notices";
 import { loadPage } from "../page";
@@ -27,10 +27,10 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
 
   constructor(
     private readonly extension: vscode.Uri,
-    private readonly link: Link,
+    private readonly daemon: DaemonClient,
     private readonly player: Player,
     private readonly playback: Playback,
-    private readonly stage: Stage,
+    private readonly display: EditorDisplay,
   ) {
     this.listeners = vscode.Disposable.from(
       vscode.window.registerWebviewViewProvider(VIEW, this, {
@@ -75,10 +75,10 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
 
   /** A step without a card is told nowhere else. */
   private revealIfNeeded(): void {
-    const { step, scene } = this.player.now ?? {};
+    const { step, codeView } = this.player.now ?? {};
     const moved = this.lastIdentity !== undefined && step && step.identity !== this.lastIdentity;
     this.lastIdentity = step?.identity;
-    if (moved && !scene && !this.view?.visible) {
+    if (moved && !codeView && !this.view?.visible) {
       notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true }));
     }
   }
@@ -87,9 +87,11 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     if (!this.ready || !this.view?.visible) return;
     const { now } = this.player;
     const trace = now?.trace ?? null;
-    const badge = now?.scene?.badge;
+    const badge = now?.codeView?.badge;
     // The banner promises accuracy, so it gives way wherever that would not be true.
-    const isTrue = now?.scene ? now.scene.source === "snapshot" && !badge?.loud : !now?.failure;
+    const isTrue = now?.codeView
+      ? now.codeView.source === "snapshot" && !badge?.loud
+      : !now?.failure;
     this.view.description = trace?.info.name;
     this.send({
       type: "state",
@@ -132,10 +134,10 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
         await this.player.goTo(message.index);
         break;
       case "point":
-        await this.player.look(
-          this.player.now?.scene?.view === "workspace" ? "workspace" : "authored",
+        await this.player.showView(
+          this.player.now?.codeView?.view === "workspace" ? "workspace" : "authored",
         );
-        this.stage.point(message.line);
+        this.display.point(message.line);
         break;
       case "speed":
         this.playback.setSpeed(message.speed);
@@ -158,7 +160,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
   /** The page keeps the draft until it hears that it is saved. */
   private async saveComment({ workspace, trace, step, text }: Draft): Promise<void> {
     try {
-      await this.link.call("comment", { workspace, trace, step: step.identity, text });
+      await this.daemon.call("comment", { workspace, trace, step: step.identity, text });
     } catch (cause) {
       if (!isFailure(cause, "notFound")) throw cause;
       throw new Error("That step is no longer in the trace, so nothing was saved.", { cause });

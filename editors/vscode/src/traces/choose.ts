@@ -1,15 +1,20 @@
 import * as vscode from "vscode";
 import * as notices from "../notices";
-import type { Library, TraceRef } from "./library";
+import type { TraceList, TraceRef } from "./list";
 import { describeTrace } from "./tree";
 
 /** Asks which trace is meant. */
-export async function chooseTrace(library: Library, title: string): Promise<TraceRef | undefined> {
-  await library.reload();
-  const items = library.shelves.flatMap(({ root, name, traces }) =>
+export async function chooseTrace(
+  traceList: TraceList,
+  title: string,
+): Promise<TraceRef | undefined> {
+  await traceList.reload();
+  const items = traceList.folders.flatMap(({ root, name, traces }) =>
     traces.map((info) => ({
-      label: notices.inert(library.shelves.length > 1 ? `${name}: ${info.name}` : info.name),
-      description: notices.inert(describeTrace(info)),
+      label: notices.escapeMarkup(
+        traceList.folders.length > 1 ? `${name}: ${info.name}` : info.name,
+      ),
+      description: notices.escapeMarkup(describeTrace(info)),
       ref: { workspace: root, trace: info.path },
     })),
   );

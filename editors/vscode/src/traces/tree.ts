@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
 import { count, traceState } from "../words";
-import type { Library, Shelf, TraceRef } from "./library";
+import type { TraceList, FolderTraces, TraceRef } from "./list";
 
 export class TraceItem extends vscode.TreeItem {
   readonly ref: TraceRef;
@@ -26,30 +26,30 @@ export class TraceItem extends vscode.TreeItem {
   }
 }
 
-class ShelfItem extends vscode.TreeItem {
-  constructor(readonly shelf: Shelf) {
-    super(shelf.name, vscode.TreeItemCollapsibleState.Expanded);
-    this.id = this.tooltip = shelf.root;
-    this.description = count(shelf.traces.length, "trace");
+class FolderItem extends vscode.TreeItem {
+  constructor(readonly folder: FolderTraces) {
+    super(folder.name, vscode.TreeItemCollapsibleState.Expanded);
+    this.id = this.tooltip = folder.root;
+    this.description = count(folder.traces.length, "trace");
   }
 }
 
-export function showTraces(library: Library): vscode.Disposable {
+export function showTraces(traceList: TraceList): vscode.Disposable {
   const view = vscode.window.createTreeView<vscode.TreeItem>("debrief.traces", {
     treeDataProvider: {
-      onDidChangeTreeData: library.onDidChange,
+      onDidChangeTreeData: traceList.onDidChange,
       getTreeItem: (item) => item,
       getChildren: (item) => {
-        if (item instanceof ShelfItem) return contents(item.shelf);
-        const { shelves } = library;
-        return shelves.length > 1
-          ? shelves.map((shelf) => new ShelfItem(shelf))
-          : shelves.flatMap(contents);
+        if (item instanceof FolderItem) return contents(item.folder);
+        const { folders } = traceList;
+        return folders.length > 1
+          ? folders.map((folder) => new FolderItem(folder))
+          : folders.flatMap(contents);
       },
     },
   });
-  const counting = library.onDidChange(() => {
-    const value = library.shelves.flatMap(({ traces }) => traces.filter((t) => t.unread)).length;
+  const counting = traceList.onDidChange(() => {
+    const value = traceList.folders.flatMap(({ traces }) => traces.filter((t) => t.unread)).length;
     view.badge = value ? { value, tooltip: count(value, "unread trace") } : undefined;
   });
   return vscode.Disposable.from(view, counting);
@@ -69,7 +69,7 @@ export function describeTrace(info: wire.TraceInfo): string {
     .join(" · ");
 }
 
-function contents({ root, traces, warnings }: Shelf): vscode.TreeItem[] {
+function contents({ root, traces, warnings }: FolderTraces): vscode.TreeItem[] {
   return [
     ...warnings.map((label) => ({ label, tooltip: label, iconPath: warningIcon() })),
     ...traces.map((info) => new TraceItem(root, info)),

@@ -9,7 +9,7 @@ import type { Props } from "./header";
 import { StepRow } from "./step";
 
 /** A trace may have 100,000 steps, so only those near the present one are drawn. */
-const REACH = 150;
+const ROWS_EACH_SIDE = 150;
 
 export function Steps({ trace, threads, position }: Props): VNode {
   const present = position.index ?? 1;
@@ -34,7 +34,10 @@ export function Steps({ trace, threads, position }: Props): VNode {
 
   const centre =
     paged?.at === present ? paged.centre : rows.findLastIndex(({ index }) => index <= present);
-  const [from, to] = [Math.max(centre - REACH, 0), Math.min(centre + REACH, rows.length)];
+  const [from, to] = [
+    Math.max(centre - ROWS_EACH_SIDE, 0),
+    Math.min(centre + ROWS_EACH_SIDE, rows.length),
+  ];
   const more = (amount: number, side: string, centre: number): VNode | false =>
     amount > 0 && (
       <li class="more">

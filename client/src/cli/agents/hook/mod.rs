@@ -26,7 +26,7 @@ use payload::Payload;
 const PAYLOAD_LIMIT: u64 = 256 << 20;
 
 /// The answer to give if the daemon's does not come, once a trace is known to have been written.
-static IF_LATE: OnceLock<Option<Value>> = OnceLock::new();
+static TIMEOUT_ANSWER: OnceLock<Option<Value>> = OnceLock::new();
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -59,7 +59,7 @@ pub(in crate::cli) fn intercept() -> Option<ExitCode> {
     if let Some((agent, event)) = agent.zip(event) {
         run(dir.map(PathBuf::from), agent, event);
     } else {
-        complain("expected AGENT EVENT; see `debriefctl hook --help`");
+        print_error("expected AGENT EVENT; see `debriefctl hook --help`");
         print(None);
     }
     Some(ExitCode::SUCCESS)
@@ -81,10 +81,12 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
         }
         sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes)))
     });
-    print(receiver.recv_timeout(Duration::from_secs(event.allowance()) / 2).unwrap_or_else(|_| {
-        complain("gave up waiting for the payload or the daemon");
-        IF_LATE.get().cloned().flatten()
-    }));
+    print(receiver.recv_timeout(Duration::from_secs(event.timeout_seconds()) / 2).unwrap_or_else(
+        |_| {
+            print_error("gave up waiting for the payload or the daemon");
+            TIMEOUT_ANSWER.get().cloned().flatten()
+        },
+    ));
 }
 
 fn read(bytes: &mut Vec<u8>) -> io::Result<usize> {
@@ -105,7 +107,7 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
     if !files.is_empty() {
         let late = "Debrief has not answered in time. Run `debriefctl check` before you change the \
             code that this trace shows.";
-        IF_LATE.get_or_init(|| answer::with_feedback(agent, event, &payload, late));
+        TIMEOUT_ANSWER.get_or_init(|| answer::with_feedback(agent, event, &payload, late));
     }
     let folders = dir.map_or_else(|| payload.folders(), |dir| vec![dir]);
     let mut request = Hook {
@@ -128,7 +130,7 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
         match Home::from_env().and_then(|home| Client::start(&home)?.call(&request)) {
             Ok(reply) => feedback.extend(reply.feedback),
             Err(error) => {
-                complain(&error.cause);
+                print_error(&error.cause);
                 if !request.files.is_empty() {
                     let cause = error.cause;
                     feedback.push(format!(
@@ -151,6 +153,6 @@ fn print(answer: Option<Value>) {
     let _ = io::stdout().write_all(line.as_bytes());
 }
 
-fn complain(cause: &str) {
+fn print_error(cause: &str) {
     let _ = writeln!(io::stderr(), "debriefctl hook: {}", style::line(cause));
 }

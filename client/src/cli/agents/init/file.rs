@@ -26,34 +26,34 @@ pub(super) enum Action {
 }
 
 /// Why a file is left as it is.
-pub(super) enum Left {
+pub(super) enum Unchanged {
     Kept(String),
     Skipped(String),
 }
 
 /// A file's new text.
-pub(super) type Edited = Result<String, Left>;
+pub(super) type Edited = Result<String, Unchanged>;
 
-impl From<io::Error> for Left {
+impl From<io::Error> for Unchanged {
     fn from(cause: io::Error) -> Self {
         Self::Skipped(cause.to_string())
     }
 }
 
 /// The files that are being changed. Each is written once, and whole or not at all.
-pub(super) struct Drafts<'a> {
+pub(super) struct PendingFiles<'a> {
     layout: &'a Layout,
-    files: Vec<Draft>,
+    files: Vec<PendingFile>,
 }
 
-struct Draft {
+struct PendingFile {
     path: PathBuf,
     parts: Vec<&'static str>,
     before: Option<String>,
     after: Edited,
 }
 
-impl<'a> Drafts<'a> {
+impl<'a> PendingFiles<'a> {
     pub(super) fn new(layout: &'a Layout) -> Self {
         Self { layout, files: Vec::new() }
     }
@@ -65,7 +65,12 @@ impl<'a> Drafts<'a> {
                 Ok(text) => (text.clone(), Ok(text.unwrap_or_default())),
                 Err(cause) => (None, Err(cause.into())),
             };
-            self.files.push(Draft { path: part.path.clone(), parts: Vec::new(), before, after });
+            self.files.push(PendingFile {
+                path: part.path.clone(),
+                parts: Vec::new(),
+                before,
+                after,
+            });
             self.files.len() - 1
         });
         let draft = &mut self.files[index];
@@ -82,12 +87,12 @@ impl<'a> Drafts<'a> {
         // `.agents/skills` then precedes `.claude/skills`, which is often a link to it.
         self.files.sort_by(|a, b| a.path.cmp(&b.path));
         let layout = self.layout;
-        let save = |Draft { path, parts, before, after }| {
+        let save = |PendingFile { path, parts, before, after }| {
             let saved = after.and_then(|after| store(layout, &path, before, &after, dry_run));
             let (action, reason) = match saved {
                 Ok(action) => (action, None),
-                Err(Left::Kept(reason)) => (Action::Kept, Some(reason)),
-                Err(Left::Skipped(reason)) => (Action::Skipped, Some(reason)),
+                Err(Unchanged::Kept(reason)) => (Action::Kept, Some(reason)),
+                Err(Unchanged::Skipped(reason)) => (Action::Skipped, Some(reason)),
             };
             Change { path: layout.show(&path), action, parts, reason }
         };
@@ -116,21 +121,25 @@ fn store(
     before: Option<String>,
     after: &str,
     dry_run: bool,
-) -> Result<Action, Left> {
+) -> Result<Action, Unchanged> {
     let now = read(path)?;
     if before.as_deref().unwrap_or_default() == after || now.as_deref().unwrap_or_default() == after
     {
         return Ok(Action::Unchanged);
     }
     if now != before {
-        return Err(Left::Skipped("another program changed it meanwhile; run this again".into()));
+        return Err(Unchanged::Skipped(
+            "another program changed it meanwhile; run this again".into(),
+        ));
     }
     // A clone's links are a stranger's. The user's own are how dotfiles are kept, and are followed.
     let root = layout.project.as_deref();
     let mut inside = path.ancestors().take_while(|path| root.is_some_and(|root| *path != root));
     if let Some(link) = inside.find(|path| path.is_symlink()) {
         let link = layout.show(link);
-        return Err(Left::Skipped(format!("{link} is a symbolic link; nothing is written there")));
+        return Err(Unchanged::Skipped(format!(
+            "{link} is a symbolic link; nothing is written there"
+        )));
     }
     let action = match before {
         None => Action::Created,

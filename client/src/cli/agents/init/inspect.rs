@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use super::file::{self, Left};
+use super::file::{self, Unchanged};
 use super::layout::Layout;
 use super::{json, launcher};
 use crate::cli::agents::Agent;
@@ -49,7 +49,7 @@ fn fault(layout: &Layout, agent: Agent) -> Option<Fault> {
     let (shown, product) = (layout.show(&part.path), agent.product());
     let scope = if layout.project.is_some() { "" } else { " --user" };
     let (cause, fix) = match part.add(text) {
-        Err(Left::Kept(reason) | Left::Skipped(reason)) => {
+        Err(Unchanged::Kept(reason) | Unchanged::Skipped(reason)) => {
             (format!("{product} cannot use {shown}: {reason}"), "Correct that file.".into())
         }
         Ok(whole) if whole != text => (

@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::file::{Edited, Left};
+use super::file::{Edited, Unchanged};
 use super::launcher::HOOK;
 
 const HOOKS: &str = "hooks";
@@ -24,7 +24,7 @@ pub(super) fn add_hooks(
     }
     let hooks = object(&settings, HOOKS)?;
     for (event, entry) in entries {
-        let list = hooks.array_value_or_create(event).ok_or_else(|| wrong(event, "a list"))?;
+        let list = hooks.array_value_or_create(event).ok_or_else(|| wrong_type(event, "a list"))?;
         let present = list.elements().into_iter().flat_map(|entry| handlers(&entry));
         if !present.into_iter().any(|handler| is_ours(&handler)) {
             list.append(input(&entry));
@@ -49,7 +49,7 @@ pub(super) fn remove_hooks(text: &str) -> Edited {
             }
         }
     }
-    Ok(if found { tidy(&root, &settings, HOOKS) } else { text.to_owned() })
+    Ok(if found { remove_if_empty(&root, &settings, HOOKS) } else { text.to_owned() })
 }
 
 /// Whether the settings switch every hook off, in the way of any agent.
@@ -65,7 +65,9 @@ pub(super) fn add_server(text: &str, server: &Value) -> Edited {
     match servers.get(SERVER) {
         None => drop(servers.append(SERVER, input(server))),
         Some(present) if present.to_string().contains("debriefctl") => {}
-        Some(_) => return Err(Left::Skipped("it has another MCP server named `debrief`".into())),
+        Some(_) => {
+            return Err(Unchanged::Skipped("it has another MCP server named `debrief`".into()));
+        }
     }
     Ok(root.to_string())
 }
@@ -80,11 +82,11 @@ pub(super) fn remove_server(text: &str) -> Edited {
         return Ok(text.to_owned());
     };
     server.remove();
-    Ok(tidy(&root, &settings, SERVERS))
+    Ok(remove_if_empty(&root, &settings, SERVERS))
 }
 
 /// The root must outlive its nodes.
-fn parse(text: &str) -> Result<(CstRootNode, CstObject), Left> {
+fn parse(text: &str) -> Result<(CstRootNode, CstObject), Unchanged> {
     let options = ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
@@ -92,22 +94,22 @@ fn parse(text: &str) -> Result<(CstRootNode, CstObject), Left> {
         ..ParseOptions::default()
     };
     let root = CstRootNode::parse(text, &options)
-        .map_err(|cause| Left::Skipped(format!("it is not valid JSON: {cause}")))?;
+        .map_err(|cause| Unchanged::Skipped(format!("it is not valid JSON: {cause}")))?;
     let settings = root.object_value_or_create();
-    Ok((root, settings.ok_or_else(|| Left::Skipped("it is not a JSON object".into()))?))
+    Ok((root, settings.ok_or_else(|| Unchanged::Skipped("it is not a JSON object".into()))?))
 }
 
-fn object(settings: &CstObject, key: &str) -> Result<CstObject, Left> {
+fn object(settings: &CstObject, key: &str) -> Result<CstObject, Unchanged> {
     // Agents read the last of a repeated key, and the editor here finds the first.
     let properties = settings.properties();
     if properties.iter().filter(|found| found.decoded_name().as_deref() == Some(key)).count() > 1 {
-        return Err(Left::Skipped(format!("it has `{key}` twice")));
+        return Err(Unchanged::Skipped(format!("it has `{key}` twice")));
     }
-    settings.object_value_or_create(key).ok_or_else(|| wrong(key, "an object"))
+    settings.object_value_or_create(key).ok_or_else(|| wrong_type(key, "an object"))
 }
 
-fn wrong(key: &str, expected: &str) -> Left {
-    Left::Skipped(format!("its `{key}` is not {expected}"))
+fn wrong_type(key: &str, expected: &str) -> Unchanged {
+    Unchanged::Skipped(format!("its `{key}` is not {expected}"))
 }
 
 /// An entry is a handler, or a group of them under a matcher.
@@ -140,7 +142,7 @@ fn remove_ours(list: &CstArray) -> bool {
 }
 
 /// Drops `key` if it is now empty, and the whole text if nothing of the user's is in it.
-fn tidy(root: &CstRootNode, settings: &CstObject, key: &str) -> String {
+fn remove_if_empty(root: &CstRootNode, settings: &CstObject, key: &str) -> String {
     let is_empty = settings.object_value(key).is_some_and(|object| is_bare(&object.to_string()));
     if let Some(property) = settings.get(key).filter(|_| is_empty) {
         property.remove();

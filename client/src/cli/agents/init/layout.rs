@@ -58,9 +58,10 @@ impl Layout {
         });
         let plain = || Content::Server(server(&[]));
         let (servers, server) = match agent {
-            Agent::Claude if user => {
-                (moved("CLAUDE_CONFIG_DIR").unwrap_or(base.clone()).join(".claude.json"), plain())
-            }
+            Agent::Claude if user => (
+                folder_from_env("CLAUDE_CONFIG_DIR").unwrap_or(base.clone()).join(".claude.json"),
+                plain(),
+            ),
             Agent::Copilot if user => (folder.join("mcp-config.json"), plain()),
             Agent::Claude | Agent::Copilot => (base.join(".mcp.json"), plain()),
             Agent::Codex => (folder.join("config.toml"), Content::TomlServer),
@@ -147,16 +148,16 @@ impl Layout {
 
     fn user_folder(&self, agent: Agent) -> PathBuf {
         let elsewhere = match agent {
-            Agent::Claude => moved("CLAUDE_CONFIG_DIR"),
-            Agent::Codex => moved("CODEX_HOME"),
-            Agent::Copilot => moved("COPILOT_HOME"),
+            Agent::Claude => folder_from_env("CLAUDE_CONFIG_DIR"),
+            Agent::Codex => folder_from_env("CODEX_HOME"),
+            Agent::Copilot => folder_from_env("COPILOT_HOME"),
             Agent::Gemini | Agent::Cursor => None,
         };
         elsewhere.unwrap_or_else(|| self.home_of(agent).join(format!(".{}", agent.name())))
     }
 
     fn home_of(&self, agent: Agent) -> PathBuf {
-        let own = moved("GEMINI_CLI_HOME").filter(|_| agent == Agent::Gemini);
+        let own = folder_from_env("GEMINI_CLI_HOME").filter(|_| agent == Agent::Gemini);
         own.or(self.home.clone()).unwrap_or_default()
     }
 }
@@ -213,7 +214,7 @@ fn hook(agent: Agent, event: Event) -> (&'static str, Value) {
         Agent::Cursor => "Write|Shell|MCP:record_step",
         Agent::Copilot => "create|edit|str_replace_editor|apply_patch|bash|debrief-record_step",
     };
-    let (command, seconds) = (launcher::hook_command(agent, event), event.allowance());
+    let (command, seconds) = (launcher::hook_command(agent, event), event.timeout_seconds());
     let mut entry = match agent {
         Agent::Claude | Agent::Codex => {
             json!({"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
@@ -243,6 +244,6 @@ fn server(shell_arguments: &[&str]) -> Value {
     json!({"type": "stdio", "command": launcher::SHELL, "args": arguments})
 }
 
-fn moved(variable: &str) -> Option<PathBuf> {
+fn folder_from_env(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

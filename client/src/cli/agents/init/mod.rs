@@ -20,7 +20,7 @@ use crate::Result;
 use crate::cli::style::{BAD, GOOD, HEADING, QUIET, line, paint};
 use crate::cli::{Context, Outcome};
 pub(in crate::cli) use file::write as write_file;
-use file::{Action, Drafts};
+use file::{Action, PendingFiles};
 pub(in crate::cli) use inspect::inspect_hooks;
 use layout::{Layout, Part};
 
@@ -71,11 +71,11 @@ impl Args {
             Layout::for_project(context.call(&Watch { workspace })?.root.into())
         };
         let agents = self.chosen(&layout);
-        let mut drafts = Drafts::new(&layout);
+        let mut pending = PendingFiles::new(&layout);
         for part in self.parts(&layout, &agents) {
-            drafts.edit(&part, if self.remove { Part::remove } else { Part::add });
+            pending.edit(&part, if self.remove { Part::remove } else { Part::add });
         }
-        let mut files = drafts.save(self.dry_run);
+        let mut files = pending.save(self.dry_run);
         let mut approvals = Vec::new();
         if !self.remove {
             files.extend(launcher::link(&context.home, &layout, self.dry_run));

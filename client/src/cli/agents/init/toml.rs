@@ -2,7 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::file::{Edited, Left};
+use super::file::{Edited, Unchanged};
 use super::launcher;
 
 const SERVERS: &str = "mcp_servers";
@@ -12,7 +12,9 @@ pub(super) fn add_server(text: &str) -> Edited {
     let mut settings = parse(text)?;
     match server(&settings) {
         Some(present) if present.to_string().contains("debriefctl") => return Ok(text.to_owned()),
-        Some(_) => return Err(Left::Skipped("it has another MCP server named `debrief`".into())),
+        Some(_) => {
+            return Err(Unchanged::Skipped("it has another MCP server named `debrief`".into()));
+        }
         None => {}
     }
     let mut server = Table::new();
@@ -26,7 +28,8 @@ pub(super) fn add_server(text: &str) -> Edited {
         settings.insert(SERVERS, Item::Table(servers));
     }
     let servers = settings[SERVERS].as_table_like_mut();
-    let servers = servers.ok_or_else(|| Left::Skipped(format!("its `{SERVERS}` is no table")))?;
+    let servers =
+        servers.ok_or_else(|| Unchanged::Skipped(format!("its `{SERVERS}` is no table")))?;
     servers.insert(SERVER, Item::Table(server));
     Ok(print(&settings, text))
 }
@@ -48,11 +51,11 @@ pub(super) fn remove_server(text: &str) -> Edited {
     Ok(print(&settings, text))
 }
 
-fn parse(text: &str) -> Result<DocumentMut, Left> {
+fn parse(text: &str) -> Result<DocumentMut, Unchanged> {
     text.parse().map_err(|cause: toml_edit::TomlError| {
         let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        Left::Skipped(format!("it is not valid TOML: {} on line {line}", cause.message()))
+        Unchanged::Skipped(format!("it is not valid TOML: {} on line {line}", cause.message()))
     })
 }
 

@@ -17,7 +17,7 @@ use crate::cli::{Context, Outcome, context, style};
 use typed::Typed;
 
 /// A script sets this to its shell's name, and passes the command line up to the cursor.
-const ASKING: &str = "DEBRIEF_COMPLETE";
+const SHELL_VARIABLE: &str = "DEBRIEF_COMPLETE";
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -42,8 +42,9 @@ pub(super) fn run(context: &Context, arguments: &Arguments) -> Result<Outcome> {
 }
 
 /// Answers a shell that asks for completions, and exits.
-pub(in crate::cli) fn answer_completion(grammar: fn() -> clap::Command) {
-    let Some(shell) = env::var(ASKING).ok().and_then(|name| Shell::from_str(&name, false).ok())
+pub(in crate::cli) fn answer_completion(definition: fn() -> clap::Command) {
+    let Some(shell) =
+        env::var(SHELL_VARIABLE).ok().and_then(|name| Shell::from_str(&name, false).ok())
     else {
         return;
     };
@@ -51,18 +52,19 @@ pub(in crate::cli) fn answer_completion(grammar: fn() -> clap::Command) {
     let mut answer = String::new();
     if let Some(typed) = Typed::parse(&argument(1)) {
         let replaced = argument(2);
-        for candidate in candidates(grammar(), &typed) {
+        for candidate in candidates(definition(), &typed) {
             answer.extend(shell.offer(&candidate, &typed, &replaced).map(|line| line + "\n"));
         }
     }
     process::exit(context::print_verbatim(answer.as_bytes()).is_err().into());
 }
 
-fn candidates(grammar: clap::Command, typed: &Typed) -> Vec<CompletionCandidate> {
-    let mut grammar = names::attach(grammar, &typed.before);
+fn candidates(definition: clap::Command, typed: &Typed) -> Vec<CompletionCandidate> {
+    let mut definition = names::attach(definition, &typed.before);
     let words = typed.before.iter().chain([&typed.word]).map(Into::into).collect();
-    let mut found = clap_complete::engine::complete(&mut grammar, words, typed.before.len(), None)
-        .unwrap_or_default();
+    let mut found =
+        clap_complete::engine::complete(&mut definition, words, typed.before.len(), None)
+            .unwrap_or_default();
     if !typed.word.starts_with('-') {
         found.retain(|candidate| !candidate.get_value().as_encoded_bytes().starts_with(b"-"));
     }

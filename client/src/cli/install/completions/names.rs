@@ -15,28 +15,28 @@ use debrief_proto::trace::{GetTrace, ListTraces};
 use crate::{Client, Home};
 
 /// How long a prompt may hang on a daemon that is busy.
-const PATIENCE: Duration = Duration::from_secs(10);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the words so far say.
-struct Given {
+struct TypedArguments {
     dir: PathBuf,
     trace: Option<String>,
 }
 
 /// Gives candidates to every argument called `trace`, `traces`, `step` or `key`.
-pub(super) fn attach(mut grammar: Command, words: &[String]) -> Command {
-    let given = Given::read(grammar.clone(), words);
+pub(super) fn attach(mut definition: Command, words: &[String]) -> Command {
+    let given = TypedArguments::read(definition.clone(), words);
     // Until it is built, a command's arguments are deferred.
-    grammar.build();
-    attach_below(grammar, &Arc::new(given))
+    definition.build();
+    attach_below(definition, &Arc::new(given))
 }
 
-fn attach_below(command: Command, given: &Arc<Given>) -> Command {
+fn attach_below(command: Command, given: &Arc<TypedArguments>) -> Command {
     let complete = |argument: Arg| {
-        let source: fn(&Given) -> Option<Vec<CompletionCandidate>> =
+        let source: fn(&TypedArguments) -> Option<Vec<CompletionCandidate>> =
             match argument.get_id().as_str() {
-                "trace" | "traces" => Given::traces,
-                "step" => Given::steps,
+                "trace" | "traces" => TypedArguments::traces,
+                "step" => TypedArguments::steps,
                 "key" => |_| settings(),
                 // A shell is better at paths.
                 _ if argument.get_value_hint() != ValueHint::Unknown => |_| None,
@@ -48,9 +48,10 @@ fn attach_below(command: Command, given: &Arc<Given>) -> Command {
     command.mut_args(complete).mut_subcommands(|inner| attach_below(inner, given))
 }
 
-impl Given {
-    fn read(grammar: Command, words: &[String]) -> Self {
-        let matches = grammar.ignore_errors(true).try_get_matches_from(words).unwrap_or_default();
+impl TypedArguments {
+    fn read(definition: Command, words: &[String]) -> Self {
+        let matches =
+            definition.ignore_errors(true).try_get_matches_from(words).unwrap_or_default();
         let mut innermost = &matches;
         while let Some((_, inner)) = innermost.subcommand() {
             innermost = inner;
@@ -74,8 +75,8 @@ impl Given {
     /// Each trace's name, or its path where that name is shared or would read as a flag.
     fn traces(&self) -> Option<Vec<CompletionCandidate>> {
         let workspace = self.workspace()?;
-        let list = ask(&ListTraces { workspace: workspace.clone() })?;
-        let uses = tally(list.traces.iter().map(|info| &info.name));
+        let list = call_daemon(&ListTraces { workspace: workspace.clone() })?;
+        let uses = count_uses(list.traces.iter().map(|info| &info.name));
         let offers = list.traces.iter().map(|info| {
             if uses[&info.name] == 1 && !info.name.starts_with('-') {
                 return candidate(&info.name, &info.title);
@@ -91,8 +92,9 @@ impl Given {
 
     /// Each step's id, or `@N` where that id is shared or would read as a flag.
     fn steps(&self) -> Option<Vec<CompletionCandidate>> {
-        let trace = ask(&GetTrace { workspace: self.workspace()?, trace: self.trace.clone() })?;
-        let uses = tally(trace.steps.iter().map(|step| &step.id));
+        let trace =
+            call_daemon(&GetTrace { workspace: self.workspace()?, trace: self.trace.clone() })?;
+        let uses = count_uses(trace.steps.iter().map(|step| &step.id));
         let offers = trace.steps.iter().filter(|step| step.kind != "sectionEnd").map(|step| {
             if uses[&step.id] == 1 && !step.id.starts_with('-') {
                 return candidate(&step.id, &step.title);
@@ -104,13 +106,13 @@ impl Given {
 }
 
 fn settings() -> Option<Vec<CompletionCandidate>> {
-    let settings = ask(&ListSettings {})?.settings;
+    let settings = call_daemon(&ListSettings {})?.settings;
     Some(settings.iter().map(|setting| candidate(&setting.key, &setting.description)).collect())
 }
 
-fn ask<R: Request>(request: &R) -> Option<R::Reply> {
+fn call_daemon<R: Request>(request: &R) -> Option<R::Reply> {
     let mut client = Client::start(&Home::from_env().ok()?).ok()?;
-    client.set_timeout(Some(PATIENCE)).ok()?;
+    client.set_timeout(Some(REPLY_TIMEOUT)).ok()?;
     client.call(request).ok()
 }
 
@@ -118,7 +120,7 @@ fn candidate(value: &str, help: &str) -> CompletionCandidate {
     CompletionCandidate::new(value).help(Some(help.to_owned().into()))
 }
 
-fn tally<'a>(names: impl Iterator<Item = &'a String>) -> HashMap<&'a String, usize> {
+fn count_uses<'a>(names: impl Iterator<Item = &'a String>) -> HashMap<&'a String, usize> {
     let mut uses = HashMap::new();
     for name in names {
         *uses.entry(name).or_default() += 1;

@@ -8,7 +8,8 @@ use debrief_proto::{Error, ErrorKind};
 use crate::{Result, platform};
 
 /// Tells a file of ours from one that the user wrote.
-pub(super) const MARK: &str = "Written by `debriefctl service install`, which replaces it.";
+pub(super) const GENERATED_NOTICE: &str =
+    "Written by `debriefctl service install`, which replaces it.";
 
 const UNIT: &str = "debriefd.service";
 const LABEL: &str = "local.debrief.debriefd";
@@ -21,7 +22,7 @@ pub(super) enum Manager {
 }
 
 /// What a manager's program said when it failed.
-pub(super) type Told = std::result::Result<(), String>;
+pub(super) type ManagerResult = std::result::Result<(), String>;
 
 impl Manager {
     pub(super) const NATIVE: Self = if platform::MACOS { Self::Launchd } else { Self::Systemd };
@@ -44,32 +45,32 @@ impl Manager {
     }
 
     /// Has the manager read the file, and start the service at each login.
-    pub(super) fn enable(self) -> Told {
+    pub(super) fn enable(self) -> ManagerResult {
         match self {
             Self::Systemd => {
                 systemctl(&["enable", UNIT]).and_then(|()| systemctl(&["daemon-reload"]))
             }
-            Self::Launchd => tell("launchctl", &["enable", &agent_target()]),
+            Self::Launchd => run_manager("launchctl", &["enable", &agent_target()]),
         }
     }
 
     /// Starts the service afresh.
-    pub(super) fn start(self, file: &Path) -> Told {
+    pub(super) fn start(self, file: &Path) -> ManagerResult {
         match self {
             Self::Systemd => systemctl(&["restart", UNIT]),
             Self::Launchd => {
                 // This fails for an agent that is not loaded, which is the state that is wanted.
                 let _ = self.disable();
-                tell("launchctl", &["bootstrap", &user_domain(), &file.to_string_lossy()])
+                run_manager("launchctl", &["bootstrap", &user_domain(), &file.to_string_lossy()])
             }
         }
     }
 
     /// Stops the service, ahead of its file's removal.
-    pub(super) fn disable(self) -> Told {
+    pub(super) fn disable(self) -> ManagerResult {
         match self {
             Self::Systemd => systemctl(&["disable", "--now", UNIT]),
-            Self::Launchd => tell("launchctl", &["bootout", &agent_target()]),
+            Self::Launchd => run_manager("launchctl", &["bootout", &agent_target()]),
         }
     }
 }
@@ -90,7 +91,7 @@ fn unit(program: &str, debrief_home: Option<&str>) -> String {
         .map(|folder| format!("Environment=\"DEBRIEF_HOME={}\"\n", escape(folder)))
         .unwrap_or_default();
     format!(
-        r#"# {MARK}
+        r#"# {GENERATED_NOTICE}
 # `systemctl --user edit debriefd` makes changes that last.
 [Unit]
 Description=Debrief, which captures the code behind agents' walkthroughs
@@ -117,7 +118,7 @@ fn agent(program: &str, debrief_home: Option<&str>) -> String {
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
-<!-- {MARK} -->
+<!-- {GENERATED_NOTICE} -->
 <plist version="1.0">
 <dict>
   <key>Label</key>
@@ -147,11 +148,11 @@ fn agent_target() -> String {
     format!("{}/{LABEL}", user_domain())
 }
 
-fn systemctl(arguments: &[&str]) -> Told {
-    tell("systemctl", &[&["--user"], arguments].concat())
+fn systemctl(arguments: &[&str]) -> ManagerResult {
+    run_manager("systemctl", &[&["--user"], arguments].concat())
 }
 
-fn tell(program: &str, arguments: &[&str]) -> Told {
+fn run_manager(program: &str, arguments: &[&str]) -> ManagerResult {
     let complaint = match Command::new(program).args(arguments).stdin(Stdio::null()).output() {
         Ok(output) if output.status.success() => return Ok(()),
         Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),

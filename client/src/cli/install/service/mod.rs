@@ -12,24 +12,24 @@ use serde_json::json;
 use crate::cli::agents::write_file;
 use crate::cli::{Context, Outcome, style};
 use crate::{Client, Home, Result, launch, platform};
-use manager::{MARK, Manager, Told};
+use manager::{GENERATED_NOTICE, Manager, ManagerResult};
 
 /// How long a service may take to start its daemon.
-const PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(clap::Subcommand)]
 pub(in crate::cli) enum Command {
     /// Start the daemon now and at each login, and again if it crashes
-    Install(Choice),
+    Install(ManagerArguments),
     /// Remove the service, leaving the daemon to start on demand
-    Uninstall(Choice),
+    Uninstall(ManagerArguments),
     /// Become the daemon, unless there is one. This is what the service runs
     #[command(hide = true)]
     Run,
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Choice {
+pub(in crate::cli) struct ManagerArguments {
     /// Lets one platform test the other's service
     #[arg(long, hide = true, value_enum, default_value_t = Manager::NATIVE)]
     manager: Manager,
@@ -52,7 +52,7 @@ fn install(context: &Context, manager: Manager) -> Result<Outcome> {
     let definition = manager.definition(&program, debrief_home.map(|_| home.state_dir()))?;
     write_file(&file, &definition).map_err(|cause| cannot("write", &file, &cause))?;
     let started = match manager.enable() {
-        Ok(()) => hand_over(home, manager, &file)?,
+        Ok(()) => replace_running_daemon(home, manager, &file)?,
         refusal => refusal,
     };
     let warnings = warnings(&started, "The service is not running; the daemon starts on demand.");
@@ -69,10 +69,10 @@ fn install(context: &Context, manager: Manager) -> Result<Outcome> {
 }
 
 /// Puts the service's daemon in place of one that was started on demand.
-fn hand_over(home: &Home, manager: Manager, file: &Path) -> Result<Told> {
+fn replace_running_daemon(home: &Home, manager: Manager, file: &Path) -> Result<ManagerResult> {
     let was_running = Client::stop(home)?.is_some();
     let started = manager.start(file).and_then(|()| {
-        let answers = launch::wait(PATIENCE, || matches!(Client::connect(home), Ok(Some(_))));
+        let answers = launch::wait(START_TIMEOUT, || matches!(Client::connect(home), Ok(Some(_))));
         answers.then_some(()).ok_or("no daemon appeared; see `debriefctl daemon logs`".into())
     });
     if was_running && started.is_err() {
@@ -127,7 +127,7 @@ fn own_file(manager: Manager) -> Result<PathBuf> {
     match fs::read(&file) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(file),
         Err(cause) => Err(cannot("read", &file, &cause)),
-        Ok(bytes) if String::from_utf8_lossy(&bytes).contains(MARK) => Ok(file),
+        Ok(bytes) if String::from_utf8_lossy(&bytes).contains(GENERATED_NOTICE) => Ok(file),
         Ok(_) => {
             let cause = format!("{} was not written by Debrief", file.display());
             Err(Error::new(ErrorKind::Refused, cause).hint("Move it away, and try again."))
@@ -135,9 +135,9 @@ fn own_file(manager: Manager) -> Result<PathBuf> {
     }
 }
 
-fn warnings(told: &Told, consequence: &str) -> Vec<Warning> {
+fn warnings(result: &ManagerResult, consequence: &str) -> Vec<Warning> {
     let warning = |why| Warning::new("service-manager", format!("{why}\n{consequence}"));
-    told.as_ref().err().map(warning).into_iter().collect()
+    result.as_ref().err().map(warning).into_iter().collect()
 }
 
 fn cannot(verb: &str, path: &Path, cause: &io::Error) -> Error {

@@ -75,18 +75,18 @@ pub(super) fn link(label: &str, address: &str) -> String {
     format!("[{label}]({target})")
 }
 
-fn run(Run { text, look }: &Run) -> String {
+fn run(Run { text, text_style }: &Run) -> String {
     // Emphasis may not begin or end with a space.
-    let core = if look.code { text } else { text.trim() };
+    let core = if text_style.code { text } else { text.trim() };
     let (before, after) = match text.split_once(core) {
         Some(sides) if !core.is_empty() => sides,
         _ => return text.clone(),
     };
-    let mut written = if look.code { code(core) } else { words(core) };
-    if let Some(address) = &look.link {
+    let mut written = if text_style.code { code(core) } else { words(core) };
+    if let Some(address) = &text_style.link {
         written = link(&written, address);
     }
-    let stars = "*".repeat(2 * usize::from(look.strong) + usize::from(look.emphasis));
+    let stars = "*".repeat(2 * usize::from(text_style.strong) + usize::from(text_style.emphasis));
     format!("{before}{stars}{written}{stars}{after}")
 }
 

@@ -21,7 +21,7 @@ pub(super) fn document(export: &Exported) -> String {
         if step.stop {
             stops += 1;
             blocks.extend([format!("{heading} {stops}. {title}"), escape::prose(&step.text)]);
-            blocks.extend(evidence(entry));
+            blocks.extend(code_blocks(entry));
             blocks.extend(remarks(entry));
         } else if outline::opens_section(step) {
             blocks.push(format!("{heading} {title}"));
@@ -32,7 +32,7 @@ pub(super) fn document(export: &Exported) -> String {
 }
 
 /// A step's place, badge, warnings and code.
-pub(super) fn evidence(entry: &ExportedStep) -> Vec<String> {
+pub(super) fn code_blocks(entry: &ExportedStep) -> Vec<String> {
     let (Some(path), Some((label, confidence))) = (&entry.step.path, super::origin(entry)) else {
         return Vec::new();
     };

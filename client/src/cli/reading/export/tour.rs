@@ -81,14 +81,14 @@ fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
             if super::has_drifted(entry) && !frozen {
                 let warning = "The selected lines have changed. This is what the author saw.";
                 blocks.push(markdown::quote("Warning", warning));
-                blocks.extend(markdown::evidence(entry));
+                blocks.extend(markdown::code_blocks(entry));
             } else {
                 let warnings =
                     super::warnings(entry).filter(|warning| warning.level != Level::Note);
                 blocks.extend(warnings.map(markdown::warning));
             }
         }
-        _ => blocks.extend(markdown::evidence(entry)),
+        _ => blocks.extend(markdown::code_blocks(entry)),
     }
     blocks.extend(markdown::remarks(entry));
     blocks.retain(|block| !block.is_empty());

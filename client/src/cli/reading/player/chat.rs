@@ -6,10 +6,10 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::chrome::{self, Keys, Popup};
 use super::scroll::{self, Scroll};
 use super::text::{self, Rows};
-use super::{Flow, Link, Screen, Theme, View};
+use super::widgets::{self, Keys, Popup};
+use super::{DaemonClient, Flow, Screen, Theme, View};
 use crate::Result;
 use crate::cli::reading::outline;
 use crate::cli::style;
@@ -37,14 +37,14 @@ const KEYS: &Keys = &[
 ];
 
 pub(super) struct Browser {
-    link: Link,
+    daemon: DaemonClient,
     timeline: Timeline,
     folded: Vec<bool>,
     at: usize,
     /// The rows under each bubble's heading, once they have been needed.
     bodies: Vec<Option<Rows>>,
     /// The width and colours of those rows.
-    look: Option<(usize, Theme)>,
+    laid_out_for: Option<(usize, Theme)>,
     scroll: Scroll,
     /// Whether the view follows the chosen bubble. Once the reader scrolls, it is the other way.
     anchored: bool,
@@ -53,14 +53,14 @@ pub(super) struct Browser {
 }
 
 impl Browser {
-    pub(super) fn new(link: Link, timeline: Timeline) -> Self {
+    pub(super) fn new(daemon: DaemonClient, timeline: Timeline) -> Self {
         Self {
-            link,
+            daemon,
             folded: timeline.bubbles.iter().map(|bubble| bubble.collapsed).collect(),
             bodies: vec![None; timeline.bubbles.len()],
             timeline,
             at: 0,
-            look: None,
+            laid_out_for: None,
             scroll: Scroll::default(),
             anchored: true,
             toggled_timeline: false,
@@ -78,7 +78,7 @@ impl Browser {
     fn edits(&mut self) -> Option<Popup> {
         let section = self.timeline.bubbles.get(self.at)?.id.clone();
         let diff =
-            match self.link.call(&DiffSection { fork: self.timeline.fork.id.clone(), section }) {
+            match self.daemon.call(&DiffSection { fork: self.timeline.fork.id.clone(), section }) {
                 Ok(diff) => diff,
                 Err(error) => return Some(Popup::error("Cannot compare it", error)),
             };
@@ -88,7 +88,7 @@ impl Browser {
             }
             let rows = outline::diff_lines(&diff.hunks).into_iter().flat_map(|line| {
                 let (sign, colour, _) = theme.mark(line.mark);
-                text::hang(
+                text::hanging_indent(
                     Span::styled(format!("{sign} "), colour),
                     &[text::span(line.text, colour)],
                     width,
@@ -137,12 +137,12 @@ impl Browser {
         ];
         let marks = marks.into_iter().filter(|(applies, ..)| *applies);
         let marks = marks.map(|(_, word, colour)| Span::styled(word, colour)).collect();
-        chrome::spread(vec![label], marks, width, Span::raw(" "))
+        widgets::justify(vec![label], marks, width, Span::raw(" "))
     }
 
     /// Lays out whatever is not, and gives the row at which each bubble starts, and the last ends.
     fn lay_out(&mut self, theme: &Theme, width: usize, first: usize) -> Vec<usize> {
-        if self.look.replace((width, theme.clone())) != self.look {
+        if self.laid_out_for.replace((width, theme.clone())) != self.laid_out_for {
             self.bodies.fill(None);
         }
         let mut starts = vec![first];
@@ -158,7 +158,7 @@ impl Browser {
 impl View for Browser {
     fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
         // A strip of headings above the same headings would read as more bubbles.
-        let areas = chrome::divide(frame, theme, self.toggled_timeline, 0);
+        let areas = widgets::divide(frame, theme, self.toggled_timeline, 0);
         let (width, height) = (scroll::room(areas.body), usize::from(areas.body.height));
         let warnings: Rows = (self.timeline.warnings.iter())
             .flat_map(|it| {
@@ -197,7 +197,7 @@ impl View for Browser {
             });
             self.scroll = scroll;
         }
-        chrome::list(frame, areas.timeline, theme, (self.at, total), |index, width| {
+        widgets::list(frame, areas.timeline, theme, (self.at, total), |index, width| {
             self.heading(index, theme, width)
         });
         let Timeline { label, fork, warnings, .. } = &self.timeline;
@@ -208,8 +208,8 @@ impl View for Browser {
         }
         facts.push(format!("{}/{total}", (self.at + 1).min(total)).into());
         let name = text::span(&format!("{label} · {}", fork.session_id), theme.accent.bold());
-        chrome::header(frame, areas.header, name, facts);
-        chrome::footer(frame, areas.footer, theme, "", HINTS);
+        widgets::header(frame, areas.header, name, facts);
+        widgets::footer(frame, areas.footer, theme, "", HINTS);
         self.popup.iter_mut().for_each(|popup| popup.draw(frame, theme));
     }
 
@@ -266,5 +266,5 @@ fn preview(bubble: &Bubble, theme: &Theme, width: usize) -> Rows {
     let opening = bubble.text.trim_start().lines().next().or(call).unwrap_or_default();
     let size = format!("  {}, collapsed", style::count(bubble.text.lines().count(), "line"));
     let opening = vec![text::span(&format!("  {opening}"), theme.quiet)];
-    vec![chrome::spread(opening, vec![Span::styled(size, theme.quiet)], width, Span::raw(" "))]
+    vec![widgets::justify(opening, vec![Span::styled(size, theme.quiet)], width, Span::raw(" "))]
 }

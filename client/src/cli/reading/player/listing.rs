@@ -14,7 +14,7 @@ use crate::cli::reading::outline::{CodeLine, Mark};
 use crate::cli::reading::syntax::{Lexer, Tokens};
 
 /// Colouring starts at most this many lines above the view, so that a long file opens at once.
-const RUN_UP: usize = 300;
+const LEXED_LINES_ABOVE: usize = 300;
 
 pub(super) struct Listing {
     path: String,
@@ -110,8 +110,10 @@ impl Listing {
     }
 
     fn lex_through(&mut self, line: usize) {
-        if line < self.first_lexed || line > self.first_lexed + self.tokens.len() + RUN_UP {
-            self.first_lexed = line.saturating_sub(RUN_UP);
+        if line < self.first_lexed
+            || line > self.first_lexed + self.tokens.len() + LEXED_LINES_ABOVE
+        {
+            self.first_lexed = line.saturating_sub(LEXED_LINES_ABOVE);
             self.tokens.clear();
             self.lexer = Lexer::new(&self.path);
         }

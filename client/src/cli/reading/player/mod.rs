@@ -1,8 +1,7 @@
 //! `debriefctl play`: full-screen views of traces and replays. Nothing here runs at start-up.
 
 mod chat;
-mod chrome;
-mod link;
+mod daemon;
 mod listing;
 mod picker;
 mod screen;
@@ -10,6 +9,7 @@ mod scroll;
 mod text;
 mod theme;
 mod trace;
+mod widgets;
 
 use std::path::Path;
 use std::time::Duration;
@@ -22,12 +22,12 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use crate::Result;
 use crate::cli::{Context, Outcome};
-use link::Link;
+use daemon::DaemonClient;
 use screen::Screen;
 pub(in crate::cli) use theme::Background;
 use theme::Theme;
 
-/// How long the keyboard is waited for before the daemon's news and the clock are looked at.
+/// How long the keyboard is waited for before the daemon's notifications and the clock are looked at.
 const TICK: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
@@ -66,14 +66,14 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     let named = arguments.trace.map(|name| GetTrace { workspace, trace: Some(name) });
     let mut next = named.map(|request| context.call(&request)).transpose()?;
     require_terminal(context, "debriefctl show")?;
-    let mut link = Link::open(context)?;
+    let mut daemon = DaemonClient::open(context)?;
     let mut screen = Screen::open(arguments.theme)?;
     loop {
         let flow = match next.take() {
-            Some(trace) => drive(&mut screen, &mut trace::Player::new(&mut link, trace))?,
+            Some(trace) => run_view(&mut screen, &mut trace::Player::new(&mut daemon, trace))?,
             None => {
-                let mut picker = picker::Picker::new(&mut link, context.workspace())?;
-                let flow = drive(&mut screen, &mut picker)?;
+                let mut picker = picker::Picker::new(&mut daemon, context.workspace())?;
+                let flow = run_view(&mut screen, &mut picker)?;
                 next = picker.chosen;
                 flow
             }
@@ -91,8 +91,8 @@ pub(in crate::cli) fn browse_replay(
     theme: Option<Background>,
 ) -> Result<Outcome> {
     require_terminal(context, "debriefctl replay show")?;
-    let mut browser = chat::Browser::new(Link::new(context), timeline);
-    drive(&mut Screen::open(theme)?, &mut browser).map(|_| Outcome::Done)
+    let mut browser = chat::Browser::new(DaemonClient::new(context), timeline);
+    run_view(&mut Screen::open(theme)?, &mut browser).map(|_| Outcome::Done)
 }
 
 fn require_terminal(context: &Context, instead: &str) -> Result<()> {
@@ -104,12 +104,12 @@ fn require_terminal(context: &Context, instead: &str) -> Result<()> {
     Err(Error::new(ErrorKind::Refused, cause).hint(format!("`{instead}` prints the same.")))
 }
 
-fn drive(screen: &mut Screen, view: &mut impl View) -> Result<Flow> {
+fn run_view(screen: &mut Screen, view: &mut impl View) -> Result<Flow> {
     loop {
         screen.draw(|frame, theme| view.draw(frame, theme))?;
         let event = loop {
             let event = screen.next_event(TICK)?;
-            // A key is meant for what is on the screen, so it goes before any news.
+            // A key is meant for what is on the screen, so it goes before any notification.
             if event.is_some() || view.tick() {
                 break event;
             }
@@ -118,7 +118,7 @@ fn drive(screen: &mut Screen, view: &mut impl View) -> Result<Flow> {
             Some(Event::Key(key)) => match (key.modifiers, key.code) {
                 (KeyModifiers::CONTROL, KeyCode::Char('c')) => return Ok(Flow::Quit),
                 (KeyModifiers::CONTROL, KeyCode::Char('z')) => screen.suspend()?,
-                (KeyModifiers::CONTROL, KeyCode::Char('l')) => screen.wipe()?,
+                (KeyModifiers::CONTROL, KeyCode::Char('l')) => screen.redraw_in_full()?,
                 _ => match view.press(key, screen)? {
                     Flow::Stay => {}
                     flow => return Ok(flow),

@@ -7,8 +7,8 @@ use ratatui::layout::{Constraint, Layout};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
 
-use super::chrome::{self, Keys, Popup};
-use super::{Flow, Link, Screen, Theme, View, text};
+use super::widgets::{self, Keys, Popup};
+use super::{DaemonClient, Flow, Screen, Theme, View, text};
 use crate::Result;
 use crate::cli::style;
 use crate::cli::traces::list;
@@ -19,7 +19,7 @@ const EMPTY: &str = "No traces yet. They appear here as they are written.
 const PAGE: usize = 10;
 
 pub(super) struct Picker<'a> {
-    link: &'a mut Link,
+    daemon: &'a mut DaemonClient,
     list: TraceList,
     at: usize,
     popup: Option<Popup>,
@@ -27,14 +27,14 @@ pub(super) struct Picker<'a> {
 }
 
 impl<'a> Picker<'a> {
-    pub(super) fn new(link: &'a mut Link, workspace: String) -> Result<Self> {
+    pub(super) fn new(daemon: &'a mut DaemonClient, workspace: String) -> Result<Self> {
         let list = TraceList { workspace, traces: Vec::new() };
-        let mut picker = Self { link, list, at: 0, popup: None, chosen: None };
+        let mut picker = Self { daemon, list, at: 0, popup: None, chosen: None };
         picker.reload().map(|()| picker)
     }
 
     fn reload(&mut self) -> Result<()> {
-        let mut list = self.link.call(&ListTraces { workspace: self.list.workspace.clone() })?;
+        let mut list = self.daemon.call(&ListTraces { workspace: self.list.workspace.clone() })?;
         list.traces.sort_by_key(|trace| !trace.unread);
         let before = self.list.traces.get(self.at).map(|trace| &trace.path);
         self.at = list.traces.iter().position(|trace| Some(&trace.path) == before).unwrap_or(0);
@@ -46,7 +46,7 @@ impl<'a> Picker<'a> {
         let Some(info) = self.list.traces.get(self.at) else {
             return Flow::Stay;
         };
-        match self.link.call(&super::trace_at(&self.list.workspace, &info.path)) {
+        match self.daemon.call(&super::trace_at(&self.list.workspace, &info.path)) {
             Ok(trace) => self.chosen = Some(trace),
             Err(error) => self.popup = Some(Popup::error("Cannot play it", error)),
         }
@@ -62,7 +62,7 @@ impl View for Picker<'_> {
         let unread = traces.iter().filter(|trace| trace.unread).count();
         let counts = format!("{}, {unread} unread", style::count(traces.len(), "trace"));
         let name = text::span(&self.list.workspace, theme.accent.bold());
-        chrome::header(frame, header, name, vec![Span::styled(counts, theme.quiet)]);
+        widgets::header(frame, header, name, vec![Span::styled(counts, theme.quiet)]);
         if traces.is_empty() {
             frame.render_widget(
                 Text::from(text::plain(EMPTY, Style::new(), body.width.into())),
@@ -71,10 +71,10 @@ impl View for Picker<'_> {
         }
         let longest =
             traces.iter().map(|trace| text::span(&trace.name, Style::new()).width()).max();
-        chrome::list(frame, body, theme, (self.at, traces.len()), |index, width| {
+        widgets::list(frame, body, theme, (self.at, traces.len()), |index, width| {
             row(&traces[index], theme, longest.unwrap_or(0).min(width / 3), width)
         });
-        chrome::footer(frame, footer, theme, "", KEYS);
+        widgets::footer(frame, footer, theme, "", KEYS);
         self.popup.iter_mut().for_each(|popup| popup.draw(frame, theme));
     }
 
@@ -98,11 +98,11 @@ impl View for Picker<'_> {
     }
 
     fn tick(&mut self) -> bool {
-        let news = self.link.has_news(|_| true);
-        if news && let Err(error) = self.reload() {
+        let has_changed = self.daemon.has_changes(|_| true);
+        if has_changed && let Err(error) = self.reload() {
             self.popup = Some(Popup::error("Cannot list the traces", error));
         }
-        news
+        has_changed
     }
 }
 
@@ -111,14 +111,14 @@ fn row(trace: &TraceInfo, theme: &Theme, names: usize, width: usize) -> Line<'st
         if trace.unread { ("● ", Style::new().bold()) } else { ("  ", Style::new()) };
     let name = vec![text::span(&trace.name, theme.name.patch(weight))];
     let mut left = vec![Span::styled(mark, theme.accent)];
-    left.extend(chrome::spread(name, Vec::new(), names, Span::raw(" ")).spans);
+    left.extend(widgets::justify(name, Vec::new(), names, Span::raw(" ")).spans);
     left.push(text::span(&format!("  {}", trace.title), weight));
-    let mut right: Vec<_> = super::trace::doubts(trace, theme)
+    let mut right: Vec<_> = super::trace::problem_counts(trace, theme)
         .into_iter()
         .flat_map(|note| ["  ".into(), note])
         .collect();
     let facts =
         format!(" {:>9} {:>14}", style::count(trace.steps, "step"), list::age(&trace.modified));
     right.push(Span::styled(facts, theme.quiet));
-    chrome::spread(left, right, width, Span::raw(" "))
+    widgets::justify(left, right, width, Span::raw(" "))
 }

@@ -28,11 +28,11 @@ const BACKGROUND_QUERY: &str = "\x1b]11;?\x07";
 /// `ESC ]`, read as a key. The answer ends in BEL or `ESC \`, which are read as keys with modifiers.
 const ANSWER_START: KeyEvent = KeyEvent::new(KeyCode::Char(']'), KeyModifiers::ALT);
 /// How long the first frame waits for the answer, to spare the reader a change of colours.
-const PROMPT_ANSWER: Duration = Duration::from_millis(50);
+const FIRST_FRAME_TIMEOUT: Duration = Duration::from_millis(50);
 const ANSWER_PAUSE: Duration = Duration::from_secs(1);
 
 /// Whether the terminal is in the player's modes.
-static TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_IN_PLAYER_MODE: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Screen {
     terminal: DefaultTerminal,
@@ -52,10 +52,10 @@ impl Screen {
         guard_exits().map_err(failed)?;
         let terminal = Terminal::new(CrosstermBackend::new(stdout())).map_err(failed)?;
         let mut screen = Self { terminal, theme: Theme::choose(background), early: None };
-        take().map_err(failed)?;
+        set_up_terminal().map_err(failed)?;
         if background.is_none() && env::var_os("TERM").is_some_and(|name| name != "linux") {
             execute!(stdout(), Print(BACKGROUND_QUERY)).map_err(failed)?;
-            screen.early = screen.next_event(PROMPT_ANSWER)?;
+            screen.early = screen.next_event(FIRST_FRAME_TIMEOUT)?;
         }
         Ok(screen)
     }
@@ -65,8 +65,8 @@ impl Screen {
         self.terminal.draw(|frame| paint(frame, &self.theme)).map(drop).map_err(failed)
     }
 
-    pub(super) fn next_event(&mut self, patience: Duration) -> Result<Option<Event>> {
-        let event = self.early.take().map_or_else(|| read(patience), |early| Ok(Some(early)))?;
+    pub(super) fn next_event(&mut self, timeout: Duration) -> Result<Option<Event>> {
+        let event = self.early.take().map_or_else(|| read(timeout), |early| Ok(Some(early)))?;
         if !matches!(event, Some(Event::Key(key)) if key == ANSWER_START) {
             return Ok(event);
         }
@@ -84,22 +84,22 @@ impl Screen {
     }
 
     /// Lets another program have the terminal until it ends.
-    pub(super) fn lend(&mut self, program: &mut Command) -> Result<io::Result<ExitStatus>> {
-        give_back();
+    pub(super) fn run_program(&mut self, program: &mut Command) -> Result<io::Result<ExitStatus>> {
+        restore_terminal();
         let status = program.status();
-        take().map_err(failed)?;
-        self.wipe().map(|()| status)
+        set_up_terminal().map_err(failed)?;
+        self.redraw_in_full().map(|()| status)
     }
 
     /// Stops, as Ctrl-Z stops any program, until the shell continues it.
     pub(super) fn suspend(&mut self) -> Result<()> {
-        give_back();
-        low_level::raise(SIGTSTP).and_then(|()| take()).map_err(failed)?;
-        self.wipe()
+        restore_terminal();
+        low_level::raise(SIGTSTP).and_then(|()| set_up_terminal()).map_err(failed)?;
+        self.redraw_in_full()
     }
 
     /// Has the next frame drawn in full. `Terminal::clear` would wait for the terminal to answer.
-    pub(super) fn wipe(&mut self) -> Result<()> {
+    pub(super) fn redraw_in_full(&mut self) -> Result<()> {
         self.terminal.swap_buffers();
         execute!(stdout(), Clear(ClearType::All)).map_err(failed)
     }
@@ -107,20 +107,20 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back();
+        restore_terminal();
     }
 }
 
-fn take() -> io::Result<()> {
+fn set_up_terminal() -> io::Result<()> {
     let mut out = stdout().lock();
     terminal::enable_raw_mode()?;
-    TAKEN.store(true, Ordering::SeqCst);
+    IS_IN_PLAYER_MODE.store(true, Ordering::SeqCst);
     execute!(out, EnterAlternateScreen, EnableBracketedPaste)
 }
 
-fn give_back() {
+fn restore_terminal() {
     let mut out = stdout().lock();
-    if TAKEN.swap(false, Ordering::SeqCst) {
+    if IS_IN_PLAYER_MODE.swap(false, Ordering::SeqCst) {
         // These fail only if the terminal is gone.
         let _ =
             execute!(out, ResetColor, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
@@ -131,26 +131,26 @@ fn give_back() {
 fn guard_exits() -> io::Result<()> {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        give_back();
+        restore_terminal();
         report(panic);
     }));
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
     thread::spawn(move || {
         for signal in &mut signals {
             // While an editor has the terminal, Ctrl-C is meant for it.
-            if [SIGINT, SIGQUIT].contains(&signal) && !TAKEN.load(Ordering::SeqCst) {
+            if [SIGINT, SIGQUIT].contains(&signal) && !IS_IN_PLAYER_MODE.load(Ordering::SeqCst) {
                 continue;
             }
             let _no_more_frames = stdout().lock();
-            give_back();
+            restore_terminal();
             let _ = low_level::emulate_default_handler(signal);
         }
     });
     Ok(())
 }
 
-fn read(patience: Duration) -> Result<Option<Event>> {
-    event::poll(patience).and_then(|ready| ready.then(event::read).transpose()).map_err(failed)
+fn read(timeout: Duration) -> Result<Option<Event>> {
+    event::poll(timeout).and_then(|ready| ready.then(event::read).transpose()).map_err(failed)
 }
 
 fn failed(cause: io::Error) -> Error {

@@ -69,7 +69,7 @@ pub(super) fn slice(spans: &[Span<'_>], range: &Range<usize>) -> Vec<Span<'stati
 }
 
 /// `body` after `lead`, and under it.
-pub(super) fn hang(lead: Span<'static>, body: &[Span<'_>], width: usize) -> Rows {
+pub(super) fn hanging_indent(lead: Span<'static>, body: &[Span<'_>], width: usize) -> Rows {
     let joined: String = body.iter().map(|span| &*span.content).collect();
     let indent = Span::raw(" ".repeat(lead.width()));
     let rows = breaks(&joined, width.saturating_sub(lead.width()));
@@ -86,7 +86,7 @@ pub(super) fn labelled(label: Span<'static>, text: &str, style: Style, width: us
     let leads = std::iter::once(label).chain(std::iter::repeat(indent));
     text.lines()
         .zip(leads)
-        .flat_map(|(line, lead)| hang(lead, &[span(line, style)], width))
+        .flat_map(|(line, lead)| hanging_indent(lead, &[span(line, style)], width))
         .collect()
 }
 
@@ -99,7 +99,7 @@ pub(super) fn markdown(text: &str, theme: &Theme, width: usize) -> Rows {
     let rows = prose::pieces(text).into_iter().flat_map(|piece| match piece {
         Piece::Line { lead, runs } => {
             let body: Vec<_> = runs.iter().flat_map(|words| run(words, theme)).collect();
-            hang(Span::styled(lead, theme.quiet), &body, width)
+            hanging_indent(Span::styled(lead, theme.quiet), &body, width)
         }
         Piece::Code { text, .. } => labelled(Span::raw("  "), &text, theme.name, width),
         Piece::Gap => vec![Line::default()],
@@ -107,15 +107,15 @@ pub(super) fn markdown(text: &str, theme: &Theme, width: usize) -> Rows {
     rows.collect()
 }
 
-fn run(Run { text, look }: &Run, theme: &Theme) -> Vec<Span<'static>> {
-    let mut style = if look.code { theme.name } else { Style::new() };
-    if look.strong {
+fn run(Run { text, text_style }: &Run, theme: &Theme) -> Vec<Span<'static>> {
+    let mut style = if text_style.code { theme.name } else { Style::new() };
+    if text_style.strong {
         style = style.bold();
     }
-    if look.emphasis {
+    if text_style.emphasis {
         style = style.italic();
     }
-    match &look.link {
+    match &text_style.link {
         Some(address) if address.trim_end_matches('/') != text.trim_end_matches('/') => {
             vec![span(text, style.underlined()), span(&format!(" ({address})"), theme.quiet)]
         }

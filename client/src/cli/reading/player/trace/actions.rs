@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Player;
 use crate::Result;
-use crate::cli::reading::player::chrome::Popup;
+use crate::cli::reading::player::widgets::Popup;
 use crate::cli::reading::player::{Screen, text};
 use crate::cli::traces::show::{address, request};
 use crate::cli::{editor, style};
@@ -22,7 +22,7 @@ impl Player<'_> {
             return;
         }
         let (workspace, trace) = (self.trace.workspace.clone(), Some(address(&self.trace)));
-        self.popup = Some(match self.link.call(&Pin { workspace, trace, ..Pin::default() }) {
+        self.popup = Some(match self.daemon.call(&Pin { workspace, trace, ..Pin::default() }) {
             Err(error) => Popup::error("Not pinned", error),
             Ok(pinned) => Popup::new("Pinned", move |theme, width| {
                 let (steps, commit) =
@@ -47,7 +47,7 @@ impl Player<'_> {
             }
         };
         let name = editor.get_program().display().to_string();
-        self.message = match screen.lend(&mut editor)? {
+        self.message = match screen.run_program(&mut editor)? {
             Err(cause) => format!("Cannot run {name}: {cause}. Set $EDITOR."),
             Ok(status) if !status.success() => format!("{name} ended with {status}."),
             Ok(_) if has_drifted => {
@@ -62,7 +62,7 @@ impl Player<'_> {
     /// The daemon gives the file, since a trace may name one that is outside the workspace.
     fn editor(&mut self) -> Result<(Command, bool)> {
         let step = self.step().map(|step| step.identity.clone()).unwrap_or_default();
-        let working = self.link.call(&request(&self.trace, &step, Mode::Workspace))?;
+        let working = self.daemon.call(&request(&self.trace, &step, Mode::Workspace))?;
         let is_there = !working.content.is_empty() || working.warnings.is_empty();
         let file = Url::parse(&working.uri).ok().and_then(|uri| uri.to_file_path().ok());
         let Some(file) = file.filter(|_| is_there) else {

@@ -14,12 +14,12 @@ use tui_input::{Input, InputRequest};
 use super::Player;
 use crate::Result;
 use crate::cli::reading::outline;
-use crate::cli::reading::player::chrome::{self, Popup};
 use crate::cli::reading::player::scroll::Scroll;
+use crate::cli::reading::player::widgets::{self, Popup};
 use crate::cli::reading::player::{Theme, text};
 use crate::cli::traces::show::address;
 
-const TALLEST: usize = 8;
+const MAX_ROWS: usize = 8;
 
 pub(super) struct Draft {
     /// The step as it was last read. It may since have left the trace.
@@ -62,10 +62,10 @@ impl Draft {
                 rows.push(Line::styled(line[bytes].to_owned(), Style::new()));
             }
         }
-        let height = (rows.len().min(TALLEST) as u16 + 2).min(screen.height);
+        let height = (rows.len().min(MAX_ROWS) as u16 + 2).min(screen.height);
         let area = Rect { y: screen.bottom() - height, height, ..screen };
         let title = text::safe(&format!("Comment on {}", outline::label(&self.step)));
-        let inside = chrome::boxed(
+        let inside = widgets::boxed(
             frame,
             area,
             theme,
@@ -101,7 +101,7 @@ impl Player<'_> {
 
     fn save(&mut self, draft: &mut Draft) -> Result<()> {
         self.following = false;
-        let saved = self.link.call(&Comment {
+        let saved = self.daemon.call(&Comment {
             workspace: self.trace.workspace.clone(),
             trace: address(&self.trace),
             step: draft.step.identity.clone(),

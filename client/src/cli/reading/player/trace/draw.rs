@@ -11,35 +11,35 @@ use ratatui::text::{Line, Span, Text};
 use super::pane::Pane;
 use super::{Player, SPEEDS};
 use crate::cli::reading::outline;
-use crate::cli::reading::player::chrome::{self, PROSE_WIDTH, Popup};
 use crate::cli::reading::player::text::{self, Rows};
+use crate::cli::reading::player::widgets::{self, PROSE_WIDTH, Popup};
 use crate::cli::reading::player::{Theme, scroll};
 use crate::cli::style;
 use crate::cli::traces::badge;
 
 /// With fewer rows than this, the code gets those that quiet notes and blank lines would take.
-const ROOMY: u16 = 20;
+const MIN_ROWS_FOR_NOTES: u16 = 20;
 /// The rows of the timeline on a narrow screen: this step, and one on each side.
-const STRIP: u16 = 3;
+const NARROW_TIMELINE_ROWS: u16 = 3;
 
 /// What about a trace calls for care.
-pub(in crate::cli::reading::player) fn doubts(
+pub(in crate::cli::reading::player) fn problem_counts(
     info: &TraceInfo,
     theme: &Theme,
 ) -> Vec<Span<'static>> {
-    let doubts = [
+    let problem_counts = [
         (info.suspect, format!("{} suspect", info.suspect), theme.bad),
         (info.missing, format!("{} missing", info.missing), theme.bad),
         (info.problems, style::count(info.problems, "bad line"), theme.doubt),
         (info.warnings.len(), style::count(info.warnings.len(), "warning"), theme.doubt),
     ];
-    let present = doubts.into_iter().filter(|(count, ..)| *count > 0);
+    let present = problem_counts.into_iter().filter(|(count, ..)| *count > 0);
     present.map(|(_, words, colour)| Span::styled(words, colour)).collect()
 }
 
 impl Player<'_> {
     pub(super) fn draw_all(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
-        let areas = chrome::divide(frame, theme, self.toggled_timeline, STRIP);
+        let areas = widgets::divide(frame, theme, self.toggled_timeline, NARROW_TIMELINE_ROWS);
         self.draw_header(frame, areas.header, theme);
         self.draw_timeline(frame, areas.timeline, theme);
         if !areas.body.is_empty() {
@@ -51,7 +51,7 @@ impl Player<'_> {
     }
 
     fn draw_header(&self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
-        let mut facts = doubts(&self.trace.info, theme);
+        let mut facts = problem_counts(&self.trace.info, theme);
         facts.push(Span::styled(badge::state(&self.trace.info), theme.quiet));
         if self.playing.is_some() {
             facts.push(Span::styled(format!("auto {}×", SPEEDS[self.speed]), theme.good));
@@ -60,7 +60,7 @@ impl Player<'_> {
         }
         let total = self.stops.len();
         facts.push(format!("{}/{total}", (self.at + 1).min(total)).into());
-        chrome::header(frame, area, text::span(&self.trace.info.name, theme.accent.bold()), facts);
+        widgets::header(frame, area, text::span(&self.trace.info.name, theme.accent.bold()), facts);
     }
 
     fn draw_timeline(&self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
@@ -69,7 +69,7 @@ impl Player<'_> {
         let current = self.step().map_or(0, |step| step.index);
         let chosen = rows.partition_point(|step| step.index < current);
         let digits = self.stops.len().to_string().len();
-        chrome::list(frame, area, theme, (chosen, rows.len()), |row, width| {
+        widgets::list(frame, area, theme, (chosen, rows.len()), |row, width| {
             let step = rows[row];
             let indent = " ".repeat(step.depth.min(4));
             let number = self
@@ -80,7 +80,7 @@ impl Player<'_> {
                 if outline::opens_section(step) { theme.name.bold() } else { Style::new() };
             let left =
                 vec![Span::styled(number, theme.quiet), text::span(&outline::label(step), weight)];
-            chrome::spread(left, flags(step, theme), width, Span::raw(" "))
+            widgets::justify(left, flags(step, theme), width, Span::raw(" "))
         });
     }
 
@@ -95,14 +95,14 @@ impl Player<'_> {
         let title = text::span(&outline::label(step), Style::new().bold());
         let words = self.words(step, theme, scroll::room(area).min(PROSE_WIDTH));
         let most = if self.pane.is_some() { area.height * 2 / 5 } else { area.height };
-        let gap = usize::from(area.height > ROOMY && !words.is_empty());
+        let gap = usize::from(area.height > MIN_ROWS_FOR_NOTES && !words.is_empty());
         let height = (words.len() + gap).min(most.into()) as u16;
         let heights = [Constraint::Length(1), Constraint::Length(height), Constraint::Fill(1)];
         let [heading, narration, code] = Layout::vertical(heights).areas(area);
         self.narration.draw_rows(frame, narration, theme, &words);
         let more = self.narration.overflows().then(|| Span::styled("J K for more", theme.doubt));
         frame.render_widget(
-            chrome::rule(title, Vec::from_iter(more), area.width.into(), theme.quiet),
+            widgets::rule(title, Vec::from_iter(more), area.width.into(), theme.quiet),
             heading,
         );
         if let Some(pane) = &mut self.pane {
@@ -139,7 +139,7 @@ impl Player<'_> {
         keys.extend([("d", "diff"), ("c", "comment"), ("e", "edit"), ("a", "auto"), ("P", "pin")]);
         keys.extend([("[]", "section"), ("o", "traces"), ("?", "help"), ("q", "quit")]);
         let question = self.confirming_pin.then_some("Pin this trace to HEAD? y/n");
-        chrome::footer(frame, area, theme, question.unwrap_or(&self.message), &keys);
+        widgets::footer(frame, area, theme, question.unwrap_or(&self.message), &keys);
     }
 
     /// The summary, then the warnings of the trace and of this step.
@@ -188,17 +188,17 @@ fn draw_pane(pane: &mut Pane, frame: &mut Frame<'_>, area: Rect, theme: &Theme) 
     let room = width.saturating_sub(word.width() + label.width() + 6);
     let place = Span::styled(text::clip_start(&text::safe(&pane.place), room), theme.name);
     let rule = if is_loud { theme.bad } else { theme.quiet };
-    let mut rows = vec![chrome::rule(place, vec![label, word], width, rule)];
+    let mut rows = vec![widgets::rule(place, vec![label, word], width, rule)];
     for warning in &pane.warnings {
         rows.extend(match warning.level {
-            Level::Note if area.height < ROOMY => Rows::new(),
+            Level::Note if area.height < MIN_ROWS_FOR_NOTES => Rows::new(),
             Level::Note => text::plain(&warning.message, theme.quiet, width),
             _ => {
                 text::labelled(Span::styled("! ", theme.bad), &warning.message, theme.doubt, width)
             }
         });
     }
-    rows.extend(text::plain(pane.aside.unwrap_or_default(), theme.quiet, width));
+    rows.extend(text::plain(pane.remark.unwrap_or_default(), theme.quiet, width));
     let most = usize::from(area.height / 2).max(2);
     if rows.len() > most + 1 {
         rows.truncate(most);

@@ -11,15 +11,14 @@ use debrief_proto::trace::{MarkRead, Step, Trace};
 use ratatui::Frame;
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
-use super::chrome::{Keys, Popup};
 use super::scroll::Scroll;
-use super::{Flow, Link, Screen, Theme, View};
+use super::widgets::{Keys, Popup};
+use super::{DaemonClient, Flow, Screen, Theme, View};
 use crate::Result;
-use crate::cli::reading::outline;
 use crate::cli::style;
 use crate::cli::traces::show::address;
 use comment::Draft;
-pub(super) use draw::doubts;
+pub(super) use draw::problem_counts;
 use pane::{Pane, Showing};
 
 const KEYS: &Keys = &[
@@ -45,7 +44,7 @@ const SPEEDS: [f32; 6] = [0.5, 0.75, 1.0, 1.5, 2.0, 4.0];
 const USUAL_SPEED: usize = 2;
 
 pub(super) struct Player<'a> {
-    link: &'a mut Link,
+    daemon: &'a mut DaemonClient,
     trace: Trace,
     /// The places in `trace.steps` at which a reader stops.
     stops: Vec<usize>,
@@ -69,9 +68,9 @@ pub(super) struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub(super) fn new(link: &'a mut Link, trace: Trace) -> Self {
+    pub(super) fn new(daemon: &'a mut DaemonClient, trace: Trace) -> Self {
         let mut player = Self {
-            link,
+            daemon,
             stops: stops(&trace),
             trace,
             at: 0,
@@ -114,7 +113,7 @@ impl<'a> Player<'a> {
     fn show(&mut self, showing: Showing) {
         self.showing = showing;
         let step = self.stops.get(self.at).map(|place| &self.trace.steps[*place]);
-        self.pane = step.and_then(|step| Pane::load(self.link, &self.trace, step, showing));
+        self.pane = step.and_then(|step| Pane::load(self.daemon, &self.trace, step, showing));
     }
 
     /// Fetches the code again. If its lines are as they were, it stays scrolled where it is.
@@ -156,14 +155,14 @@ impl<'a> Player<'a> {
             let request =
                 MarkRead { workspace: self.trace.workspace.clone(), trace: address(&self.trace) };
             // It stays unread, which does not hinder reading.
-            self.trace.info.unread = self.link.call(&request).is_err();
+            self.trace.info.unread = self.daemon.call(&request).is_err();
         }
     }
 
     /// Reads the trace again, and stays on the same step however that has moved or changed.
     fn reload(&mut self) -> Result<()> {
         let trace =
-            self.link.call(&super::trace_at(&self.trace.workspace, &self.trace.info.path))?;
+            self.daemon.call(&super::trace_at(&self.trace.workspace, &self.trace.info.path))?;
         let (before, had) = (self.step().map(|step| step.identity.clone()), self.stops.len());
         self.stops = stops(&trace);
         self.trace = trace;
@@ -267,8 +266,8 @@ impl View for Player<'_> {
     }
 
     fn tick(&mut self) -> bool {
-        let news = self.link.has_news(|path| path == self.trace.info.path);
-        if news && let Err(error) = self.reload() {
+        let has_changed = self.daemon.has_changes(|path| path == self.trace.info.path);
+        if has_changed && let Err(error) = self.reload() {
             self.message = format!("Showing it as it was: {}", error.cause);
         }
         let is_busy = self.popup.is_some() || self.draft.is_some() || self.confirming_pin;
@@ -278,7 +277,7 @@ impl View for Player<'_> {
             self.message.clear();
             self.go(self.at + 1);
         }
-        news || moves_on
+        has_changed || moves_on
     }
 }
 

@@ -6,7 +6,7 @@ use debrief_proto::resolve::{Confidence, Mode, Resolve, Resolved};
 use debrief_proto::trace::{Step, Trace};
 
 use crate::cli::reading::outline;
-use crate::cli::reading::player::link::Link;
+use crate::cli::reading::player::daemon::DaemonClient;
 use crate::cli::reading::player::listing::Listing;
 use crate::cli::traces::show::request;
 use crate::cli::traces::{badge, code};
@@ -26,14 +26,14 @@ pub(super) struct Pane {
     pub(super) confidence: Confidence,
     pub(super) warnings: Vec<Warning>,
     /// Something to say that is no warning.
-    pub(super) aside: Option<&'static str>,
+    pub(super) remark: Option<&'static str>,
     pub(super) listing: Listing,
 }
 
 impl Pane {
     /// Gives `None` for a step without code. A failure is a pane that says why.
     pub(super) fn load(
-        link: &mut Link,
+        daemon: &mut DaemonClient,
         trace: &Trace,
         step: &Step,
         showing: Showing,
@@ -49,9 +49,9 @@ impl Pane {
         };
         let loaded = if is_diff {
             let Resolve { workspace, trace, step, .. } = resolve;
-            link.call(&Diff { workspace, trace, step }).map(Self::of_diff)
+            daemon.call(&Diff { workspace, trace, step }).map(Self::of_diff)
         } else {
-            link.call(&resolve).map(|answer| Self::of_file(answer, step, mode))
+            daemon.call(&resolve).map(|answer| Self::of_file(answer, step, mode))
         };
         let path = step.path.as_deref().unwrap_or_default();
         Some(loaded.unwrap_or_else(|error| Self {
@@ -59,7 +59,7 @@ impl Pane {
             label: "Not shown".to_owned(),
             confidence: Confidence::Missing,
             warnings: vec![Warning::new("not-shown", error.cause)],
-            aside: None,
+            remark: None,
             listing: Listing::new(path, [], Vec::new()),
         }))
     }
@@ -73,7 +73,7 @@ impl Pane {
             place: code::location(&answer.path, answer.range),
             label: badge::source(answer.source, answer.commit.as_deref()),
             confidence: answer.confidence,
-            aside: has_drifted.then_some("These lines have since changed: d shows the diff."),
+            remark: has_drifted.then_some("These lines have since changed: d shows the diff."),
             listing: Listing::new(&answer.path, lines, pointed),
             warnings: answer.warnings,
         }
@@ -87,7 +87,7 @@ impl Pane {
             label: format!("{} → {}", left.label, right.label),
             confidence,
             warnings,
-            aside: is_same.then_some("The two sides are the same."),
+            remark: is_same.then_some("The two sides are the same."),
             listing: Listing::new(&right.path, outline::diff_lines(&hunks), Vec::new()),
         }
     }

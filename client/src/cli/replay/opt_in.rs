@@ -36,23 +36,23 @@ impl Command {
 }
 
 impl Subcommand for Command {
-    fn augment_subcommands(grammar: clap::Command) -> clap::Command {
+    fn augment_subcommands(definition: clap::Command) -> clap::Command {
         let replay = clap::Command::new(NAME);
         if is_enabled() {
             let replay = replay.subcommand_required(true).arg_required_else_help(true);
-            return grammar.subcommand(Action::augment_subcommands(replay));
+            return definition.subcommand(Action::augment_subcommands(replay));
         }
         // Even a hidden command is offered by completion, and as a correction of a typo.
         if !env::args_os().any(|word| word == NAME) {
-            return grammar;
+            return definition;
         }
         let words = Arg::new(WORDS).num_args(..).allow_hyphen_values(true).hide(true);
         let about = format!("Chat replay is off. {OPT_IN}");
-        grammar.subcommand(replay.about(about).hide(true).disable_help_flag(true).arg(words))
+        definition.subcommand(replay.about(about).hide(true).disable_help_flag(true).arg(words))
     }
 
-    fn augment_subcommands_for_update(grammar: clap::Command) -> clap::Command {
-        Self::augment_subcommands(grammar)
+    fn augment_subcommands_for_update(definition: clap::Command) -> clap::Command {
+        Self::augment_subcommands(definition)
     }
 
     fn has_subcommand(name: &str) -> bool {

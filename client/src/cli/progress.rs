@@ -13,11 +13,11 @@ use super::style;
 
 /// Its line is wiped when it is dropped.
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct ProgressLine {
     shown: String,
 }
 
-impl Meter {
+impl ProgressLine {
     pub(super) fn show(&mut self, progress: &Progress) {
         let percent = progress.done.saturating_mul(100).checked_div(progress.total).unwrap_or(0);
         self.draw(format!("{percent:3}% {}", style::line(&progress.message)));
@@ -39,7 +39,7 @@ impl Meter {
     }
 }
 
-impl Drop for Meter {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         self.draw(String::new());
     }

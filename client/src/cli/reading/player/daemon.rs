@@ -1,4 +1,4 @@
-//! The player's line to the daemon. It outlasts a daemon that is restarted.
+//! The player's connection to the daemon. It outlasts a daemon that is restarted.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -11,27 +11,27 @@ use crate::cli::Context;
 use crate::{Client, Home, Result};
 
 /// No key is read during a call, so a daemon that hangs must not be waited for for ever.
-const PATIENCE: Duration = Duration::from_secs(30);
-const RETRY: Duration = Duration::from_millis(250);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
+const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
 /// The path of a trace that changed, or `None` if any may have.
-type News = Option<String>;
+type ChangedPath = Option<String>;
 
-pub(super) struct Link {
+pub(super) struct DaemonClient {
     home: Home,
     client: Option<Client>,
-    news: Option<Receiver<News>>,
+    changes: Option<Receiver<ChangedPath>>,
 }
 
-impl Link {
+impl DaemonClient {
     pub(super) fn new(context: &Context) -> Self {
-        Self { home: context.home.clone(), client: None, news: None }
+        Self { home: context.home.clone(), client: None, changes: None }
     }
 
-    /// A link that also hears of changes to the workspace's traces.
+    /// A client that also hears of changes to the workspace's traces.
     pub(super) fn open(context: &Context) -> Result<Self> {
         let subscribe = Subscribe { workspace: Some(context.workspace()) };
-        let (home, (sender, news)) = (context.home.clone(), mpsc::channel());
+        let (home, (sender, changes)) = (context.home.clone(), mpsc::channel());
         let mut first = Some(Client::start(&home)?);
         thread::spawn(move || {
             loop {
@@ -39,10 +39,10 @@ impl Link {
                 if let Some(client) = first.take().or_else(|| Client::connect(&home).ok()?) {
                     listen(client, &subscribe, &sender);
                 }
-                thread::sleep(RETRY);
+                thread::sleep(RETRY_INTERVAL);
             }
         });
-        Ok(Self { news: Some(news), ..Self::new(context) })
+        Ok(Self { changes: Some(changes), ..Self::new(context) })
     }
 
     pub(super) fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
@@ -53,19 +53,19 @@ impl Link {
             }
         }
         let client = self.client.insert(Client::start(&self.home)?);
-        client.set_timeout(Some(PATIENCE))?;
+        client.set_timeout(Some(REPLY_TIMEOUT))?;
         client.call(request)
     }
 
     /// Whether a trace that is `wanted` may have changed since this was last asked.
-    pub(super) fn has_news(&self, wanted: impl Fn(&str) -> bool) -> bool {
-        let news = self.news.iter().flat_map(Receiver::try_iter);
-        news.filter(|path| path.as_deref().is_none_or(&wanted)).count() > 0
+    pub(super) fn has_changes(&self, wanted: impl Fn(&str) -> bool) -> bool {
+        let changes = self.changes.iter().flat_map(Receiver::try_iter);
+        changes.filter(|path| path.as_deref().is_none_or(&wanted)).count() > 0
     }
 }
 
 /// Returns when the connection is lost.
-fn listen(mut client: Client, subscribe: &Subscribe, sender: &Sender<News>) -> Option<()> {
+fn listen(mut client: Client, subscribe: &Subscribe, sender: &Sender<ChangedPath>) -> Option<()> {
     client.call(subscribe).ok()?;
     sender.send(None).ok()?;
     loop {

@@ -4,13 +4,13 @@ import * as vscode from "vscode";
 import * as notices from "../notices";
 import type { Player } from "../player/player";
 import * as settings from "../settings";
-import { type Arrival, type Library, sameTrace } from "./library";
+import { type NewTrace, type TraceList, sameTrace } from "./list";
 
 /** A branch switch can bring many traces at once. They share one notice. */
-const GATHER_MS = 400;
+const BATCH_MS = 400;
 
-export function announceArrivals(library: Library, player: Player): vscode.Disposable {
-  const waiting: Arrival[] = [];
+export function announceNewTraces(traceList: TraceList, player: Player): vscode.Disposable {
+  const waiting: NewTrace[] = [];
 
   async function announce(): Promise<void> {
     const news = waiting.splice(0).filter(({ ref }) => !sameTrace(ref, player.now?.ref));
@@ -28,7 +28,7 @@ export function announceArrivals(library: Library, player: Player): vscode.Dispo
     }
   }
 
-  return library.onDidArrive((arrival) => {
-    if (waiting.push(arrival) === 1) setTimeout(() => notices.reporting(announce()), GATHER_MS);
+  return traceList.onDidAddTrace((newTrace) => {
+    if (waiting.push(newTrace) === 1) setTimeout(() => notices.reporting(announce()), BATCH_MS);
   });
 }

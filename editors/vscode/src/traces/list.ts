@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { explain, isFailure } from "../daemon/failure";
-import type { Link } from "../daemon/link";
+import type { DaemonClient } from "../daemon/client";
 import type * as wire from "../protocol";
 
 /** Names one trace to the daemon: a workspace's root, and a path below it. */
@@ -12,14 +12,14 @@ export interface TraceRef {
 }
 
 /** One workspace. Several open folders may lie in it. */
-export interface Shelf {
+export interface FolderTraces {
   root: string;
   name: string;
   traces: wire.TraceInfo[];
   warnings: string[];
 }
 
-export interface Arrival {
+export interface NewTrace {
   ref: TraceRef;
   info: wire.TraceInfo;
 }
@@ -32,26 +32,26 @@ export function openFolders(): readonly vscode.WorkspaceFolder[] {
   return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
 }
 
-export class Library implements vscode.Disposable {
+export class TraceList implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly arrived = new vscode.EventEmitter<Arrival>();
+  private readonly traceAdded = new vscode.EventEmitter<NewTrace>();
   readonly onDidChange = this.changed.event;
-  readonly onDidArrive = this.arrived.event;
-  shelves: Shelf[] = [];
+  readonly onDidAddTrace = this.traceAdded.event;
+  folders: FolderTraces[] = [];
 
   private readonly listeners: vscode.Disposable;
   /** Listings and notifications are applied in order, so that neither undoes a later one. */
   private queue: Promise<void> = Promise.resolve();
 
-  constructor(private readonly link: Link) {
+  constructor(private readonly daemon: DaemonClient) {
     // A workspace's root moves when `.debrief/` first appears in a folder below it.
     const roots = vscode.workspace.createFileSystemWatcher("**/.debrief", false, true, false);
     this.listeners = vscode.Disposable.from(
       roots,
       roots.onDidCreate(() => void this.reload()),
       roots.onDidDelete(() => void this.reload()),
-      link.onDidConnect(() => void this.reload()),
-      link.onDidChangeTrace((change) => void this.inOrder(() => this.apply(change))),
+      daemon.onDidConnect(() => void this.reload()),
+      daemon.onDidChangeTrace((change) => void this.inOrder(() => this.apply(change))),
       vscode.workspace.onDidChangeWorkspaceFolders(() => void this.reload()),
     );
   }
@@ -59,18 +59,18 @@ export class Library implements vscode.Disposable {
   reload(): Promise<void> {
     return this.inOrder(async () => {
       try {
-        const shelves = await Promise.all(openFolders().map((folder) => this.read(folder)));
-        const before = this.shelves;
-        this.shelves = shelves.filter(
-          ({ root }, at) => shelves.findIndex((shelf) => shelf.root === root) === at,
+        const folders = await Promise.all(openFolders().map((folder) => this.read(folder)));
+        const before = this.folders;
+        this.folders = folders.filter(
+          ({ root }, at) => folders.findIndex((folder) => folder.root === root) === at,
         );
         this.changed.fire();
-        for (const shelf of this.shelves) {
-          const known = before.find(({ root }) => root === shelf.root);
-          if (known) this.announce(shelf, known.traces);
+        for (const folder of this.folders) {
+          const known = before.find(({ root }) => root === folder.root);
+          if (known) this.announce(folder, known.traces);
         }
       } catch (error) {
-        // The link says why, and connecting again reloads.
+        // The daemon client says why, and connecting again reloads.
         if (!isFailure(error, "unavailable")) throw error;
       }
     });
@@ -80,12 +80,12 @@ export class Library implements vscode.Disposable {
     this.listeners.dispose();
   }
 
-  private async read({ uri, name }: vscode.WorkspaceFolder): Promise<Shelf> {
+  private async read({ uri, name }: vscode.WorkspaceFolder): Promise<FolderTraces> {
     const workspace = uri.fsPath;
     try {
-      await this.link.call("subscribe", { workspace });
-      const { root, warnings } = await this.link.call("workspace.watch", { workspace });
-      const { traces } = await this.link.call("trace.list", { workspace });
+      await this.daemon.call("subscribe", { workspace });
+      const { root, warnings } = await this.daemon.call("workspace.watch", { workspace });
+      const { traces } = await this.daemon.call("trace.list", { workspace });
       return { root, name, traces, warnings: warnings.map(({ message }) => message) };
     } catch (error) {
       if (isFailure(error, "unavailable")) throw error;
@@ -94,23 +94,23 @@ export class Library implements vscode.Disposable {
   }
 
   private apply({ workspace, path, info }: wire.TraceChanged): void {
-    const shelf = this.shelves.find(({ root }) => root === workspace);
-    if (!shelf) return;
-    const before = shelf.traces;
-    shelf.traces = before
+    const folder = this.folders.find(({ root }) => root === workspace);
+    if (!folder) return;
+    const before = folder.traces;
+    folder.traces = before
       .filter((trace) => trace.path !== path)
       .concat(info ?? [])
       .sort((one, other) => Date.parse(other.modified) - Date.parse(one.modified));
     this.changed.fire();
-    this.announce(shelf, before);
+    this.announce(folder, before);
   }
 
   /** Agents often reuse a name, so a trace that becomes unread again is news too. */
-  private announce({ root, traces }: Shelf, before: wire.TraceInfo[]): void {
+  private announce({ root, traces }: FolderTraces, before: wire.TraceInfo[]): void {
     const isNews = ({ unread, steps }: wire.TraceInfo): boolean => unread && steps > 0;
     const announced = new Set(before.filter(isNews).map(({ path }) => path));
     for (const info of traces.filter((trace) => isNews(trace) && !announced.has(trace.path))) {
-      this.arrived.fire({ ref: { workspace: root, trace: info.path }, info });
+      this.traceAdded.fire({ ref: { workspace: root, trace: info.path }, info });
     }
   }
 

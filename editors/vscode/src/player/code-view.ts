@@ -1,8 +1,8 @@
 // What the editor shows for a step, from the daemon's answer about it.
 
 import * as vscode from "vscode";
-import type { Link } from "../daemon/link";
-import type { Documents, Page } from "../editor/documents";
+import type { DaemonClient } from "../daemon/client";
+import type { Documents, ShownDocument } from "../editor/documents";
 import type * as wire from "../protocol";
 import * as settings from "../settings";
 import type { Badge } from "../timeline/messages";
@@ -11,12 +11,12 @@ import { sourceLabel } from "../words";
 /** A version of the step's file, or the two compared. */
 export type View = wire.Mode | "comparison";
 
-export interface Scene {
+export interface CodeView {
   view: View | "diffStep";
   /** The document that carries the card; in a diff, the right side. */
-  page: Page;
-  diff?: { left: Page; title: string; firstChange: number };
-  highlight?: { page: Page; range: wire.Range };
+  document: ShownDocument;
+  diff?: { left: ShownDocument; title: string; firstChange: number };
+  highlight?: { document: ShownDocument; range: wire.Range };
   source: wire.Source;
   commit?: string | null;
   badge: Badge;
@@ -24,27 +24,27 @@ export interface Scene {
 
 const LEAST_SURE_FIRST: wire.Confidence[] = ["missing", "suspect", "inferred", "exact"];
 
-export class Scenes {
+export class CodeViewLoader {
   constructor(
-    private readonly link: Link,
+    private readonly daemon: DaemonClient,
     private readonly documents: Documents,
   ) {}
 
-  async of(origin: wire.Diff, step: wire.Step, view: View): Promise<Scene | undefined> {
+  async of(origin: wire.Diff, step: wire.Step, view: View): Promise<CodeView | undefined> {
     if (!step.state) return undefined;
     if (step.type === "showDiff") return this.diff(origin, step, "diffStep");
     return view === "comparison" ? this.diff(origin, step, view) : this.file(origin, step, view);
   }
 
-  private async file(origin: wire.Diff, step: wire.Step, mode: wire.Mode): Promise<Scene> {
-    const answer = await this.link.read("resolve", { ...origin, mode });
+  private async file(origin: wire.Diff, step: wire.Step, mode: wire.Mode): Promise<CodeView> {
+    const answer = await this.daemon.read("resolve", { ...origin, mode });
     const { source, commit, confidence, range } = answer;
-    const page = await this.documents.page(answer);
+    const document = await this.documents.document(answer);
     const badge = badgeOf(sourceLabel(source, commit), confidence, answer.warnings);
     return withUnsavedChanges({
       view: mode,
-      page,
-      highlight: range ? { page, range } : undefined,
+      document,
+      highlight: range ? { document, range } : undefined,
       source,
       commit,
       badge: mode === "workspace" ? inWorkspaceMode(badge, answer.warnings) : badge,
@@ -55,10 +55,10 @@ export class Scenes {
     origin: wire.Diff,
     step: wire.Step,
     view: "diffStep" | "comparison",
-  ): Promise<Scene> {
-    const { left, right, hunks, warnings, steps } = await this.link.read("diff", origin);
-    const leftPage = await this.documents.page(left);
-    const page = await this.documents.page(right);
+  ): Promise<CodeView> {
+    const { left, right, hunks, warnings, steps } = await this.daemon.read("diff", origin);
+    const leftDocument = await this.documents.document(left);
+    const document = await this.documents.document(right);
     const isStep = view === "diffStep";
     const sides = isStep ? [left, right] : [left];
     const confidence = LEAST_SURE_FIRST.find((level) => sides.some((s) => s.confidence === level));
@@ -69,9 +69,9 @@ export class Scenes {
     const name = right.path.slice(right.path.lastIndexOf("/") + 1);
     return {
       view,
-      page,
-      diff: { left: leftPage, title: `${name} (${label})`, firstChange },
-      highlight: range ? { page: isStep ? page : leftPage, range } : undefined,
+      document,
+      diff: { left: leftDocument, title: `${name} (${label})`, firstChange },
+      highlight: range ? { document: isStep ? document : leftDocument, range } : undefined,
       source: (isStep ? right : left).source,
       commit: step.state?.commit,
       badge: badgeOf(label, confidence ?? "missing", warnings),
@@ -99,12 +99,12 @@ function inWorkspaceMode(badge: Badge, warnings: wire.Warning[]): Badge {
 }
 
 /** The daemon sees the file on disk, and the reader sees the editor's copy. */
-function withUnsavedChanges(scene: Scene): Scene {
-  const uri = scene.page.uri.toString();
+function withUnsavedChanges(codeView: CodeView): CodeView {
+  const uri = codeView.document.uri.toString();
   if (!vscode.workspace.textDocuments.some((open) => open.isDirty && open.uri.toString() === uri)) {
-    return scene;
+    return codeView;
   }
   const warning = "This file has unsaved changes, so the highlight may not match.";
-  const warnings = [...scene.badge.warnings, warning];
-  return { ...scene, badge: { ...scene.badge, loud: true, warnings } };
+  const warnings = [...codeView.badge.warnings, warning];
+  return { ...codeView, badge: { ...codeView.badge, loud: true, warnings } };
 }

@@ -13,7 +13,7 @@ use super::text::{self, Rows};
 use super::theme::Theme;
 
 /// From this width on, the timeline stands beside the rest.
-const WIDE: u16 = 110;
+const MIN_WIDTH_FOR_SIDEBAR: u16 = 110;
 /// Prose is hard to read in longer lines.
 pub(super) const PROSE_WIDTH: usize = 100;
 
@@ -28,12 +28,17 @@ pub(super) struct Areas {
 }
 
 /// Divides the screen. `toggled` hides a wide screen's timeline, and enlarges a narrow one's
-/// from its `strip` of rows.
-pub(super) fn divide(frame: &mut Frame<'_>, theme: &Theme, toggled: bool, strip: u16) -> Areas {
+/// from its `narrow_rows`.
+pub(super) fn divide(
+    frame: &mut Frame<'_>,
+    theme: &Theme,
+    toggled: bool,
+    narrow_rows: u16,
+) -> Areas {
     use Constraint::{Fill, Length};
     let [header, middle, footer] =
         Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
-    let [timeline, body] = match (middle.width >= WIDE, toggled) {
+    let [timeline, body] = match (middle.width >= MIN_WIDTH_FOR_SIDEBAR, toggled) {
         (true, true) => [Rect::ZERO, middle],
         (true, false) => {
             let side = Length((middle.width / 4).clamp(30, 46));
@@ -44,15 +49,15 @@ pub(super) fn divide(frame: &mut Frame<'_>, theme: &Theme, toggled: bool, strip:
         }
         (false, true) => [middle, Rect::ZERO],
         (false, false) => {
-            let strip = Length(if middle.height >= 18 { strip } else { 0 });
-            Layout::vertical([strip, Fill(1)]).areas(middle)
+            let narrow_rows = Length(if middle.height >= 18 { narrow_rows } else { 0 });
+            Layout::vertical([narrow_rows, Fill(1)]).areas(middle)
         }
     };
     Areas { header, timeline, body, footer }
 }
 
 /// A row of `width` cells with `left` cut, if need be, to make way for `right`.
-pub(super) fn spread(
+pub(super) fn justify(
     left: Vec<Span<'static>>,
     right: Vec<Span<'static>>,
     width: usize,
@@ -80,7 +85,7 @@ pub(super) fn header(
     facts: Vec<Span<'static>>,
 ) {
     let facts = facts.into_iter().flat_map(|fact| [Span::raw("  "), fact]).collect();
-    frame.render_widget(spread(vec![name], facts, area.width.into(), Span::raw(" ")), area);
+    frame.render_widget(justify(vec![name], facts, area.width.into(), Span::raw(" ")), area);
 }
 
 /// A line across the screen with words in it.
@@ -92,7 +97,7 @@ pub(super) fn rule(
 ) -> Line<'static> {
     let left = vec![Span::styled("─ ", style), left, Span::raw(" ")];
     let right = right.into_iter().flat_map(|word| [Span::raw(" "), word]).collect();
-    spread(left, right, width, Span::styled("─", style))
+    justify(left, right, width, Span::styled("─", style))
 }
 
 /// A list that keeps its chosen row in the middle.

@@ -10,7 +10,7 @@ import { NotInstalled, startDaemon } from "./program";
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 30_000;
 
-export class Link implements vscode.Disposable {
+export class DaemonClient implements vscode.Disposable {
   private readonly connected = new vscode.EventEmitter<void>();
   private readonly traceChanged = new vscode.EventEmitter<wire.TraceChanged>();
   /** Subscriptions end with a connection, and changes may have been missed since the last. */
@@ -20,7 +20,7 @@ export class Link implements vscode.Disposable {
   private connection?: Promise<Connection>;
   private retry?: NodeJS.Timeout;
   private retryDelay = FIRST_RETRY_MS;
-  private complaint = "";
+  private lastFailure = "";
   private disposed = false;
 
   async call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
@@ -64,14 +64,14 @@ export class Link implements vscode.Disposable {
         closed: () => this.lost(),
       });
       this.retryDelay = FIRST_RETRY_MS;
-      this.complaint = "";
-      setLinkState("connected");
+      this.lastFailure = "";
+      setDaemonState("connected");
       this.connected.fire();
       return connection;
     } catch (error) {
-      setLinkState(error instanceof NotInstalled ? "absent" : "down");
+      setDaemonState(error instanceof NotInstalled ? "absent" : "down");
       this.lost();
-      void this.complain(error);
+      void this.reportFailure(error);
       throw error;
     }
   }
@@ -83,22 +83,22 @@ export class Link implements vscode.Disposable {
     this.retryDelay = Math.min(this.retryDelay * 2, LONGEST_RETRY_MS);
   }
 
-  private async complain(error: unknown): Promise<void> {
-    const complaint = explain(error);
-    if (complaint === this.complaint) return;
-    this.complaint = complaint;
+  private async reportFailure(error: unknown): Promise<void> {
+    const message = explain(error);
+    if (message === this.lastFailure) return;
+    this.lastFailure = message;
     const actions = error instanceof NotInstalled ? ["Try Again", "Set Path"] : ["Try Again"];
     const choice = await notices.fail(error, ...actions);
     if (choice === "Set Path") {
       await vscode.commands.executeCommand("workbench.action.openSettings", "debrief.programPath");
     } else if (choice) {
-      this.complaint = "";
+      this.lastFailure = "";
       this.start();
     }
   }
 }
 
 /** Chooses what the list of traces says while it is empty. */
-export function setLinkState(state: "connected" | "absent" | "down" | "clash"): void {
+export function setDaemonState(state: "connected" | "absent" | "down" | "clash"): void {
   void vscode.commands.executeCommand("setContext", "debrief.link", state);
 }
