@@ -305,7 +305,7 @@ fn says_which_code_a_clone_would_lack() {
     let message = "No commit holds the code of s2. A clone needs it committed too, as it is now.";
     assert_eq!(
         import(&world)["warnings"],
-        json!([{"code": "code-not-committed", "message": message}])
+        json!([{"code": "code-not-committed", "message": message, "level": "warning"}])
     );
     for world in here_and_cloned(world) {
         assert_step(&world, "s2", "new 2", "inferred");
