@@ -13,7 +13,8 @@ use crate::digest::Key;
 use crate::error::{self, Error, ErrorKind, Result};
 pub use event::{Event, Reference, Risk, SideRole, Target};
 pub use fields::Fields;
-pub use read::{STEP_LIMIT, TRACE_LIMIT};
+pub(crate) use read::STEP_LIMIT;
+pub use read::TRACE_LIMIT;
 
 /// One state of a trace file.
 #[derive(Debug, Default)]

@@ -2,16 +2,16 @@
 
 import * as vscode from "vscode";
 import { openAsText } from "../actions/file";
-import { locate } from "../actions/step";
-import type { Link } from "../daemon/link";
-import type { Stage } from "../editor/stage";
+import { isFailure } from "../daemon/failure";
+import type { DaemonClient } from "../daemon/client";
+import type { EditorDisplay } from "../editor/display";
 import { offers } from "../editor/status";
 import * as notices from "../notices";
 import { loadPage } from "../page";
 import type { Playback } from "../player/playback";
 import type { Player } from "../player/player";
 import type * as wire from "../protocol";
-import type { FromTimeline, ToTimeline } from "./messages";
+import type { Draft, FromTimeline, ToTimeline } from "./messages";
 
 const VIEW = "debrief.steps";
 
@@ -22,15 +22,15 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
   private sent?: wire.Trace | null;
   private composing = false;
   private dismissed = false;
-  private lastIndex?: number;
+  private lastIdentity?: string;
   private readonly listeners: vscode.Disposable;
 
   constructor(
     private readonly extension: vscode.Uri,
-    private readonly link: Link,
+    private readonly daemon: DaemonClient,
     private readonly player: Player,
     private readonly playback: Playback,
-    private readonly stage: Stage,
+    private readonly display: EditorDisplay,
   ) {
     this.listeners = vscode.Disposable.from(
       vscode.window.registerWebviewViewProvider(VIEW, this, {
@@ -38,7 +38,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
       }),
       player.onDidOpen(({ reveal }) => {
         this.dismissed = !reveal;
-        this.lastIndex = undefined;
+        this.lastIdentity = undefined;
         if (reveal) notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`));
       }),
       player.onDidChange(() => {
@@ -75,10 +75,10 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
 
   /** A step without a card is told nowhere else. */
   private revealIfNeeded(): void {
-    const { step, scene } = this.player.now ?? {};
-    const moved = this.lastIndex !== undefined && step && step.index !== this.lastIndex;
-    this.lastIndex = step?.index;
-    if (moved && !scene && !this.view?.visible) {
+    const { step, codeView } = this.player.now ?? {};
+    const moved = this.lastIdentity !== undefined && step && step.identity !== this.lastIdentity;
+    this.lastIdentity = step?.identity;
+    if (moved && !codeView && !this.view?.visible) {
       notices.reporting(vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true }));
     }
   }
@@ -87,9 +87,11 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     if (!this.ready || !this.view?.visible) return;
     const { now } = this.player;
     const trace = now?.trace ?? null;
-    const badge = now?.scene?.badge;
+    const badge = now?.codeView?.badge;
     // The banner promises accuracy, so it gives way wherever that would not be true.
-    const isTrue = now?.scene ? now.scene.source === "snapshot" && !badge?.loud : !now?.failure;
+    const isTrue = now?.codeView
+      ? now.codeView.source === "snapshot" && !badge?.loud
+      : !now?.failure;
     this.view.description = trace?.info.name;
     this.send({
       type: "state",
@@ -132,10 +134,10 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
         await this.player.goTo(message.index);
         break;
       case "point":
-        await this.player.look(
-          this.player.now?.scene?.view === "workspace" ? "workspace" : "authored",
+        await this.player.showView(
+          this.player.now?.codeView?.view === "workspace" ? "workspace" : "authored",
         );
-        this.stage.point(message.line);
+        this.display.point(message.line);
         break;
       case "speed":
         this.playback.setSpeed(message.speed);
@@ -150,13 +152,20 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
         if (workspace) await openAsText({ workspace, trace: file }, line);
         break;
       }
-      case "comment": {
-        const { workspace, trace, step, text } = message.draft;
-        const target = await locate(this.link, { workspace, trace }, step);
-        await this.link.call("comment", { ...target, text });
-        await this.player.refresh();
-        this.send({ type: "saved" });
-      }
+      case "comment":
+        await this.saveComment(message.draft);
     }
+  }
+
+  /** The page keeps the draft until it hears that it is saved. */
+  private async saveComment({ workspace, trace, step, text }: Draft): Promise<void> {
+    try {
+      await this.daemon.call("comment", { workspace, trace, step: step.identity, text });
+    } catch (cause) {
+      if (!isFailure(cause, "notFound")) throw cause;
+      throw new Error("That step is no longer in the trace, so nothing was saved.", { cause });
+    }
+    await this.player.refresh();
+    this.send({ type: "saved" });
   }
 }

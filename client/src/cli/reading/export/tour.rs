@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use debrief_proto::Level;
 use debrief_proto::exchange::{Exported, ExportedCode, ExportedStep};
 use debrief_proto::resolve::Range;
 use serde::Serialize;
@@ -56,7 +57,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
     let commits: BTreeSet<_> =
         with_code.map(|entry| entry.step.state.as_ref()?.commit.as_deref()).collect();
     let commit = commits.first().copied().flatten().filter(|_| commits.len() == 1 && !embed);
-    let stops = export.steps.iter().filter(|entry| outline::is_stop(&entry.step));
+    let stops = export.steps.iter().filter(|entry| entry.step.stop);
     let tour = Tour {
         schema: "https://aka.ms/codetour-schema",
         title: label(&style::line(&export.info.name)),
@@ -70,7 +71,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
 
 fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
     let mut blocks = vec![escape::prose(&entry.step.text)];
-    let mut step = TourStep { title: label(&outline::title(&entry.step)), ..TourStep::default() };
+    let mut step = TourStep { title: label(&outline::label(&entry.step)), ..TourStep::default() };
     match &entry.code {
         Some(code) if entry.diff.is_none() => {
             step.file = entry.step.path.as_deref();
@@ -80,12 +81,14 @@ fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
             if super::has_drifted(entry) && !frozen {
                 let warning = "The selected lines have changed. This is what the author saw.";
                 blocks.push(markdown::quote("Warning", warning));
-                blocks.extend(markdown::evidence(entry));
+                blocks.extend(markdown::code_blocks(entry));
             } else {
-                blocks.extend(markdown::warnings(entry).filter(|_| super::warnings(entry).1));
+                let warnings =
+                    super::warnings(entry).filter(|warning| warning.level != Level::Note);
+                blocks.extend(warnings.map(markdown::warning));
             }
         }
-        _ => blocks.extend(markdown::evidence(entry)),
+        _ => blocks.extend(markdown::code_blocks(entry)),
     }
     blocks.extend(markdown::remarks(entry));
     blocks.retain(|block| !block.is_empty());
