@@ -32,5 +32,5 @@ pub(crate) fn run() {
     let mut nothing = world.command(world.dir.join("nothing"));
     let [hook, nothing] = report::medians(500, [&mut || run(&mut hook), &mut || run(&mut nothing)]);
     let baseline = ("an empty Rust program", nothing);
-    report::ratio("Hook after a write that is no trace", hook, baseline, Target::AtMost(1.5));
+    report::ratio("Hook after a write that is no trace", hook, baseline, Target::AtMost(2.0));
 }

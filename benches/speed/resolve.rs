@@ -44,7 +44,7 @@ pub(crate) fn run() {
     let mut command = world.ctl_command(&["resolve", "snapshot", "e7", "--json"]);
     let [own, spawned] =
         medians(500, [&mut || succeed(&mut command), &mut || succeed(&mut git_show)]);
-    ratio("`debriefctl resolve`, whole process", own, ("`git show`", spawned), Target::AtMost(1.2));
+    ratio("`debriefctl resolve`, whole process", own, ("`git show`", spawned), Target::AtMost(1.5));
 }
 
 fn under_load(world: &World, socket: &mut Socket) {

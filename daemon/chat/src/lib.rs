@@ -11,12 +11,14 @@ mod dialect;
 mod discover;
 mod edit;
 mod forks;
+mod loose;
 mod model;
 mod note;
 mod parity;
 mod project;
 mod read;
 mod replay;
+mod section_kind;
 mod source;
 mod wire;
 

@@ -1,12 +1,14 @@
 //! The one form into which every format is read.
 
-use debrief_model::digest::Key;
+use debrief_model::digest::{Digest, Key};
 use debrief_proto::replay::Turn;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::dialect::Dialect;
+use crate::loose::Loose;
 use crate::note::{Note, NoteCode};
+use crate::section_kind::SectionKind;
 
 /// What a model was sent for one turn, and what it answered.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +39,8 @@ pub(crate) struct Origin {
     pub(crate) prompt: String,
     pub(crate) rewound: bool,
 }
+
+pub(crate) type ForkId = Digest<6>;
 
 /// A message, or a run of one message's parts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -94,24 +98,6 @@ pub(crate) enum Format {
     Other,
 }
 
-/// What a section is to its reader.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum SectionKind {
-    System,
-    History,
-    Context,
-    User,
-    Assistant,
-    Reasoning,
-    Tool,
-    Prediction,
-    Metadata,
-    #[default]
-    #[serde(other)]
-    Other,
-}
-
 /// How many sections are left, how many of those are edited, and how many are deleted.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Counts {
@@ -130,6 +116,13 @@ pub(crate) struct Turns {
     pub(crate) tool_calls: usize,
     pub(crate) tool_results: usize,
     pub(crate) warnings: Vec<Note>,
+}
+
+impl Origin {
+    /// There is one fork for each turn of each session and location.
+    pub(crate) fn fork_id(&self) -> ForkId {
+        ForkId::of_parts(&[&self.session, &self.location, &self.turn].map(String::as_bytes))
+    }
 }
 
 impl Request {
@@ -277,60 +270,6 @@ impl Section {
     pub(crate) fn is_deletable(&self) -> bool {
         self.place != Place::Answer
             && !matches!(self.kind, SectionKind::System | SectionKind::Metadata)
-    }
-}
-
-/// The start of a text, on one line.
-pub(crate) fn excerpt(text: &str) -> String {
-    const LENGTH: usize = 120;
-    let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
-    let start: String = characters.by_ref().skip(1).take(LENGTH).collect();
-    if characters.next().is_some() { start + "…" } else { start }
-}
-
-/// What stands between `<tag>` and `</tag>`.
-pub(crate) fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
-}
-
-/// Reads the JSON of formats that promise nothing.
-pub(crate) trait Loose {
-    /// The string, or an empty one.
-    fn text(&self) -> &str;
-    /// The list, or an empty one.
-    fn items(&self) -> &[Value];
-    /// The string, unless it is empty.
-    fn name(&self) -> Option<String>;
-    /// Moves out what a JSON pointer names; null if there is no such thing.
-    fn pluck(&mut self, pointer: &str) -> Value;
-    /// A list's items, nothing for null, and anything else alone.
-    fn into_items(self) -> Vec<Value>;
-}
-
-impl Loose for Value {
-    fn text(&self) -> &str {
-        self.as_str().unwrap_or_default()
-    }
-
-    fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
-    }
-
-    fn name(&self) -> Option<String> {
-        // Names are logged and listed, so a file must not be able to make them any length.
-        Some(self.text().chars().take(256).collect::<String>()).filter(|name| !name.is_empty())
-    }
-
-    fn pluck(&mut self, pointer: &str) -> Value {
-        self.pointer_mut(pointer).map(Value::take).unwrap_or_default()
-    }
-
-    fn into_items(self) -> Vec<Value> {
-        match self {
-            Value::Array(items) => items,
-            Value::Null => Vec::new(),
-            other => vec![other],
-        }
     }
 }
 

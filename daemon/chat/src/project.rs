@@ -12,8 +12,8 @@ use super::dialect::Dialect;
 use super::model::{Place, Request, Section};
 use super::parity;
 use super::read::Tally;
-use crate::model::SectionKind;
 use crate::note::{Note, NoteCode};
+use crate::section_kind::SectionKind;
 use crate::wire;
 
 /// A section with more lines or bytes than these is long.

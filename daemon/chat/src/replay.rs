@@ -8,7 +8,7 @@ use debrief_proto::replay::{
     Timeline, TurnList, UndoFork,
 };
 
-use crate::forks::{self, Filter, Fork, ForkHealth, Forks, Header, Keep, Revision};
+use crate::forks::{Filter, Fork, ForkHealth, Forks, Header, Keep, Revision};
 use crate::model::Request;
 use crate::read::{self, Chat, Pick, Progress};
 use crate::source::{self, Source, Staleness};
@@ -54,7 +54,7 @@ impl Replay {
         let (workspace, file) = (workspace.display().to_string(), file.display().to_string());
         let source = Source { workspace, file, state, fingerprint: turn.fingerprint() };
         let mut dropped = None;
-        let fork = self.forks.replace(forks::id_of(&turn.origin), keep, |old| {
+        let fork = self.forks.replace(turn.origin.fork_id(), keep, |old| {
             let old = match old {
                 Err(error) if fresh && error.kind == ErrorKind::Store => None,
                 other => other?,
@@ -158,7 +158,7 @@ impl Replay {
 fn shown(fork: &Fork) -> Result<&Request> {
     let request = &fork.current.request;
     request.survivors().next().map(|_| request).ok_or_else(|| {
-        let id = forks::id_of(&request.origin);
+        let id = request.origin.fork_id();
         read::nothing("every section is deleted")
             .hint(format!("`debriefctl replay edit {id} 1 --restore` brings back the first."))
     })

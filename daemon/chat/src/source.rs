@@ -62,7 +62,7 @@ impl StalenessCheck<'_> {
         if now.is_some() && now == source.state {
             return false;
         }
-        let id = super::forks::id_of(origin).to_string();
+        let id = origin.fork_id().to_string();
         let question = now.map(|now| Key::of_parts(&[now.bytes(), id.as_bytes()]));
         if let Some(fingerprint) = question.and_then(|question| self.known.0.get(&question)) {
             return fingerprint != Some(source.fingerprint);

@@ -4,8 +4,9 @@ use debrief_model::diff::Hunk;
 use debrief_proto::Warning;
 use debrief_proto::replay::{BubbleKind, ChatFormat, SectionCounts, TurnList};
 
-use crate::model::{Counts, Format, SectionKind, Turns};
+use crate::model::{Counts, Format, Turns};
 use crate::note::Note;
+use crate::section_kind::SectionKind;
 
 pub(crate) fn warnings(notes: impl IntoIterator<Item = Note>) -> Vec<Warning> {
     let warning = |note: Note| {

@@ -116,3 +116,74 @@ impl FromStr for Identity {
         text.strip_prefix('@').and_then(|key| key.parse().ok()).map(Self).ok_or(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::binding::{Basis, Decision};
+    use crate::state::TraceState;
+    use crate::testing::{step, text, trace};
+
+    /// For each step of `before`, its position in `after`, or 0.
+    fn places(before: &TraceState, after: &TraceState) -> Vec<usize> {
+        let place =
+            |event| after.step(&before.identity(event).to_string()).map_or(0, |it| it.index);
+        before.file.events.iter().map(|event| place(event)).collect()
+    }
+
+    fn moves(before: &[Value], after: &[Value]) -> Vec<usize> {
+        places(&trace(before), &trace(before).rewritten(after))
+    }
+
+    #[test]
+    fn a_step_keeps_its_identity_while_its_words_or_anchor_or_title_stay() {
+        let (old, inserted) = (step("Guard", "Why.", 3), step("New", "Other.", 9));
+        for new in [
+            old.clone(),
+            step("Guard", "Why.", 4),
+            step("Check", "How.", 3),
+            step("Guard", "How.", 4),
+        ] {
+            assert_eq!(moves(std::slice::from_ref(&old), &[inserted.clone(), new]), [2]);
+        }
+        assert_eq!(moves(&[old], &[inserted]), [0]);
+        let say = |narration| json!({"title": "Summary", "narration": narration});
+        assert_eq!(moves(&[say("Old.")], &[step("Summary", "", 1), say("New.")]), [2]);
+    }
+
+    #[test]
+    fn steps_with_the_same_words_stay_apart() {
+        let twins = [step("Same", "", 1), step("Same", "", 2), step("Same", "", 2)];
+        assert_eq!(moves(&twins, &[&[step("Same", "", 7)], &twins[..]].concat()), [2, 3, 4]);
+        assert_eq!(moves(&twins[..2], &twins[1..2]), [0, 1]);
+    }
+
+    #[test]
+    fn a_trait_that_several_steps_share_identifies_none() {
+        assert_eq!(
+            moves(&[step("Same", "", 1), step("Same", "", 2)], &[step("Same", "", 3)]),
+            [0, 0]
+        );
+        assert_eq!(moves(&[step("A", "", 1)], &[step("B", "", 1), step("C", "", 1)]), [0]);
+    }
+
+    #[test]
+    fn it_lasts_through_many_rewrites_and_a_trace_that_is_written_line_by_line() {
+        let first = trace(&[step("A", "", 1), step("B", "", 2)]);
+        let cut = first.rewritten(&[step("A", "Again.", 1)]);
+        let whole = cut.rewritten(&[step("A", "Again.", 5), step("C", "", 2)]);
+        assert_eq!((places(&first, &cut), places(&first, &whole)), (vec![1, 0], vec![1, 2]));
+        let both = whole.rewritten(&[step("C", "", 2), step("B", "", 2)]);
+        assert_eq!(places(&first, &both), [0, 2]);
+    }
+
+    #[test]
+    fn a_step_that_an_earlier_release_bound_is_known_by_its_anchor() {
+        let shown = Decision::new(text("a"), Basis::Unchanged);
+        let old = trace(&[step("Old", "", 1)]).bound(shown, &mut Default::default());
+        let file = trace(&[step("New", "", 1)]).file;
+        let new = TraceState::new(old.path.clone(), file, Default::default(), old.manifest.clone());
+        assert_eq!(places(&old, &new.rewritten(&[step("New", "", 1)])), [1]);
+    }
+}

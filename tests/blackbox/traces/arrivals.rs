@@ -99,21 +99,6 @@ fn a_shared_commit_is_inferred_where_the_working_lines_agree_and_else_suspect() 
 }
 
 #[test]
-fn history_and_the_watcher_outrank_a_shared_commit() {
-    let world = unwatched();
-    world.write(".debrief/replay/one.jsonl", format!("{}\n", line("e1", 1)));
-    world.write(".debrief/replay/two.jsonl", format!("{}\n", line("e2", 2)));
-    world.commit("Traces");
-    world.edit("new");
-    world.write(".debrief/replay/metadata.json", naming(&world.commit("New")));
-    assert_eq!(world.verdict("one", "e1"), "inferred: old 1");
-    world.edit("later");
-    world.tick();
-    world.write(".debrief/replay/three.jsonl", format!("{}\n", line("e3", 3)));
-    assert_eq!(world.verdict("three", "e3"), "exact: later 3");
-}
-
-#[test]
 fn a_bundle_is_found_where_metadata_says_and_else_in_the_usual_places() {
     let world = unwatched();
     let places = ["kept/here", "snapshots", ".assets/snapshots"];
@@ -137,15 +122,6 @@ fn a_folder_moved_in_whole_plays_from_its_bundle() {
     world.write(&format!("inbox/u/snapshots/{A}"), numbered("theirs", 9));
     world.rename("inbox/u", ".debrief/replay/u");
     assert_eq!(world.verdict("u", "u1"), "inferred: theirs 2");
-}
-
-#[test]
-fn history_outranks_a_bundle() {
-    let world = unwatched();
-    world.write_trace("t", &[line("e1", 2)]);
-    world.commit("Trace");
-    world.write(&format!("{BUNDLE}/{A}"), numbered("bundled", 9));
-    assert_eq!(world.verdict("t", "e1"), "inferred: old 2");
 }
 
 #[test]

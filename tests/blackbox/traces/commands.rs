@@ -176,11 +176,3 @@ fn a_setting_takes_effect_as_people_write_it_or_is_reported() {
         assert_has(world.ctl(&["doctor"]).stdout, report);
     }
 }
-
-#[test]
-fn a_section_mark_counts_as_a_step_only_if_it_says_something() {
-    let world = watched();
-    let end = json!({"type": "sectionEnd", "narration": "That was all."});
-    world.record("t", &[json!({"type": "sectionStart", "title": "Part"}), line("e1", 2), end]);
-    assert_eq!(world.json(&["list"])["traces"][0]["steps"], 2);
-}

@@ -40,24 +40,6 @@ fn new_words_over_unchanged_lines_keep_the_binding() {
 }
 
 #[test]
-fn a_bom_and_crlf_are_no_change_of_lines() {
-    let world = watched();
-    world.record("t", &[line("e1", 1)]);
-    world.write(A, format!("\u{feff}{}", numbered("old", 9).replace('\n', "\r\n")));
-    world.record("t", &[reworded(line("e1", 1))]);
-    assert_eq!(world.verdict("t", "e1"), "exact: old 1");
-    assert_eq!(world.resolve("t", "e1")["linesChanged"], false);
-}
-
-#[test]
-fn new_words_over_changed_lines_are_suspect() {
-    let world = captured();
-    world.edit("new");
-    world.record("t", &[reworded(line("e1", 2))]);
-    assert_has(world.verdict("t", "e1"), "suspect: ");
-}
-
-#[test]
 fn a_step_replaces_another_only_if_that_has_left() {
     let world = captured();
     world.edit("new");

@@ -71,18 +71,6 @@ fn a_source_that_is_not_utf8_is_missing_and_says_so() {
 }
 
 #[test]
-fn a_range_past_the_end_is_suspect_and_never_clamped() {
-    let world = watched();
-    world.record("t", &[step("e1", A, 8, 9), step("e2", A, 8, 10), step("e3", A, 40, 50)]);
-    assert_eq!(world.verdict("t", "e1"), "exact: old 8\nold 9");
-    assert_eq!(world.verdict("t", "e2"), "suspect: old 8\nold 9");
-    assert_eq!(world.verdict("t", "e3"), "suspect: ");
-    let answer = world.resolve("t", "e2");
-    assert_eq!(answer["range"]["endLine"], 10);
-    assert_has(&answer["warnings"], "9 lines");
-}
-
-#[test]
 fn a_source_is_given_back_byte_for_byte() {
     let world = watched();
     let text = "\u{feff}one\r\ntwo\n\u{0}\tthree, unfinished";

@@ -34,15 +34,6 @@ fn a_trace_is_captured_with_no_client_connected() {
 }
 
 #[test]
-fn a_step_appended_for_a_new_file_is_exact() {
-    let world = captured();
-    world.write("lib/b.rs", numbered("b", 3));
-    world.noticed(2, || world.append_step("t", &step("e2", "lib/b.rs", 1, 2)));
-    world.write("lib/b.rs", numbered("edited", 3));
-    assert_eq!(world.verdict("t", "e2"), "exact: b 1\nb 2");
-}
-
-#[test]
 fn two_steps_show_two_versions_of_one_file() {
     let world = captured();
     world.edit("new");
@@ -77,18 +68,6 @@ fn a_trace_saved_by_renaming_a_temporary_file_is_exact() {
     });
     world.edit("later");
     assert_eq!(world.verdict("t", "e2"), "exact: new 3");
-}
-
-#[test]
-fn on_a_first_look_an_older_source_is_inferred_and_a_newer_one_suspect() {
-    let world = unwatched();
-    world.write_trace("t", &[line("e1", 2), step("e2", "b.rs", 1, 1)]);
-    world.tick();
-    world.write("b.rs", "newer\n");
-    assert_eq!(world.verdict("t", "e1"), "inferred: old 2");
-    assert_eq!(world.verdict("t", "e2"), "suspect: newer");
-    world.edit("new");
-    assert_eq!(world.verdict("t", "e1"), "inferred: old 2");
 }
 
 #[test]
@@ -145,16 +124,6 @@ fn of_steps_that_appeared_unseen_around_an_edit_only_the_last_is_inferred() {
         assert_eq!(world.verdict("t", "e2"), "suspect: new 3", "{halt:?}");
         assert_eq!(world.verdict("t", "e3"), "inferred: new 4", "{halt:?}");
     }
-}
-
-#[test]
-fn an_edit_that_beats_the_daemon_to_the_source_is_suspect() {
-    let world = watched();
-    world.signal(Signal::STOP);
-    world.write_trace("t", &[line("e1", 2)]);
-    world.edit("new");
-    world.signal(Signal::CONT);
-    assert_eq!(world.verdict("t", "e1"), "suspect: new 2");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{CallAt, Part, Shape, TextAt, kind_of_role, marker};
-use crate::model::{Loose, SectionKind};
+use crate::loose::Loose;
+use crate::section_kind::SectionKind;
 
 pub(super) struct Anthropic;
 

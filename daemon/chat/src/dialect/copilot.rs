@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{CallAt, Part, Shape, TextAt, function_calls, marker};
-use crate::model::{Loose, SectionKind, excerpt};
+use crate::loose::{Loose, excerpt};
+use crate::section_kind::SectionKind;
 
 pub(super) struct Copilot;
 

@@ -14,8 +14,8 @@ use debrief_proto::replay::ToolCall;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::model::Loose;
-use crate::model::SectionKind;
+use crate::loose::Loose;
+use crate::section_kind::SectionKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -315,6 +315,6 @@ fn json_from(text: &str, what: &str) -> Result<Value> {
     let value = text.parse().map_err(|cause| {
         Error::new(ErrorKind::BadInput, format!("the new {what} must be JSON: {cause}"))
     })?;
-    super::read::weigh(&value)?;
+    crate::loose::weigh(&value)?;
     Ok(value)
 }

@@ -10,7 +10,8 @@ use debrief_system::disk::{self, DRAFT_PREFIX};
 use debrief_system::failure::{Failed, optional};
 use debrief_system::platform::{self, Access, Stamp};
 
-use super::fork::{Id, unreadable};
+use super::fork::unreadable;
+use crate::model::ForkId;
 
 const SUFFIX: &str = ".jsonl";
 
@@ -25,7 +26,7 @@ impl Folder {
         ))
     }
 
-    pub(super) fn ids(&self) -> Result<Vec<Id>> {
+    pub(super) fn ids(&self) -> Result<Vec<ForkId>> {
         Ok(self
             .names()?
             .iter()
@@ -33,7 +34,7 @@ impl Folder {
             .collect())
     }
 
-    pub(super) fn open(&self, id: Id) -> Result<Option<BufReader<File>>> {
+    pub(super) fn open(&self, id: ForkId) -> Result<Option<BufReader<File>>> {
         let file = optional(platform::open_without_following().read(true).open(self.path(id)));
         Ok(file
             .map_err(|cause| unreadable(id, &cause))?
@@ -49,11 +50,11 @@ impl Folder {
             .cannot("create", &self.0)
     }
 
-    pub(super) fn write(&self, id: Id, bytes: &[u8]) -> Result<()> {
+    pub(super) fn write(&self, id: ForkId, bytes: &[u8]) -> Result<()> {
         disk::write(&self.path(id), bytes, Access::Private).cannot("write", &self.path(id))
     }
 
-    pub(super) fn remove(&self, id: Id) -> Result<()> {
+    pub(super) fn remove(&self, id: ForkId) -> Result<()> {
         let path = self.path(id);
         fs::remove_file(&path).and_then(|()| disk::sync_folder(&self.0)).cannot("remove", &path)
     }
@@ -73,7 +74,7 @@ impl Folder {
         names.collect::<std::io::Result<_>>().cannot("read", &self.0)
     }
 
-    fn path(&self, id: Id) -> PathBuf {
+    fn path(&self, id: ForkId) -> PathBuf {
         self.0.join(format!("{id}{SUFFIX}"))
     }
 }

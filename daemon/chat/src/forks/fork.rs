@@ -2,24 +2,17 @@
 
 use std::io::{self, BufRead};
 
-use debrief_model::digest::{Digest, Key};
+use debrief_model::digest::Key;
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_proto::replay::ForkInfo;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Counts, Origin, Request};
+use crate::model::{Counts, ForkId, Origin, Request};
 use crate::source::Source;
 
 const FORMAT: u32 = 1;
 const HEADER_LIMIT: u64 = 1 << 20;
-
-pub(crate) type Id = Digest<6>;
-
-/// There is one fork for each turn of each session and location.
-pub(crate) fn id_of(origin: &Origin) -> Id {
-    Id::of_parts(&[&origin.session, &origin.location, &origin.turn].map(String::as_bytes))
-}
 
 pub(crate) struct Fork {
     pub(crate) version: u64,
@@ -90,7 +83,7 @@ impl Fork {
         body
     }
 
-    pub(super) fn decode(id: Id, mut reader: impl BufRead) -> Result<Self> {
+    pub(super) fn decode(id: ForkId, mut reader: impl BufRead) -> Result<Self> {
         let header = Header::decode(id, &mut reader)?;
         let mut body = Vec::new();
         reader.read_to_end(&mut body).map_err(|cause| unreadable(id, &cause))?;
@@ -104,7 +97,7 @@ impl Fork {
 }
 
 impl Header {
-    pub(super) fn decode(id: Id, reader: impl BufRead) -> Result<Self> {
+    pub(super) fn decode(id: ForkId, reader: impl BufRead) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,
@@ -117,13 +110,13 @@ impl Header {
             return Err(Error::new(ErrorKind::Refused, cause).hint("Upgrade Debrief to use it."));
         }
         let header = serde_json::from_slice::<Self>(&line).ok();
-        header.filter(|header| id_of(&header.origin) == id).ok_or_else(|| damaged(id))
+        header.filter(|header| header.origin.fork_id() == id).ok_or_else(|| damaged(id))
     }
 
     pub(crate) fn info(&self, stale: bool) -> ForkInfo {
         let origin = self.origin.clone();
         ForkInfo {
-            id: id_of(&origin).to_string(),
+            id: origin.fork_id().to_string(),
             session_id: origin.session,
             location: origin.location,
             request_id: origin.request,
@@ -147,12 +140,12 @@ fn line(out: &mut Vec<u8>, value: &impl Serialize) {
     out.push(b'\n');
 }
 
-fn damaged(id: Id) -> Error {
+fn damaged(id: ForkId) -> Error {
     Error::new(ErrorKind::Store, format!("the fork {id} is damaged")).hint(format!(
         "`debriefctl replay rm {id}` removes it; `debriefctl replay open --fresh` makes it anew."
     ))
 }
 
-pub(super) fn unreadable(id: Id, cause: &io::Error) -> Error {
+pub(super) fn unreadable(id: ForkId, cause: &io::Error) -> Error {
     Error::new(ErrorKind::Io, format!("cannot read the fork {id}: {cause}"))
 }

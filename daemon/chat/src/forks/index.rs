@@ -16,8 +16,9 @@ use debrief_system::platform::{self, Access};
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
-use super::fork::{Header, Id};
+use super::fork::Header;
 use super::sled::{Ask, Sled};
+use crate::model::ForkId;
 
 /// How many characters of a key name its bucket.
 const BUCKET: usize = 3;
@@ -64,14 +65,14 @@ impl Index {
     }
 
     /// The forks that may be in a group.
-    pub(super) fn find(&mut self, folder: &Folder, group: &Group) -> io::Result<Vec<Id>> {
+    pub(super) fn find(&mut self, folder: &Folder, group: &Group) -> io::Result<Vec<ForkId>> {
         let groups = [group.clone(), Group::unreadable()];
         let mut lookup = || {
             let (seal, mut ids) = (self.seal(folder)?, Vec::new());
             for Group(start) in &groups {
                 let keys = self.bucket(&seal, &start[..BUCKET])?;
                 ids.extend(
-                    keys.iter().filter_map(|key| key.strip_prefix(start)?.parse::<Id>().ok()),
+                    keys.iter().filter_map(|key| key.strip_prefix(start)?.parse::<ForkId>().ok()),
                 );
             }
             Ok(ids)
@@ -86,7 +87,7 @@ impl Index {
     }
 
     /// Keeps in step while `work` changes the file of one fork. No failure here fails the work.
-    pub(super) fn around<T>(&mut self, folder: &Folder, id: Id, work: impl FnOnce() -> T) -> T {
+    pub(super) fn around<T>(&mut self, folder: &Folder, id: ForkId, work: impl FnOnce() -> T) -> T {
         let seal = self.seal(folder).or_else(|cause| {
             self.rebuild(folder, &cause)?;
             self.seal(folder)
@@ -198,7 +199,7 @@ fn all_keys(folder: &Folder) -> io::Result<Vec<String>> {
     Ok(ids.into_iter().flat_map(|id| keys_of(folder, id)).collect())
 }
 
-fn keys_of(folder: &Folder, id: Id) -> Vec<String> {
+fn keys_of(folder: &Folder, id: ForkId) -> Vec<String> {
     let groups = match folder.open(id).transpose().map(|file| Header::decode(id, file?)) {
         None => Vec::new(),
         Some(Err(_)) => vec![Group::unreadable()],

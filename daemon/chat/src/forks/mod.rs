@@ -17,10 +17,10 @@ use debrief_system::worker::Worker;
 use parking_lot::{Mutex, MutexGuard};
 
 pub use self::sled::serve_index;
+use crate::model::ForkId;
 use crate::note::{Note, NoteCode};
 use folder::Folder;
-use fork::Id;
-pub(super) use fork::{Fork, Header, Revision, id_of};
+pub(super) use fork::{Fork, Header, Revision};
 use index::{Group, Index};
 
 /// The index is closed once it has been unused for this long.
@@ -35,7 +35,7 @@ struct Shelf {
     folder: Folder,
     index: Index,
     /// Encoded as their files would be. Each hides any file with its id.
-    in_memory: HashMap<Id, Vec<u8>>,
+    in_memory: HashMap<ForkId, Vec<u8>>,
     used: Instant,
 }
 
@@ -81,7 +81,7 @@ impl Forks {
     /// Replaces a fork with what `next` makes of the old one. If that fails, the old one stays.
     pub(super) fn replace(
         &self,
-        id: Id,
+        id: ForkId,
         keep: Keep,
         next: impl FnOnce(Result<Option<Fork>>) -> Result<Fork>,
     ) -> Result<Fork> {
@@ -181,16 +181,16 @@ impl Forks {
 
 impl Shelf {
     /// The fork with this id, or the only one whose id begins so.
-    fn find(&self, name: &str) -> Result<Id> {
+    fn find(&self, name: &str) -> Result<ForkId> {
         if let Ok(id) = name.parse() {
             return Ok(id);
         }
         let ids = self.folder.ids()?.into_iter().chain(self.in_memory.keys().copied());
-        let begins = |id: &Id| !name.is_empty() && id.to_string().starts_with(name);
+        let begins = |id: &ForkId| !name.is_empty() && id.to_string().starts_with(name);
         let fitting: BTreeSet<_> = ids.filter(begins).collect();
         if fitting.len() > 1 {
             let cause = format!("the ids of {} forks begin with `{name}`", fitting.len());
-            let some = fitting.iter().take(10).map(Id::to_string);
+            let some = fitting.iter().take(10).map(ForkId::to_string);
             return Err(Error::new(ErrorKind::Ambiguous, cause)
                 .details(some)
                 .hint("Give more of the id."));
@@ -198,18 +198,18 @@ impl Shelf {
         fitting.first().copied().ok_or_else(|| unknown(name))
     }
 
-    fn open(&self, id: Id) -> Result<Option<Box<dyn BufRead + '_>>> {
+    fn open(&self, id: ForkId) -> Result<Option<Box<dyn BufRead + '_>>> {
         Ok(match self.in_memory.get(&id) {
             Some(bytes) => Some(Box::new(bytes.as_slice())),
             None => self.folder.open(id)?.map(|file| Box::new(file) as Box<dyn BufRead>),
         })
     }
 
-    fn fork(&self, id: Id) -> Result<Option<Fork>> {
+    fn fork(&self, id: ForkId) -> Result<Option<Fork>> {
         self.open(id)?.map(|file| Fork::decode(id, file)).transpose()
     }
 
-    fn header(&self, id: Id) -> Result<Option<Header>> {
+    fn header(&self, id: ForkId) -> Result<Option<Header>> {
         self.open(id)?.map(|file| Header::decode(id, file)).transpose()
     }
 }

@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 
 use super::document::{check, push_all};
 use crate::dialect::Dialect;
-use crate::model::{Format, Loose, Origin, Place, Request, Section, SectionKind};
+use crate::loose::Loose;
+use crate::model::{Format, Origin, Place, Request, Section};
 use crate::note::NoteCode;
+use crate::section_kind::SectionKind;
 
 pub(super) fn read(mut body: Value, origin: Origin) -> Result<Request> {
     let (dialect, format, system) = if body.get("input").is_some() {

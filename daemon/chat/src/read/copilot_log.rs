@@ -8,7 +8,8 @@ use super::document::{Document, push_all};
 use super::editable::{location, note_trimming};
 use super::{Tally, misshapen};
 use crate::dialect::Dialect;
-use crate::model::{Format, Loose, Origin, Place, Request, excerpt};
+use crate::loose::{Loose, excerpt};
+use crate::model::{Format, Origin, Place, Request};
 use crate::note::NoteCode;
 use crate::parity;
 

@@ -4,10 +4,13 @@ use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_proto::replay::Turn;
 use serde_json::Value;
 
-use super::{Pick, Tally, body, copilot_log, editable, misshapen, weigh};
+use super::{Pick, Tally, body, copilot_log, editable, misshapen};
 use crate::dialect::Dialect;
-use crate::model::{Format, Loose, Origin, Request, Section, SectionKind, Turns, excerpt, tagged};
+use crate::loose::weigh;
+use crate::loose::{Loose, excerpt, tagged};
+use crate::model::{Format, Origin, Request, Section, Turns};
 use crate::note::NoteCode;
+use crate::section_kind::SectionKind;
 
 #[derive(Default)]
 pub(super) struct Document {

@@ -6,8 +6,10 @@ use serde_json::Value;
 use super::document::check;
 use super::misshapen;
 use crate::dialect::Dialect;
-use crate::model::{Changes, Format, Loose, Origin, Request, SectionKind};
+use crate::loose::Loose;
+use crate::model::{Changes, Format, Origin, Request};
 use crate::note::NoteCode;
+use crate::section_kind::SectionKind;
 
 const DIALECT: Dialect = Dialect::Copilot;
 

@@ -9,8 +9,10 @@ use super::body::COMPACTED;
 use super::input::Span;
 use super::transcript::{Agent, Link, Outline, note_reconstruction};
 use crate::dialect::Dialect;
-use crate::model::{Loose, Request, SectionKind, excerpt};
+use crate::loose::{Loose, excerpt};
+use crate::model::Request;
 use crate::note::NoteCode;
+use crate::section_kind::SectionKind;
 
 const DIALECT: Dialect = Dialect::Gemini;
 /// How text begins that is not a prompt.

@@ -7,7 +7,8 @@ use debrief_model::error::Result;
 use serde_json::Value;
 
 use super::input::Input;
-use crate::model::{Format, Loose};
+use crate::loose::Loose;
+use crate::model::Format;
 
 /// Claude Code may write any number of titles and the like before the first message.
 const RECORDS: u64 = 10_000;

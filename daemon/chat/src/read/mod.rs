@@ -34,9 +34,6 @@ use input::{Input, LIMIT};
 pub(super) use tally::Tally;
 use transcript::{FIRST_WINDOW, Transcript};
 
-/// Leaves room for what a fork file and a reply wrap around a message, within a parser's 128.
-const DEPTH_LIMIT: usize = 100;
-
 /// A file of requests, or a transcript.
 pub(super) struct Chat<'a> {
     name: String,
@@ -181,25 +178,6 @@ const NOTHING: &str = "Nothing to replay";
 
 pub fn nothing(reason: &str) -> Error {
     Error::new(ErrorKind::NotFound, format!("{NOTHING}: {reason}"))
-}
-
-/// About how long a value is as JSON. One that is nested too deeply to be stored is refused.
-pub(super) fn weigh(value: &Value) -> Result<u64> {
-    fn within(value: &Value, depth: usize) -> Option<u64> {
-        let inner = |value| within(value, depth.checked_sub(1)?);
-        match value {
-            Value::String(text) => Some(text.len() as u64),
-            Value::Array(items) => items.iter().map(|item| Some(1 + inner(item)?)).sum(),
-            Value::Object(fields) => {
-                fields.iter().map(|(key, value)| Some(key.len() as u64 + 4 + inner(value)?)).sum()
-            }
-            _ => Some(1),
-        }
-    }
-    within(value, DEPTH_LIMIT).ok_or_else(|| {
-        let cause = format!("its JSON is nested past the limit of {DEPTH_LIMIT} levels");
-        Error::new(ErrorKind::TooLarge, cause)
-    })
 }
 
 fn open(path: &Path) -> Result<File> {

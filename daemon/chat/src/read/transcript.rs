@@ -12,8 +12,10 @@ use debrief_proto::replay::Turn;
 use serde_json::Value;
 
 use super::input::{Input, Span, too_large};
-use super::{Head, LIMIT, Pick, Tally, claude, codex, gemini, weigh};
-use crate::model::{Format, Loose, Origin, Request, Turns};
+use super::{Head, LIMIT, Pick, Tally, claude, codex, gemini};
+use crate::loose::Loose;
+use crate::loose::weigh;
+use crate::model::{Format, Origin, Request, Turns};
 use crate::note::{Note, NoteCode};
 
 /// How much of a file's end is tried first.

@@ -111,3 +111,44 @@ impl TraceFile {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::parse;
+
+    #[test]
+    fn a_step_without_a_title_is_labelled_by_its_place_or_first_words_or_id() {
+        let long = format!(r#"{{"narration": "[line:2] {}\nMore."}}"#, "word ".repeat(20));
+        for (step, label) in [
+            (r#"{"title": " Two\n lines "}"#, "Two lines"),
+            (r#"{"filePath": "./a.rs", "range": {"startLine": 3, "endLine": 4}}"#, "a.rs:3-4"),
+            (&long, "word ".repeat(12).trim_end()),
+            (r#"{"id": "e7", "type": "say"}"#, "e7"),
+        ] {
+            let event = &parse(step).events[0];
+            assert_eq!(event.label(event.range), label);
+        }
+    }
+
+    #[test]
+    fn a_section_mark_is_a_stop_only_if_it_says_or_shows_something() {
+        let is_stop = |fields: &str, has_comment| {
+            parse(&format!(r#"{{"type": "sectionStart", "title": "T"{fields}}}"#)).events[0]
+                .is_stop(has_comment)
+        };
+        assert!(!is_stop("", false) && !is_stop(r#", "narration": " [line:3] ""#, false));
+        assert!(is_stop("", true));
+        for fields in [r#", "narration": "Why.""#, r#", "risks": ["Slow"]"#, r#", "filePath": "a""#]
+        {
+            assert!(is_stop(fields, false), "{fields}");
+        }
+    }
+
+    #[test]
+    fn a_comment_changes_no_step_even_beside_bad_json_on_its_line() {
+        let file = parse("{\n\"title\": \"One\"}{\"bad\n  {\"title\": \"Two\"}\n");
+        let commented = file.commented(&file.events[0], Some("Why?")).unwrap();
+        let commented = parse(str::from_utf8(&commented).unwrap());
+        assert_eq!((file.events.len(), commented.version()), (2, file.version()));
+    }
+}

@@ -12,7 +12,8 @@ use super::Head;
 use super::input::Span;
 use super::transcript::{Agent, Link, Outline};
 use crate::dialect::Dialect;
-use crate::model::{Loose, Request, excerpt, tagged};
+use crate::loose::{Loose, excerpt, tagged};
+use crate::model::Request;
 use crate::note::Note;
 
 /// Records that say nothing of what the model was sent, or say it a second time.

@@ -6,11 +6,13 @@ use serde_json::{Value, json};
 
 use super::prompt;
 use crate::dialect::Dialect;
-use crate::model::{Loose, Place, Request, SectionKind};
+use crate::loose::Loose;
+use crate::model::{Place, Request};
 use crate::note::NoteCode;
 use crate::read::Tally;
 use crate::read::body::COMPACTED;
 use crate::read::transcript::note_reconstruction;
+use crate::section_kind::SectionKind;
 
 pub(super) fn build(model: Option<&str>, mut records: Vec<Value>) -> Request {
     let mut request = Request::new(Dialect::Anthropic, json!({"model": model}));

@@ -11,7 +11,9 @@ use super::Head;
 use super::input::Span;
 use super::transcript::{Agent, Link, Outline};
 use crate::dialect::Dialect;
-use crate::model::{Loose, Request, SectionKind, excerpt};
+use crate::loose::{Loose, excerpt};
+use crate::model::Request;
+use crate::section_kind::SectionKind;
 
 const BOOKKEEPING: &str = "session_meta world_state token_usage_record \
     inter_agent_communication inter_agent_communication_metadata";

@@ -3,10 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::dialect::Dialect;
-use crate::model::{Loose, Place, Request, SectionKind};
+use crate::loose::Loose;
+use crate::model::{Place, Request};
 use crate::note::NoteCode;
 use crate::read::body::COMPACTED;
 use crate::read::transcript::note_reconstruction;
+use crate::section_kind::SectionKind;
 
 const DIALECT: Dialect = Dialect::Responses;
 
