@@ -184,7 +184,7 @@ fn first_look() {
         })
         .unzip();
     ratio(
-        "First look at a 50-step trace, 5,000 commits back",
+        "First reading of a 50-step trace, 5,000 commits back",
         percentile(own, 50),
         ("`git log`", percentile(git, 50)),
         Target::AtMost(2.0),

@@ -154,9 +154,9 @@ mod tests {
 
     #[test]
     fn steps_with_the_same_words_stay_apart() {
-        let twins = [step("Same", "", 1), step("Same", "", 2), step("Same", "", 2)];
-        assert_eq!(moves(&twins, &[&[step("Same", "", 7)], &twins[..]].concat()), [2, 3, 4]);
-        assert_eq!(moves(&twins[..2], &twins[1..2]), [0, 1]);
+        let alike = [step("Same", "", 1), step("Same", "", 2), step("Same", "", 2)];
+        assert_eq!(moves(&alike, &[&[step("Same", "", 7)], &alike[..]].concat()), [2, 3, 4]);
+        assert_eq!(moves(&alike[..2], &alike[1..2]), [0, 1]);
     }
 
     #[test]

@@ -71,13 +71,13 @@ pub(crate) fn candidates(call: &Call<'_>, request: ListCandidates) -> Result<Can
             Choice::Previous,
         ] {
             let Ok(mut offer) = target.offer(choice, excluded) else { continue };
-            let twin = offers.iter().find(|(_, earlier)| {
+            let same_offer = offers.iter().find(|(_, earlier)| {
                 earlier.range == offer.range && earlier.text.agrees(&offer.text, offer.range)
             });
-            match (twin, offers.first()) {
+            match (same_offer, offers.first()) {
                 // The working file is always worth naming, since its lines can be chosen anew.
-                (Some((twin, _)), _) if choice == Choice::Workspace => {
-                    offer.label += &format!(", with the same lines as `{}`", twin.name())
+                (Some((same_offer, _)), _) if choice == Choice::Workspace => {
+                    offer.label += &format!(", with the same lines as `{}`", same_offer.name())
                 }
                 (Some(_), _) => continue,
                 (None, Some((first, earlier))) if offer.range.is_none() => {

@@ -162,3 +162,19 @@ fn a_step_with_an_absolute_path_is_pinned_for_other_machines() {
     world.commit("Pin");
     assert_shows(&clone(&world, &[]), "e2", "git", "a 7");
 }
+
+#[test]
+fn a_comment_quotes_what_a_pulled_pin_shows() {
+    let author = recorded();
+    author.commit("Explain a");
+    let reader = clone(&author, &[]);
+    assert_eq!(highlighted(&reader.resolve("t", "e1")), LINES);
+    author.ctl(&["rebind", "t", "e1", "--lines", "7-8"]).ok();
+    author.ctl(&["pin", "t", "--commit", "HEAD"]).ok();
+    author.commit("Pin");
+    reader.git(&["pull", "-q"]);
+    reader.ctl(&["comment", "t", "e1", "Why?"]).ok();
+    assert_shows(&reader, "e1", "git", "a 7\na 8");
+    assert_has(&reader.ctl(&["comments"]).ok(), &["a 7", "a 8"]);
+    assert!(!reader.ctl(&["comments"]).ok().contains("a 3"));
+}

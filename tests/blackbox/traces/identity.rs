@@ -143,3 +143,13 @@ fn two_traces_in_one_folder_keep_their_own_texts() {
     assert_eq!(world.verdict("first", "@1"), "exact: first 2");
     assert_eq!(world.verdict("second", "@1"), "exact: second 2");
 }
+
+#[test]
+fn an_identity_finds_its_step_after_a_rewrite_and_a_restart() {
+    let world = captured();
+    let before = world.json(&["show", "t"])["steps"][0].take();
+    assert_eq!((&before["label"], &before["stop"]), (&json!("Title e1"), &json!(true)));
+    world.record("t", &[with(line("e1", 5), "title", "Inserted"), reworded(line("e1", 2))]);
+    world.stop();
+    assert_eq!(world.verdict("t", before["identity"].as_str().unwrap()), "exact: old 2");
+}

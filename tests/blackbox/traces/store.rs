@@ -115,3 +115,15 @@ fn a_store_that_cannot_be_made_is_reported() {
     world.capture();
     assert_eq!(world.verdict("t", "e1"), "inferred: old 2");
 }
+
+#[test]
+fn every_command_sees_that_a_snapshot_is_lost() {
+    let world = captured();
+    world.stop();
+    world.remove(&format!(".git/debrief/blobs/{}", blake3::hash(world.read(A).as_bytes())));
+    world.edit("new");
+    assert_eq!(world.resolve("t", "e1")["confidence"], "missing");
+    assert_eq!(world.json(&["list"])["traces"][0]["missing"], 1);
+    assert_eq!(each(&world.json(&["rebind", "t"])["steps"], "confidence"), json!(["missing"]));
+    world.ctl(&["check"]).fails(1);
+}

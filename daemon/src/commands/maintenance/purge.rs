@@ -74,7 +74,7 @@ impl Maintenance<'_> {
         deleter: &mut Deleter,
         purged: &mut Purged,
     ) -> Result<Vec<Subject>> {
-        let (mut purged_ids, mut changed, mut twins) =
+        let (mut purged_ids, mut changed, mut same_text_paths) =
             (HashSet::new(), Vec::new(), BTreeSet::new());
         for (done, (subject, summary)) in inventory.traces().enumerate() {
             self.progress("Looking for copies", done, inventory.summaries.len());
@@ -98,7 +98,7 @@ impl Maintenance<'_> {
                 }
                 for side in record.sides_mut() {
                     if side.purge(&purged_ids) {
-                        twins.extend(side.path.clone().filter(|own| !is_meant(own)));
+                        same_text_paths.extend(side.path.clone().filter(|own| !is_meant(own)));
                     }
                 }
             }
@@ -108,7 +108,7 @@ impl Maintenance<'_> {
             })
         };
         self.in_locked_batches("Rewriting manifests", &holders, deleter, || Ok(()), rewrite)?;
-        purged.twins = twins.iter().map(RelPath::to_string).collect();
+        purged.twins = same_text_paths.iter().map(RelPath::to_string).collect();
         Ok(changed)
     }
 

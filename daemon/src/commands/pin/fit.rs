@@ -29,7 +29,7 @@ pub(super) struct PinCandidate<'a> {
 }
 
 /// Why one file of a step cannot be pinned.
-pub(super) struct Obstacle<'a> {
+pub(super) struct PinRefusal<'a> {
     side: &'a ShownSide,
     cause: Cause,
 }
@@ -71,8 +71,8 @@ impl<'a> PinChecker<'a> {
         &self,
         candidate: &'s PinCandidate<'_>,
         commit: ObjectId,
-    ) -> Result<PinnedStep, Obstacle<'s>> {
-        let side = |side| self.fit_side(side, commit).map_err(|cause| Obstacle { side, cause });
+    ) -> Result<PinnedStep, PinRefusal<'s>> {
+        let side = |side| self.fit_side(side, commit).map_err(|cause| PinRefusal { side, cause });
         Ok(PinnedStep {
             shown: side(&candidate.step.shown)?,
             left: candidate.step.left.as_ref().map(side).transpose()?,
@@ -150,7 +150,7 @@ impl<'a> PinChecker<'a> {
     }
 }
 
-impl Obstacle<'_> {
+impl PinRefusal<'_> {
     /// Whether another commit might not have it.
     pub(super) fn is_of_the_commit(&self) -> bool {
         matches!(self.cause, Cause::Differs(_) | Cause::Unheld(NoText::NotInGit))

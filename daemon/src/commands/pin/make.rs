@@ -15,7 +15,7 @@ use debrief_repo::resolve::Resolver;
 use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
 
-use super::fit::{Obstacle, PinCandidate, PinChecker};
+use super::fit::{PinCandidate, PinChecker, PinRefusal};
 use super::write::Edits;
 use crate::commands::Call;
 use crate::commands::hints::trace_word;
@@ -125,13 +125,13 @@ fn plan(view: &TraceView, git: &Git<'_>, commit: ObjectId, partial: bool) -> Res
                 plan.matched += 1;
                 Some(entry)
             }
-            Err(obstacle) => {
+            Err(refusal) => {
                 let earlier = earlier_entry(view, event);
                 match earlier {
                     Some(_) => plan.kept.push(event.id.clone()),
-                    None => plan.skipped.push(obstacle.finding(view, event, &id)),
+                    None => plan.skipped.push(refusal.finding(view, event, &id)),
                 }
-                blocked.push((candidate, obstacle));
+                blocked.push((candidate, refusal));
                 earlier.or_else(|| {
                     (!checker.is_private(candidate, commit)).then(|| candidate.left_out())
                 })
@@ -161,7 +161,7 @@ fn earlier_entry(view: &TraceView, event: &Event) -> Option<PinnedStep> {
     Some(entry)
 }
 
-type Blocked<'a> = (&'a PinCandidate<'a>, Obstacle<'a>);
+type Blocked<'a> = (&'a PinCandidate<'a>, PinRefusal<'a>);
 
 fn matching_commit(
     checker: &PinChecker<'_>,
@@ -170,7 +170,7 @@ fn matching_commit(
     blocked: &[Blocked<'_>],
     tried: ObjectId,
 ) -> Option<ObjectId> {
-    if !blocked.iter().all(|(_, obstacle)| obstacle.is_of_the_commit()) {
+    if !blocked.iter().all(|(_, refusal)| refusal.is_of_the_commit()) {
         return None;
     }
     // The steps that failed here are the quickest to rule another commit out.
@@ -186,8 +186,8 @@ fn refusal(
     better: Option<ObjectId>,
     plan: &Plan,
 ) -> Error {
-    let details = blocked.iter().map(|(candidate, obstacle)| {
-        obstacle.finding(view, candidate.event, commit).message + &obstacle.excerpt()
+    let details = blocked.iter().map(|(candidate, refusal)| {
+        refusal.finding(view, candidate.event, commit).message + &refusal.excerpt()
     });
     let trace = trace_word(view);
     let mut hints = Vec::new();
@@ -204,7 +204,7 @@ fn refusal(
         hints
             .push(format!("`--partial` pins the steps that match, and leaves the rest out.{kept}"));
     }
-    if blocked.iter().any(|(_, obstacle)| !obstacle.excerpt().is_empty()) {
+    if blocked.iter().any(|(_, refusal)| !refusal.excerpt().is_empty()) {
         hints.push(format!("If the commit's lines (+) say what the author's (-) did, `debriefctl rebind {trace} STEP --to git:{}` takes them.", short(commit)));
     }
     if hints.is_empty() {
