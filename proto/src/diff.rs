@@ -76,8 +76,10 @@ wire! {
         pub range: Option<Range>,
         /// Whether the working file has other text at those lines.
         pub lines_changed: bool,
-        /// Where the working file has those very lines instead, if in exactly one place.
+        /// Where the working file has those very lines instead, if they can be followed.
         pub moved_to: Option<Range>,
+        /// The same in words, as in `resolve`.
+        pub since: Option<Warning>,
     }
 
     /// One side of a diff.
@@ -94,8 +96,14 @@ wire! {
         pub path: String,
         /// False if the file is absent on this side.
         pub exists: bool,
-        /// The whole file.
+        /// The whole file, unless it is `partial`.
         pub content: String,
+        /// Whether only some lines of the file are known, from a pin's excerpt.
+        #[serde(default)]
+        pub partial: bool,
+        /// If it is partial, the lines that are known, as in `resolve`.
+        #[serde(default)]
+        pub known: Vec<Range>,
     }
 
     /// A run of changed lines with their context.

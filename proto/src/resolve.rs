@@ -32,7 +32,7 @@ wire! {
         pub path: String,
         /// The highlighted lines. Never clamped: they may lie past the end of the text.
         pub range: Option<Range>,
-        /// The whole file. Empty if there is none to show; a warning then says why.
+        /// The whole file, unless it is `partial`. Empty if there is none to show; a warning then says why.
         pub content: String,
         /// The commit that the text is from.
         pub commit: Option<String>,
@@ -40,6 +40,16 @@ wire! {
         pub workspace_differs: bool,
         /// Whether the working file has other text at the highlighted lines.
         pub lines_changed: bool,
+        /// Whether only some lines of the file are known, from a pin's excerpt.
+        #[serde(default)]
+        pub partial: bool,
+        /// If it is partial, the lines that are known. `content` has empty lines in place of the
+        /// others, and ends with the last known one.
+        #[serde(default)]
+        pub known: Vec<Range>,
+        /// Says what has become of the step's code in the working file, if anything: `lines-moved`,
+        /// `lines-changed`, `file-gone`, or for a diff step `file-changed`. Show it quietly.
+        pub since: Option<Warning>,
         /// Never empty unless the answer is exact.
         pub warnings: Vec<Warning>,
     }

@@ -120,7 +120,8 @@ wire! {
         pub narration: String,
         /// Its narration without line pointers, for showing or speaking.
         pub text: String,
-        /// The lines that the narration points at, in order.
+        /// The lines that the narration points at, in order. They have moved with the highlight, so
+        /// they may not be the numbers in `narration`.
         pub pointers: Vec<Pointer>,
         /// Its source, relative to the workspace.
         pub path: Option<String>,
@@ -164,6 +165,12 @@ wire! {
         pub workspace_differs: bool,
         /// Whether the working file has other text at the highlighted lines.
         pub lines_changed: bool,
+        /// Whether only some lines of the file are known, from a pin's excerpt.
+        #[serde(default)]
+        pub partial: bool,
+        /// Says what has become of the step's code in the working file, if anything: `lines-moved`,
+        /// `lines-changed`, `file-gone`, or for a diff step `file-changed`. Show it quietly.
+        pub since: Option<Warning>,
         /// Never empty unless the step is exact.
         pub warnings: Vec<Warning>,
     }

@@ -135,6 +135,7 @@ fn state(view: &TraceView, resolver: &Resolver<'_>, step: &ShownStep) -> StepSta
         workspace_differs: drift.file_differs,
         lines_changed: drift.lines_changed,
         warnings: warnings.to_wire(),
+        ..StepState::default()
     }
 }
 

@@ -158,7 +158,10 @@ pub(crate) fn rebind(call: &Call<'_>, request: Rebind) -> Result<Rebound> {
         }
         Ok(target.describe(vec![candidate]))
     };
-    Ok(Rebound { steps: events.iter().copied().zip(taken).map(describe).collect::<Result<_>>()? })
+    Ok(Rebound {
+        steps: events.iter().copied().zip(taken).map(describe).collect::<Result<_>>()?,
+        ..Rebound::default()
+    })
 }
 
 /// The named step, or else those that are suspect or missing for a reason that `rebind` can cure.

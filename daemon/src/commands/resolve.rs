@@ -38,6 +38,7 @@ pub(crate) fn resolve(call: &Call<'_>, request: Resolve) -> Result<Resolved> {
         workspace_differs: drift.file_differs,
         lines_changed: drift.lines_changed,
         warnings: side.warnings.to_wire(),
+        ..Resolved::default()
     })
 }
 

@@ -223,6 +223,7 @@ impl Server {
             workspace: self.folder(given.workspace),
             traces: given.trace.into_iter().collect(),
             fresh: given.fresh.unwrap_or_default(),
+            ..Check::default()
         })
     }
 
@@ -258,7 +259,9 @@ impl Server {
         let (workspace, trace, step) =
             (self.folder(given.workspace), given.trace, Some(given.step));
         match given.to {
-            Some(to) => self.relay(&Rebind { workspace, trace, step, to, range }),
+            Some(to) => {
+                self.relay(&Rebind { workspace, trace, step, to, range, ..Rebind::default() })
+            }
             None => self.relay(&ListCandidates { workspace, trace, step }),
         }
     }

@@ -32,7 +32,12 @@ enum Format {
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
     let Arguments { traces, fresh, format } = arguments;
-    let report = context.call(&Check { workspace: context.workspace(), traces, fresh })?;
+    let report = context.call(&Check {
+        workspace: context.workspace(),
+        traces,
+        fresh,
+        ..Check::default()
+    })?;
     // GitHub places an annotation by its path from the root of the checkout.
     let checkout = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
     let checkout = checkout.and_then(|folder| folder.canonicalize().ok());

@@ -21,7 +21,13 @@ pub(in crate::cli) struct Arguments {
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
     let Arguments { trace, commit, partial } = arguments;
-    let pinned = context.call(&Pin { workspace: context.workspace(), trace, commit, partial })?;
+    let pinned = context.call(&Pin {
+        workspace: context.workspace(),
+        trace,
+        commit,
+        partial,
+        ..Pin::default()
+    })?;
     context.emit(&pinned, |out| {
         let steps = match pinned.skipped.len() {
             0 => style::count(pinned.pinned, "step"),

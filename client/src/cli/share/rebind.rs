@@ -39,7 +39,8 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
         let list = context.call(&request)?;
         return context.emit(&list, |out| print_candidates(out, &request, &list.steps));
     };
-    let rebound = context.call(&Rebind { workspace, trace, step, to, range: lines })?;
+    let rebound =
+        context.call(&Rebind { workspace, trace, step, to, range: lines, ..Rebind::default() })?;
     context.emit(&rebound, |out| {
         if rebound.steps.is_empty() {
             return writeln!(

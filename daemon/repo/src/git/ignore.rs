@@ -1,9 +1,10 @@
-//! Which sources git ignores. Those are often secrets, and are never passed on.
+//! Which sources git ignores or filters. Those are often secrets, and are never passed on.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use debrief_model::path::RelPath;
+use gix::worktree::stack::state::attributes;
 use gix::worktree::stack::state::ignore::Source;
 use gix::worktree::{Index, Stack};
 
@@ -16,10 +17,13 @@ pub struct Ignores<'a> {
     by_work_tree: HashMap<PathBuf, Option<Rules>>,
 }
 
+type Rule = fn(&mut Rules, &RelPath) -> Option<bool>;
+
 struct Rules {
     repo: gix::Repository,
     index: Index,
     stack: Stack,
+    attributes: Option<Stack>,
 }
 
 impl<'a> Ignores<'a> {
@@ -30,12 +34,22 @@ impl<'a> Ignores<'a> {
     /// Whether the file, or the one that it links to, is untracked and ignored.
     /// Where the rules cannot be read, every file is.
     pub fn covers(&mut self, path: &RelPath) -> bool {
-        let named = path.unchecked(self.root);
-        let linked = source::locate(self.root, path).ok().filter(|real| *real != named);
-        [named].into_iter().chain(linked).any(|file| self.covers_file(&file))
+        self.any_rule(path, Rules::ignores)
     }
 
-    fn covers_file(&mut self, file: &Path) -> bool {
+    /// Whether git passes the file through a `filter`, as git-crypt's, so that its blobs may hold
+    /// other text. Where the rules cannot be read, it does.
+    pub fn is_filtered(&mut self, path: &RelPath) -> bool {
+        self.any_rule(path, Rules::filters)
+    }
+
+    fn any_rule(&mut self, path: &RelPath, rule: Rule) -> bool {
+        let named = path.unchecked(self.root);
+        let linked = source::locate(self.root, path).ok().filter(|real| *real != named);
+        [named].into_iter().chain(linked).any(|file| self.applies(rule, &file))
+    }
+
+    fn applies(&mut self, rule: Rule, file: &Path) -> bool {
         // The nearest repository decides: a workspace may hold several.
         let Some(work_tree) = file.ancestors().skip(1).find(|folder| folder.join(".git").exists())
         else {
@@ -46,7 +60,7 @@ impl<'a> Ignores<'a> {
         let verdict = rules
             .as_mut()
             .zip(RelPath::below(work_tree, file))
-            .and_then(|(rules, path)| rules.ignores(&path));
+            .and_then(|(rules, path)| rule(rules, &path));
         verdict.unwrap_or_else(|| GitLocation::find(work_tree).is_some())
     }
 }
@@ -58,7 +72,19 @@ impl Rules {
         let index = repo.index_or_empty().ok()?;
         let stack =
             repo.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).ok()?.detach();
-        Some(Self { repo, index, stack })
+        Some(Self { repo, index, stack, attributes: None })
+    }
+
+    fn filters(&mut self, path: &RelPath) -> Option<bool> {
+        if self.attributes.is_none() {
+            let source = attributes::Source::WorktreeThenIdMapping;
+            self.attributes = Some(self.repo.attributes_only(&self.index, source).ok()?.detach());
+        }
+        let stack = self.attributes.as_mut()?;
+        let mut found = stack.selected_attribute_matches(["filter"]);
+        let entry = stack.at_path(Path::new(path.as_str()), None, &self.repo.objects).ok()?;
+        entry.matching_attributes(&mut found);
+        Some(found.iter_selected().any(|found| found.assignment.state.as_bstr().is_some()))
     }
 
     fn ignores(&mut self, path: &RelPath) -> Option<bool> {

@@ -89,6 +89,7 @@ fn against_workspace(
         range: authored.range.to_wire(),
         lines_changed,
         moved_to: moved.and_then(|(old, new)| diff::moved_to(old, authored.range, new)).to_wire(),
+        since: None,
     };
     let mut working = ShownSide::of_file(&authored.reference, text, None);
     if working.is_absent()
@@ -154,5 +155,6 @@ fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
         path: side.name().to_owned(),
         exists: text.is_some(),
         content: text.map(|text| text.content().to_owned()).unwrap_or_default(),
+        ..DiffSide::default()
     }
 }

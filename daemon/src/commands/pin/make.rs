@@ -77,6 +77,7 @@ pub(crate) fn pin(call: &Call<'_>, request: Pin) -> Result<Pinned> {
         files: files.iter().map(RelPath::to_string).collect(),
         commit: id,
         skipped,
+        ..Pinned::default()
     })
 }
 
