@@ -17,7 +17,7 @@ fn sources(folder: &str) -> Vec<(String, String)> {
     let files = files.filter_map(|file| {
         let path = file.path().strip_prefix(&root).ok()?.to_str()?.strip_suffix(".rs")?;
         let code = comment.replace_all(&fs::read_to_string(file.path()).unwrap(), "").into_owned();
-        (!path.ends_with("tests") && path != "testing").then(|| (path.to_owned(), code))
+        (!path.contains("tests") && path != "testing").then(|| (path.to_owned(), code))
     });
     files.collect()
 }

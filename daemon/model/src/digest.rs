@@ -35,8 +35,18 @@ impl<const N: usize> Digest<N> {
         &self.0
     }
 
+    pub(crate) fn bytes_array(&self) -> &[u8; N] {
+        &self.0
+    }
+
     fn cut(hash: blake3::Hash) -> Self {
         Self(*hash.as_bytes().first_chunk().expect("no digest is longer than a hash"))
+    }
+}
+
+impl<const N: usize> From<[u8; N]> for Digest<N> {
+    fn from(bytes: [u8; N]) -> Self {
+        Self(bytes)
     }
 }
 

@@ -9,10 +9,11 @@ use crate::binding::{Binding, BoundSide};
 use crate::dating::Timing;
 use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
+use crate::fingerprint_file::{Entry, FingerprintFile};
 use crate::identity::{self, Identities, Identity};
 use crate::manifest::{Manifest, Record};
 use crate::path::RelPath;
-use crate::pin_file::{PinFile, Pinned};
+use crate::pin_file::{PinFile, Pinned, PinnedStep};
 use crate::trace::{Event, SideRole, TraceFile, layout};
 
 /// How many bad lines of one trace are dated.
@@ -25,9 +26,11 @@ pub struct TraceState {
     pub companions: Arc<Companions>,
     pub manifest: Arc<Manifest>,
     identities: OnceLock<Arc<Identities>>,
+    /// By anchor, the fingerprints of steps that are no longer in the trace.
+    departed_fingerprints: OnceLock<Arc<HashMap<Key, Vec<Key>>>>,
 }
 
-/// A trace's metadata and pin file, as they were at one moment.
+/// A trace's metadata, pin file and fingerprints, as they were at one moment.
 #[derive(Debug, Default, PartialEq)]
 pub struct Companions {
     /// `metadata.json`, with the header line's fields over it.
@@ -37,6 +40,7 @@ pub struct Companions {
     pub pin: Option<PinFile>,
     /// Whether there is a pin file, readable or not.
     pub has_pin_file: bool,
+    pub fingerprints: Arc<FingerprintFile>,
     pub problems: Vec<FileProblem>,
 }
 
@@ -75,7 +79,8 @@ impl TraceState {
         companions: Arc<Companions>,
         manifest: Arc<Manifest>,
     ) -> Self {
-        Self { path, file, companions, manifest, identities: OnceLock::new() }
+        let (identities, departed_fingerprints) = Default::default();
+        Self { path, file, companions, manifest, identities, departed_fingerprints }
     }
 
     pub fn name(&self) -> String {
@@ -102,9 +107,27 @@ impl TraceState {
         self.manifest.binding(event.key)
     }
 
+    pub fn pin_entry(&self, event: &Event) -> Option<&PinnedStep> {
+        self.companions.pin.as_ref()?.steps.get(&event.key)
+    }
+
     /// What the pin file says of one file of a step.
     pub fn pinned(&self, event: &Event, role: SideRole) -> Option<Pinned<'_>> {
         self.companions.pin.as_ref()?.find(event, role)
+    }
+
+    /// The fingerprints of the steps that this one may be a rewording of.
+    pub(crate) fn fingerprints_at_anchor(&self, event: &Event) -> impl Iterator<Item = &Entry> {
+        let file = &self.companions.fingerprints;
+        let departed = self.departed_fingerprints.get_or_init(|| {
+            let present: HashSet<_> = self.file.events.iter().flat_map(|it| it.keys()).collect();
+            let mut departed = HashMap::<_, Vec<_>>::default();
+            for entry in file.entries().filter(|entry| !present.contains(&entry.key)) {
+                departed.entry(entry.anchor).or_default().push(entry.key);
+            }
+            Arc::new(departed)
+        });
+        departed.get(&event.anchor).into_iter().flatten().filter_map(|key| file.get(*key))
     }
 
     /// A source as the last step before the position `before` saw it.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::{ContentId, Key};
+use crate::digest::{ContentId, Digest, Key};
 use crate::warning::Code;
 
 pub const SOURCE_LIMIT: u64 = 16 << 20;
@@ -29,6 +29,15 @@ impl Range {
     pub fn lines(start_line: u32, end_line: u32) -> Self {
         Self { start_line, end_line, ..Self::default() }
     }
+
+    pub fn contains(self, line: u32) -> bool {
+        (self.start_line..=self.end_line).contains(&line)
+    }
+
+    /// Where a line goes if it keeps its distance from this range's start, which goes to `to`'s.
+    pub(crate) fn carry(self, line: u32, to: Self) -> Option<u32> {
+        line.checked_add(to.start_line)?.checked_sub(self.start_line)
+    }
 }
 
 /// The texts that must be stored before the records that name them.
@@ -44,16 +53,18 @@ impl NewTexts {
 }
 
 /// A UTF-8 file, byte for byte. Its lines have no BOM and no endings.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Text {
     content: String,
     id: OnceLock<ContentId>,
     line_count: OnceLock<usize>,
+    all_lines_hash: OnceLock<Key>,
+    line_hashes: OnceLock<Vec<u64>>,
 }
 
 impl Text {
     pub fn new(content: String) -> Arc<Self> {
-        Arc::new(Self { content, id: OnceLock::new(), line_count: OnceLock::new() })
+        Arc::new(Self { content, ..Self::default() })
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> MaybeText {
@@ -108,9 +119,24 @@ impl Text {
 
     /// Equal for two texts exactly when they agree.
     pub(crate) fn lines_hash(&self, range: Option<Range>) -> Key {
-        Key::of(
-            self.highlighted(range).flat_map(|line| [line, "\n"]).collect::<String>().as_bytes(),
-        )
+        let hash = || {
+            let lines: String = self.highlighted(range).flat_map(|line| [line, "\n"]).collect();
+            Key::of(lines.as_bytes())
+        };
+        if range.is_none() { *self.all_lines_hash.get_or_init(hash) } else { hash() }
+    }
+
+    /// For each line, 60 bits of its hash, and then a bit that says whether it is blank.
+    pub(crate) fn line_hashes(&self) -> &[u64] {
+        let hash = |line: &str| {
+            let bits = u64::from_be_bytes(*Digest::of(line.as_bytes()).bytes_array()) >> 4;
+            bits << 1 | u64::from(line.trim_ascii().is_empty())
+        };
+        self.line_hashes.get_or_init(|| self.lines().map(hash).collect())
+    }
+
+    pub(crate) fn is_blank(line_hash: u64) -> bool {
+        line_hash & 1 == 1
     }
 
     fn body(&self) -> &str {

@@ -21,6 +21,12 @@ impl Warning {
         Self { code, level: code.level(), message: message.into() }
     }
 
+    /// The same, where it casts no doubt on the lines that are shown.
+    #[must_use]
+    pub fn into_note(self) -> Self {
+        Self { level: Level::Note, ..self }
+    }
+
     /// Where a text is from is no mere note once that text is in doubt.
     pub(crate) fn for_confidence(self, confidence: Confidence) -> Self {
         if confidence.is_in_doubt() { Self { level: Level::Warning, ..self } } else { self }
@@ -63,6 +69,7 @@ macro_rules! codes {
 
 codes! {
     // Where a text that is very likely right has come from.
+    Excerpt = "excerpt", Note;
     FromBundle = "from-bundle", Note;
     FromCommit = "from-commit", Note;
     FromEarlierStep = "from-earlier-step", Note;
@@ -70,6 +77,7 @@ codes! {
     FromIndex = "from-index", Note;
     NoFile = "no-file", Note;
     NotExactWhenPinned = "not-exact-when-pinned", Note;
+    NotExactWhenSaved = "not-exact-when-saved", Note;
     Rebound = "rebound", Note;
     RefUnseen = "ref-unseen", Note;
     SameLines = "same-lines", Note;
@@ -84,10 +92,13 @@ codes! {
     CommitAbsent = "commit-absent", Warning;
     CommitDisagrees = "commit-disagrees", Warning;
     CommitMissing = "commit-missing", Warning;
+    FingerprintsUnreadable = "fingerprints-unreadable", Warning;
     IndexDisagrees = "index-disagrees", Warning;
     LeftOut = "left-out", Warning;
+    LinesNotFound = "lines-not-found", Warning;
     PinDiffers = "pin-differs", Warning;
     PinUnreadable = "pin-unreadable", Warning;
+    PointerDropped = "pointer-dropped", Warning;
     RangePastEnd = "range-past-end", Warning;
     RefMoved = "ref-moved", Warning;
     Reworded = "reworded", Warning;
@@ -109,6 +120,7 @@ codes! {
     Unreadable = "unreadable", Warning;
 
     // What has become of a step's lines.
+    FileChanged = "file-changed", Warning;
     FileGone = "file-gone", Warning;
     LinesChanged = "lines-changed", Warning;
     LinesMoved = "lines-moved", Warning;
@@ -116,10 +128,12 @@ codes! {
 
     // What only `check` and `pin` find.
     BadLine = "bad-line", Warning;
+    Filtered = "filtered", Warning;
     Ignored = "ignored", Warning;
     LinesDiffer = "lines-differ", Warning;
     Missing = "missing", Warning;
     NotFetched = "not-fetched", Warning;
+    NotInClones = "not-in-clones", Warning;
     NotInCommit = "not-in-commit", Warning;
     PinUnresolved = "pin-unresolved", Warning;
     Suspect = "suspect", Warning;
@@ -133,10 +147,13 @@ codes! {
     DoubtfulSteps = "doubtful-steps", Warning;
     ForeignCopy = "foreign-copy", Warning;
     IgnoredByGit = "ignored-by-git", Warning;
+    InFingerprints = "in-fingerprints", Warning;
     InGit = "in-git", Warning;
+    InPinFile = "in-pin-file", Warning;
     KeptEarlierPin = "kept-earlier-pin", Warning;
     LeftPin = "left-pin", Warning;
     NoCandidate = "no-candidate", Warning;
+    NoExcerpt = "no-excerpt", Warning;
     NotPushed = "not-pushed", Warning;
     NotRestored = "not-restored", Warning;
     OlderCopy = "older-copy", Warning;
@@ -149,6 +166,7 @@ codes! {
     GitUnusable = "git-unusable", Warning;
     ManifestDamaged = "manifest-damaged", Warning;
     NoBundle = "no-bundle", Warning;
+    NoFingerprints = "no-fingerprints", Warning;
     NotCaptured = "not-captured", Warning;
     NotDurable = "not-durable", Warning;
     NotRemembered = "not-remembered", Warning;

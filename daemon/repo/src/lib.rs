@@ -8,7 +8,9 @@
 pub mod bundle;
 pub mod context;
 pub mod evidence;
+pub mod fingerprints;
 pub mod git;
+pub mod privacy;
 pub mod resolve;
 pub mod root;
 pub mod source;

@@ -11,7 +11,7 @@ use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::Change;
 use debrief_model::path::RelPath;
 use debrief_model::state::TraceState;
-use debrief_model::trace::{Event, TraceFile};
+use debrief_model::trace::{Event, StepKeys, TraceFile};
 use debrief_system::platform::Stamp;
 
 use crate::context::WorkspaceContext;
@@ -27,8 +27,9 @@ pub struct TraceView {
     state: TraceState,
     stored: StoredManifest,
     manifest_name: Key,
-    beside: [Option<Stamp>; 3],
+    beside: [Option<Stamp>; 4],
     is_racy: bool,
+    are_fingerprints_racy: bool,
     is_recorded: bool,
     awaited: HashSet<Awaited>,
 }
@@ -101,11 +102,16 @@ impl TraceView {
         let earlier = earlier.filter(|earlier| Arc::ptr_eq(&earlier.context, context));
         let beside = companions::stamps(&context.root, path);
         let is_racy = read.is_racy || beside.iter().flatten().any(Stamp::is_racy);
+        let are_fingerprints_racy = beside[3].is_some_and(|stamp| stamp.is_racy());
         let kept = earlier.filter(|earlier| {
             !earlier.is_racy && earlier.beside == beside && earlier.stamp == read.stamp
         });
         let companions = kept.map_or_else(
-            || Arc::new(companions::read(&context.root, path, &read.file)),
+            || {
+                let same = earlier.filter(|earlier| earlier.has_fingerprints_of(beside[3]));
+                let fingerprints = same.map(|earlier| earlier.companions.fingerprints.clone());
+                Arc::new(companions::read(&context.root, path, &read.file, fingerprints))
+            },
             |kept| kept.companions.clone(),
         );
         let manifest_name = context.subject(path).name();
@@ -122,6 +128,7 @@ impl TraceView {
             manifest_name,
             beside,
             is_racy,
+            are_fingerprints_racy,
             is_recorded: false,
             awaited: HashSet::new(),
         };
@@ -167,9 +174,26 @@ impl TraceView {
         })
     }
 
+    /// The steps that another version of its file has.
+    pub fn step_keys(&self, bytes: Vec<u8>) -> Vec<StepKeys> {
+        let file = TraceFile::parse(bytes, self.context.path_root(), None).unwrap_or_default();
+        file.events.iter().map(|event| StepKeys { key: event.key, anchor: event.anchor }).collect()
+    }
+
+    /// The state of the fingerprint file before it was read.
+    pub(crate) fn fingerprints_stamp(&self) -> Option<Stamp> {
+        self.beside[3]
+    }
+
+    fn has_fingerprints_of(&self, now: Option<Stamp>) -> bool {
+        !self.are_fingerprints_racy && self.fingerprints_stamp() == now
+    }
+
     /// Roughly, the bytes that it keeps in memory.
     pub fn weight(&self) -> usize {
-        2 * self.file.bytes.len() + 512 * (2 + self.file.events.len() + self.manifest.history.len())
+        let beside: u64 = self.beside[1..].iter().flatten().map(|stamp| stamp.size).sum();
+        2 * (self.file.bytes.len() + beside as usize)
+            + 512 * (2 + self.file.events.len() + self.manifest.history.len())
     }
 
     fn with(&self, file: Arc<TraceFile>, stored: StoredManifest) -> Self {

@@ -10,7 +10,7 @@ use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::Change;
 use debrief_model::path::RelPath;
 use debrief_model::trace::Event;
-use debrief_model::warning::Warning;
+use debrief_model::warning::{Code, Warning};
 use debrief_repo::bundle::Bundles;
 use debrief_repo::context::{Stores, WorkspaceContext};
 use debrief_repo::git::GitLocation;
@@ -131,6 +131,15 @@ impl Workspace {
         let view = self.binder.settle(self.view(path)?)?;
         view.context.store.flush()?;
         Ok(view)
+    }
+
+    /// Brings a trace's fingerprint file up to date now. Gives a warning if it has to wait.
+    pub(crate) fn write_fingerprints(&self, path: &RelPath) -> Option<Warning> {
+        let error = self.binder.write_fingerprints(path).err()?;
+        Some(Warning::new(
+            Code::NoFingerprints,
+            format!("A clone would not get this yet: {error}."),
+        ))
     }
 
     /// Records a change to a trace's manifest, durably. `view` is the state that it was made from.

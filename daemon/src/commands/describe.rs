@@ -7,8 +7,8 @@ use debrief_model::confidence::Confidence;
 use debrief_model::digest::is_object_id;
 use debrief_model::error::Error;
 use debrief_model::path::RelPath;
-use debrief_model::shown::ShownStep;
-use debrief_model::text::Range;
+use debrief_model::shown::{ShownSide, ShownStep};
+use debrief_model::trace::narration::Pointer;
 use debrief_model::trace::{Event, layout, narration};
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::trace::{Section, Step, StepState, Trace, TraceInfo, TraceState};
@@ -87,10 +87,9 @@ pub(super) fn trace(view: &TraceView) -> Trace {
         }
         let shown = resolver.show(event);
         grades.extend(shown.as_ref().map(|step| (step.confidence(), step.shown.is_pinned)));
-        let state = shown.as_ref().map(|shown| state(view, &resolver, shown));
-        let (range, comment) =
-            (shown.map_or(event.range, |it| it.shown.range), comments.remove(&event.index));
-        steps.push(Step { depth: open.len(), state, ..step(view, event, range, comment) });
+        let state = shown.as_ref().map(|shown| state(view, &resolver, event, shown));
+        let (side, comment) = (shown.as_ref().map(|it| &it.shown), comments.remove(&event.index));
+        steps.push(Step { depth: open.len(), state, ..step(view, event, side, comment) });
         if event.kind == "sectionStart" {
             sections.push(Section {
                 title: event.title.clone(),
@@ -125,7 +124,7 @@ fn named(path: &RelPath, stamp: Option<Stamp>) -> TraceInfo {
     }
 }
 
-fn state(view: &TraceView, resolver: &Resolver<'_>, step: &ShownStep) -> StepState {
+fn state(view: &TraceView, resolver: &Resolver<'_>, event: &Event, step: &ShownStep) -> StepState {
     let (drift, mut warnings) = (step.shown.drift(resolver), step.warnings());
     warnings.extend(view.context.backlog_warning());
     StepState {
@@ -135,12 +134,24 @@ fn state(view: &TraceView, resolver: &Resolver<'_>, step: &ShownStep) -> StepSta
         workspace_differs: drift.file_differs,
         lines_changed: drift.lines_changed,
         warnings: warnings.to_wire(),
-        ..StepState::default()
+        partial: step.shown.is_partial(),
+        since: step.shown.fate(event, resolver).remark(&step.shown).to_wire(),
     }
 }
 
-fn step(view: &TraceView, event: &Event, range: Option<Range>, comment: Option<String>) -> Step {
+fn step(
+    view: &TraceView,
+    event: &Event,
+    side: Option<&ShownSide>,
+    comment: Option<String>,
+) -> Step {
     let (text, pointers) = narration::split(&event.narration);
+    let range = side.map_or(event.range, |side| side.range);
+    let moved = |pointer: Pointer| match side {
+        Some(side) => Some(Pointer { line: side.pointers.line_of(pointer.line)?, ..pointer }),
+        None => Some(pointer),
+    };
+    let pointers: Vec<_> = pointers.into_iter().filter_map(moved).collect();
     Step {
         index: event.index,
         id: event.id.clone(),
@@ -151,7 +162,7 @@ fn step(view: &TraceView, event: &Event, range: Option<Range>, comment: Option<S
         line: event.line,
         title: event.title.clone(),
         narration: event.narration.clone(),
-        path: event.shows.as_ref().map(|reference| reference.name().to_owned()),
+        path: side.map(|side| side.name().to_owned()),
         comment,
         risks: event.risks.clone().to_wire(),
         extra: event

@@ -14,7 +14,8 @@ pub(super) fn of(side: &ShownSide, texts: &dyn Texts) -> Excerpt {
     let (path, mut warnings) = (side.name(), side.warnings.clone());
     let text = side.known_text();
     if text.is_some() && side.drift(texts).lines_changed {
-        warnings.push(Warning::new(Code::LinesChanged, format!("{path} has changed there since.")));
+        let message = format!("{path} has changed there since.");
+        warnings.push(Warning::new(Code::LinesChanged, message).into_note());
     }
     let whole = || {
         text.filter(|_| side.range.is_some()).into_iter().flat_map(|it| it.highlighted(side.range))

@@ -79,7 +79,12 @@ impl Listener for Notifier {
 /// A hash of all that a client's picture of the trace depends on.
 fn visible_state(view: &TraceView) -> u64 {
     let time = |path: RelPath| Stamp::at(&path.unchecked(&view.context.root)).map(|it| it.changed);
-    let beside = [layout::pin_file(&view.path), view.path.sibling(SUMMARY)].map(time);
+    let beside = [
+        layout::pin_file(&view.path),
+        layout::fingerprint_file(&view.path),
+        view.path.sibling(SUMMARY),
+    ]
+    .map(time);
     let commit = view.companions.commit.as_ref().map(|claim| &claim.commit);
     let mut hasher = DefaultHasher::new();
     (view.stamp.changed, view.stamp.size, beside, commit).hash(&mut hasher);

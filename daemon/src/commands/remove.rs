@@ -11,7 +11,7 @@ use debrief_system::failure::{Failed, optional};
 
 use super::Call;
 
-/// Deletes the trace, and the files that side it alone.
+/// Deletes the trace, and the files that belong to it alone.
 pub(crate) fn remove(call: &Call<'_>, request: RemoveTrace) -> Result<Removed> {
     let opened = call.open(&request.workspace)?;
     let (workspace, path) = (&opened.workspace, &opened.find(&request.trace)?);
@@ -28,8 +28,9 @@ pub(crate) fn remove(call: &Call<'_>, request: RemoveTrace) -> Result<Removed> {
             && !trace_files::shares_folder(root, path)
     });
     let shared = [METADATA, SUMMARY].into_iter().filter(|_| own_folder.is_some());
-    let files =
-        [path.clone(), layout::pin_file(path)].into_iter().chain(shared.map(|it| path.sibling(it)));
+    let files = [path.clone(), layout::pin_file(path), layout::fingerprint_file(path)]
+        .into_iter()
+        .chain(shared.map(|it| path.sibling(it)));
 
     // Settling would write the bundle again.
     let (paused, mut removed) = (workspace.pause(), Vec::new());

@@ -22,7 +22,7 @@ pub(crate) fn resolve(call: &Call<'_>, request: Resolve) -> Result<Resolved> {
     let (view, event) = call.open(&request.workspace)?.step(&request.trace, &request.step)?;
     let resolver = Resolver::new(&view);
     let mut side = require_code(&view, &resolver, &event)?.shown;
-    let drift = side.drift(&resolver);
+    let (drift, since) = (side.drift(&resolver), side.fate(&event, &resolver).remark(&side));
     if request.mode == Some(Mode::Workspace) {
         side = side.in_workspace(&resolver);
     }
@@ -33,12 +33,14 @@ pub(crate) fn resolve(call: &Call<'_>, request: Resolve) -> Result<Resolved> {
         uri: uri(&view.context.root, &side),
         path: side.name().to_owned(),
         range: side.range.to_wire(),
+        partial: side.is_partial(),
+        known: side.known.unwrap_or_default().to_wire(),
+        since: since.to_wire(),
         content: side.text.map(|text| text.content().to_owned()).unwrap_or_default(),
         commit: side.commit,
         workspace_differs: drift.file_differs,
         lines_changed: drift.lines_changed,
         warnings: side.warnings.to_wire(),
-        ..Resolved::default()
     })
 }
 

@@ -41,6 +41,7 @@ pub(super) fn all() -> Methods {
     methods.add(resolve::resolve);
 
     methods.add(pin::pin);
+    methods.add(pin::preview);
     methods.add(pin::unpin);
     methods.add(diff::diff);
     methods.add(diff::diff_trace);

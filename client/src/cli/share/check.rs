@@ -17,6 +17,9 @@ pub(in crate::cli) struct Arguments {
     /// Also report steps whose highlighted lines have since changed in the working files
     #[arg(long)]
     fresh: bool,
+    /// With --fresh, pass the lines that have only moved
+    #[arg(long, requires = "fresh")]
+    allow_moves: bool,
     /// How to print findings
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -31,24 +34,21 @@ enum Format {
 }
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
-    let Arguments { traces, fresh, format } = arguments;
-    let report = context.call(&Check {
-        workspace: context.workspace(),
-        traces,
-        fresh,
-        ..Check::default()
-    })?;
+    let Arguments { traces, fresh, allow_moves, format } = arguments;
+    let report =
+        context.call(&Check { workspace: context.workspace(), traces, fresh, allow_moves })?;
     // GitHub places an annotation by its path from the root of the checkout.
     let checkout = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
     let checkout = checkout.and_then(|folder| folder.canonicalize().ok());
     context.emit(&report, |out| {
-        for finding in &report.findings {
+        let notices = report.notices.iter().map(|notice| ("notice", notice));
+        for (level, finding) in report.findings.iter().map(|it| ("error", it)).chain(notices) {
             let file =
                 |folder: &Path| style::line(&seen_from(folder, &report.workspace, &finding.file));
             let line = match format {
-                Format::Text => plain(finding, &file(&context.dir)),
+                Format::Text => plain(level, finding, &file(&context.dir)),
                 Format::Github => {
-                    annotation(finding, &file(checkout.as_ref().unwrap_or(&context.dir)))
+                    annotation(level, finding, &file(checkout.as_ref().unwrap_or(&context.dir)))
                 }
             };
             writeln!(out, "{line}")?;
@@ -64,16 +64,17 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     Ok(if report.findings.is_empty() { Outcome::Done } else { Outcome::Findings })
 }
 
-fn plain(finding: &Finding, file: &str) -> String {
+fn plain(level: &str, finding: &Finding, file: &str) -> String {
     let place = paint(style::NAME, format!("{file}:{}:", finding.line));
-    format!("{place} {}", style::line(&finding.message))
+    let note = if level == "notice" { "note: " } else { "" };
+    format!("{place} {note}{}", style::line(&finding.message))
 }
 
-fn annotation(finding: &Finding, file: &str) -> String {
+fn annotation(level: &str, finding: &Finding, file: &str) -> String {
     let data = |text: &str| style::line(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     format!(
-        "::error file={},line={},title={}::{}",
+        "::{level} file={},line={},title={}::{}",
         property(file),
         finding.line,
         property(&finding.code),

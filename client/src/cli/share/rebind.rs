@@ -16,37 +16,40 @@ const SHOWN_LINES: usize = 12;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "With neither --to nor --lines, it shows the candidate texts and changes nothing."
+    after_help = "Without --to, --lines or --follow, it shows the candidate texts and changes nothing."
 )]
 pub(in crate::cli) struct Arguments {
     /// The trace's name or path
     trace: String,
     /// The step's id, or @N for the Nth event; by default every suspect or missing step
     step: Option<String>,
-    /// The text to take: stored, other, previous, workspace or git:REV
+    /// The text to take: stored, other, previous, workspace, git:REV or lines:FIRST-LAST
     #[arg(long, value_name = "TEXT")]
     to: Option<String>,
     /// Highlight these lines of it instead, such as 12-14; without --to, of the working file
     #[arg(long, value_name = "FIRST[-LAST]", value_parser = lines, requires = "step")]
     lines: Option<Range>,
+    /// Move every step whose very lines have moved in the working files, and list the rest
+    #[arg(long, conflicts_with_all = ["to", "lines"])]
+    follow: bool,
 }
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
-    let Arguments { trace, step, to, lines } = arguments;
+    let Arguments { trace, step, to, lines, follow } = arguments;
     let workspace = context.workspace();
-    let Some(to) = to.or_else(|| lines.map(|_| "workspace".to_owned())) else {
-        let request = ListCandidates { workspace, trace, step };
-        let list = context.call(&request)?;
-        return context.emit(&list, |out| print_candidates(out, &request, &list.steps));
+    let asked =
+        ListCandidates { workspace: workspace.clone(), trace: trace.clone(), step: step.clone() };
+    let Some(to) =
+        to.or_else(|| lines.map(|_| "workspace".to_owned())).or(follow.then(String::new))
+    else {
+        let list = context.call(&asked)?;
+        return context.emit(&list, |out| print_candidates(out, &asked, &list.steps));
     };
-    let rebound =
-        context.call(&Rebind { workspace, trace, step, to, range: lines, ..Rebind::default() })?;
+    let rebound = context.call(&Rebind { workspace, trace, step, to, range: lines, follow })?;
     context.emit(&rebound, |out| {
-        if rebound.steps.is_empty() {
-            return writeln!(
-                out,
-                "No step is suspect or missing. Name a step to rebind it anyway."
-            );
+        if rebound.steps.is_empty() && rebound.remaining.is_empty() {
+            let idle = "No step is suspect or missing. Name a step to rebind it anyway.";
+            return writeln!(out, "{}", if follow { "No step's lines have moved." } else { idle });
         }
         for step in &rebound.steps {
             for taken in &step.candidates {
@@ -60,7 +63,23 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
             }
             badge::warnings(out, "  ", step.confidence, &step.warnings)?;
         }
-        writeln!(out, "{}", paint(style::QUIET, "`--to previous` undoes a step's last rebind."))
+        if !rebound.steps.is_empty() {
+            writeln!(
+                out,
+                "{}",
+                paint(style::QUIET, "`--to previous` undoes a step's last rebind.")
+            )?;
+        }
+        if !rebound.remaining.is_empty() {
+            let gap = if rebound.steps.is_empty() { "" } else { "\n" };
+            writeln!(
+                out,
+                "{gap}{} cannot be followed:",
+                style::count(rebound.remaining.len(), "step")
+            )?;
+            print_candidates(out, &asked, &rebound.remaining)?;
+        }
+        Ok(())
     })
 }
 

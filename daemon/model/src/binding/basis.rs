@@ -54,6 +54,8 @@ pub enum Basis {
     EarlierStep,
     /// No file: a diff side before its file was added, or after it was deleted.
     NoFile,
+    /// A pin's excerpt, which only a comment keeps.
+    Excerpt,
 }
 
 impl Basis {
@@ -61,7 +63,7 @@ impl Basis {
     pub(crate) fn confidence(self) -> Confidence {
         use Basis::*;
         match self {
-            Pin | Rebound | Unchanged | Revision | NoFile => Confidence::Exact,
+            Pin | Rebound | Unchanged | Revision | NoFile | Excerpt => Confidence::Exact,
             Older | Commit | History | Staged | Bundle | Ref | EarlierStep => Confidence::Inferred,
             ChangedBetweenSteps | Newer | BoundElsewhere | CommitAbsent | LateBundle
             | CommitDisputed | Shallow | StagedDisputed | Reworded | MovedRef => {
@@ -82,9 +84,16 @@ impl Basis {
         )
     }
 
+    /// Whether nothing suggests that the step was written anywhere but here.
+    pub(crate) fn is_first_hand(self) -> bool {
+        use Basis::*;
+        matches!(self, Unchanged | Older | ChangedBetweenSteps | Newer | BoundElsewhere)
+            || matches!(self, Revision | Ref | MovedRef | EarlierStep | NoFile)
+    }
+
     /// Whether the step itself came out of git, and so may be a stranger's.
     pub fn is_from_git(self) -> bool {
-        matches!(self, Self::Pin | Self::History | Self::Shallow | Self::Staged)
+        matches!(self, Self::Pin | Self::Excerpt | Self::History | Self::Shallow | Self::Staged)
     }
 
     pub(crate) fn warning(
@@ -103,6 +112,10 @@ impl Basis {
             Self::Pin => (
                 Code::NotExactWhenPinned,
                 "This text was not certain when it was pinned.".to_owned(),
+            ),
+            Self::Excerpt => (
+                Code::Excerpt,
+                format!("Only these lines of {path} are known. They come from the pin file."),
             ),
             Self::Rebound => {
                 (Code::Rebound, "This text was chosen with `debriefctl rebind`.".to_owned())

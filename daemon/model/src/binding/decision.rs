@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Awaited, Basis, Binding, BoundSide, StoredText};
 use crate::confidence::Confidence;
 use crate::digest::{ContentId, Key};
+use crate::follow::Pointers;
 use crate::path::RelPath;
 use crate::text::{MaybeText, NewTexts, NoText, Range, Text};
 use crate::trace::SideRole;
@@ -21,6 +22,9 @@ pub struct Decision {
     pub(crate) awaits: Option<Awaited>,
     /// Other lines than the step's, which came with the text.
     pub(crate) range: Option<Range>,
+    pub(crate) pointers: Pointers,
+    /// Another path than the step's, to which its file was followed.
+    pub(crate) path: Option<RelPath>,
     /// The step whose text this was.
     pub(crate) replaces: Option<Key>,
 }
@@ -64,6 +68,8 @@ impl Decision {
             other: side.other.and_then(|other| load(other).ok()),
             awaits: side.awaits.clone(),
             range: binding.range.filter(|_| role == SideRole::Shown),
+            pointers: binding.pointers.clone(),
+            path: side.path.clone(),
             replaces: Some(binding.key),
             ..Self::of_side(side, side.text().and_then(&load))
         })
@@ -87,6 +93,8 @@ impl Decision {
             other: None,
             awaits: None,
             range: None,
+            pointers: Pointers::default(),
+            path: None,
             replaces: None,
         }
     }
@@ -126,7 +134,7 @@ impl Decision {
             Err(why) => StoredText::Nothing { why: *why },
         };
         BoundSide {
-            path,
+            path: self.path.or(path),
             stored,
             confidence: self.confidence,
             basis: self.basis,

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::confidence::Confidence;
 use crate::dating::FileTime;
 use crate::digest::{ContentId, Key};
+use crate::follow::Pointers;
 use crate::path::RelPath;
 use crate::text::{NewTexts, NoText, Range, Text};
 use crate::trace::{Event, Reference, SideRole};
@@ -48,6 +49,21 @@ pub struct Binding {
     /// The lines to highlight, where `rebind` chose others than the step's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
+    #[serde(default, skip_serializing_if = "Pointers::is_empty")]
+    pub pointers: Pointers,
+    /// Set if the step was authored or rebound here. Only such a step is given a fingerprint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub local: Option<Local>,
+}
+
+/// How a binding came to be made on this machine.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Local {
+    /// Its step was found in a trace. A fingerprint that comes with that trace knows better.
+    Found,
+    /// By `record` or `rebind`. It replaces any fingerprint that the step had.
+    Stated,
 }
 
 /// One file of a step.
@@ -106,6 +122,8 @@ impl Binding {
             replaces: shown.replaces,
             saved,
             range: shown.range,
+            pointers: shown.pointers.clone(),
+            local: None,
             left: left.map(|left| left.record(path(SideRole::Left), texts)),
             shown: shown.record(path(SideRole::Shown), texts),
         }
@@ -137,13 +155,25 @@ impl Binding {
         texts: &mut NewTexts,
     ) {
         let path = event.side(role).and_then(|reference| reference.path.clone());
+        let pointers = decision.pointers.clone();
         let side = decision.record(path, texts);
         match role {
             SideRole::Shown => {
+                self.pointers = pointers;
                 (self.shown, self.range) = (side, range.filter(|_| range != event.range))
             }
             SideRole::Left => self.left = Some(side),
         }
+    }
+
+    /// Marks a new binding as local if it rests on this machine's files, or rewords one that does.
+    #[must_use]
+    pub fn found_here(self, reworded: Option<&Self>) -> Self {
+        let is_local = match reworded {
+            Some(earlier) => earlier.local.is_some(),
+            None => self.sides().all(|side| side.basis.is_first_hand()),
+        };
+        Self { local: is_local.then_some(Local::Found), ..self }
     }
 
     /// Whether it trusts a working file, which a bundle that comes just afterwards may contradict.

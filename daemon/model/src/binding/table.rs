@@ -33,7 +33,8 @@ impl Evidence<'_> {
         let basis = if entry.side.absent { Basis::NoFile } else { Basis::Pin };
         let decision = Decision::new(Ok(text), basis).no_surer_than(entry.side.confidence);
         let range = entry.range.filter(|range| Some(*range) != self.range);
-        Some(Decision { range, ..decision.at(commit) })
+        let (pointers, path) = (entry.side.pointers.clone(), entry.side.path.clone());
+        Some(Decision { range, pointers, path, ..decision.at(commit) })
     }
 
     /// A binding stands, unless it was made for want of something that git may have now.

@@ -1,12 +1,14 @@
 //! Which lines differ between two texts.
 
 pub mod patch;
+mod replacement;
 
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
+use serde::{Deserialize, Serialize};
 
-use crate::text::{Range as Highlight, Text};
+pub use replacement::replacement;
 
 /// How many unchanged lines are shown on each side of a change.
 const CONTEXT: usize = 3;
@@ -20,7 +22,8 @@ pub struct ChangedRun {
 }
 
 /// Changed lines with their context, numbered as in a unified diff's header.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Hunk {
     pub left_start: u32,
     pub left_lines: u32,
@@ -63,8 +66,27 @@ pub fn origin(changes: &[ChangedRun], line: usize) -> Option<usize> {
 
 /// The changes as clients show them.
 pub fn hunks(left: &str, right: &str, changes: &[ChangedRun]) -> Vec<Hunk> {
-    let bare = |text| raw_lines(text).map(|line| split_ending(line).0).collect::<Vec<_>>();
-    with_context(&bare(left), &bare(right), changes)
+    with_context(&bare_lines(left), &bare_lines(right), changes)
+}
+
+/// The same, with some lines of the right side taken in as context.
+pub(crate) fn hunks_with(
+    left: &str,
+    right: &str,
+    kept: impl Iterator<Item = Range<usize>>,
+) -> Vec<Hunk> {
+    let (changes, left, right) = (changes(left, right), bare_lines(left), bare_lines(right));
+    // A change of no lines keeps the context around it.
+    let marks = kept.flat_map(|lines| lines.start..lines.end.min(right.len())).filter_map(|line| {
+        origin(&changes, line).map(|old| ChangedRun { left: old..old, right: line..line })
+    });
+    let mut all: Vec<_> = marks.chain(changes.iter().cloned()).collect();
+    all.sort_by_key(|change| (change.left.start, change.right.start));
+    with_context(&left, &right, &all)
+}
+
+fn bare_lines(text: &str) -> Vec<&str> {
+    raw_lines(text).map(|line| split_ending(line).0).collect()
 }
 
 /// The runs in which two lists of lines differ.
@@ -120,21 +142,4 @@ fn raw_lines(text: &str) -> std::str::SplitInclusive<'_, char> {
 
 fn split_ending(line: &str) -> (&str, &str) {
     line.split_at(line.lines().next().map_or(0, str::len))
-}
-
-/// Where `other` has the highlighted lines of `text`, if that is in exactly one place.
-/// This is only ever told to the user: no highlight follows it.
-pub fn moved_to(text: &Text, range: Option<Highlight>, other: &Text) -> Option<Highlight> {
-    let range = range.filter(|_| text.holds(range))?;
-    let joined = |text: &Text, range| -> String {
-        ["\n"].into_iter().chain(text.highlighted(range).flat_map(|line| [line, "\n"])).collect()
-    };
-    let (wanted, whole) = (joined(text, Some(range)), joined(other, None));
-    let at = whole.find(&wanted).filter(|first| whole.rfind(&wanted) == Some(*first))?;
-    let start_line = whole[..=at].matches('\n').count() as u32;
-    Some(Highlight {
-        start_line,
-        end_line: start_line + (range.end_line - range.start_line),
-        ..range
-    })
 }

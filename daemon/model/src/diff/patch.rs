@@ -1,6 +1,6 @@
 //! Differences in the form that `git apply` takes.
 
-use super::{BOM, ChangedRun, between, origin, raw_lines, split_ending, with_context};
+use super::{BOM, ChangedRun, Hunk, between, origin, raw_lines, split_ending, with_context};
 
 /// One side of a patch.
 pub struct File<'a> {
@@ -12,15 +12,9 @@ pub struct File<'a> {
 
 /// A patch that applies to the left side's very bytes. Empty when nothing differs.
 pub fn write(left: &File<'_>, right: &File<'_>, changes: &[ChangedRun]) -> String {
-    let (left_path, right_path, event) = match (left.content, right.content) {
-        (None, Some(_)) => (&right.path, &right.path, "new file mode 100644\n"),
-        (Some(_), None) => (&left.path, &left.path, "deleted file mode 100644\n"),
-        _ if changes.is_empty() => return String::new(),
-        _ => (&left.path, &right.path, ""),
-    };
-    let (old_name, new_name) = (quoted("a/", left_path), quoted("b/", right_path));
-    let mut patch = format!("diff --git {old_name} {new_name}\n{event}");
-
+    if changes.is_empty() && left.content.is_some() == right.content.is_some() {
+        return String::new();
+    }
     let old = left.content.unwrap_or_default();
     let new = match (left.content, right.content) {
         (Some(old), Some(new)) => in_style_of(old, new, changes),
@@ -28,17 +22,40 @@ pub fn write(left: &File<'_>, right: &File<'_>, changes: &[ChangedRun]) -> Strin
     };
     let [old, new] = [old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let exact = between(old.iter().copied(), new.iter().copied());
-    if !exact.is_empty() {
+    of_lines(left, right, &with_context(&old, &new, &exact))
+}
+
+/// A patch of hunks whose files are not known whole. It touches no line that they lack.
+pub fn of_hunks(left: &File<'_>, right: &File<'_>, hunks: &[Hunk]) -> String {
+    let changing = hunks.iter().filter(|hunk| hunk.lines.iter().any(|line| !line.starts_with(' ')));
+    let ended = |hunk: &Hunk| Hunk {
+        lines: hunk.lines.iter().map(|line| format!("{line}\n")).collect(),
+        ..*hunk
+    };
+    of_lines(left, right, &changing.map(ended).collect::<Vec<_>>())
+}
+
+/// The lines of these hunks have their endings.
+fn of_lines(left: &File<'_>, right: &File<'_>, hunks: &[Hunk]) -> String {
+    let (left_path, right_path, event) = match (left.content, right.content) {
+        (None, Some(_)) => (&right.path, &right.path, "new file mode 100644\n"),
+        (Some(_), None) => (&left.path, &left.path, "deleted file mode 100644\n"),
+        _ if hunks.is_empty() => return String::new(),
+        _ => (&left.path, &right.path, ""),
+    };
+    let (old_name, new_name) = (quoted("a/", left_path), quoted("b/", right_path));
+    let mut patch = format!("diff --git {old_name} {new_name}\n{event}");
+    if !hunks.is_empty() {
         patch += &file_line("---", left.content.map(|_| &*old_name));
         patch += &file_line("+++", right.content.map(|_| &*new_name));
     }
-    for hunk in with_context(&old, &new, &exact) {
+    for hunk in hunks {
         patch += &format!(
             "@@ -{},{} +{},{} @@\n",
             hunk.left_start, hunk.left_lines, hunk.right_start, hunk.right_lines
         );
-        for line in hunk.lines {
-            patch += &line;
+        for line in &hunk.lines {
+            patch += line;
             if !line.ends_with('\n') {
                 patch += "\n\\ No newline at end of file\n";
             }

@@ -8,7 +8,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::binding::Binding;
@@ -51,6 +51,8 @@ pub struct Manifest {
     pub gone: Option<Timestamp>,
     /// Whether it has lost lines since its trace was last bound.
     pub is_salvaged: bool,
+    /// The steps whose local bindings are yet to be written in the fingerprint file.
+    pub(crate) unfingerprinted: HashSet<Key>,
     notes: Vec<Arc<Note>>,
 }
 
@@ -116,6 +118,10 @@ impl Manifest {
                         .map(|key| (key, self.history.len())),
                 );
                 self.has_awaited |= binding.sides().any(|side| side.awaits.is_some());
+                match binding.local {
+                    Some(_) => self.unfingerprinted.insert(binding.key),
+                    None => self.unfingerprinted.remove(&binding.key),
+                };
                 self.history.push(binding.clone());
             }
             Record::Version(version) => {
@@ -128,7 +134,12 @@ impl Manifest {
             Record::BadLines(lines) => self.bad_lines.clone_from(lines),
             Record::Files(files) => self.files.clone_from(files),
             Record::Gone(time) => self.gone = Some(*time),
-            Record::Note(note) => self.notes.push(note.clone()),
+            Record::Note(note) => match &**note {
+                Note::Fingerprinted(keys) => {
+                    keys.iter().for_each(|key| _ = self.unfingerprinted.remove(key))
+                }
+                _ => self.notes.push(note.clone()),
+            },
         }
     }
 }

@@ -12,6 +12,8 @@ use crate::text::Range;
 pub enum Note {
     Comment(CommentNote),
     Departures(Departures),
+    /// These steps' bindings have been written in the fingerprint file, or need not be.
+    Fingerprinted(Vec<Key>),
     /// A recording was started, of this commit or of the working files.
     Recording(Option<String>),
     Session(Authorship),

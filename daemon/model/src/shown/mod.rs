@@ -2,7 +2,12 @@
 //!
 //! Every command that speaks of a step's text asks [`show_step`].
 
-mod pinned;
+mod claim;
+mod drift;
+mod entry;
+mod fingerprinting;
+mod search;
+mod sharing;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -11,16 +16,18 @@ use std::sync::Arc;
 
 use crate::binding::{BoundSide, Decision};
 use crate::confidence::Confidence;
+use crate::diff::Hunk;
 use crate::digest::ContentId;
 use crate::error::Result;
 use crate::path::RelPath;
-use crate::pin_file::Pinned;
 use crate::state::TraceState;
 use crate::text::{MaybeText, NoText, Range, Text};
 use crate::trace::{Event, Reference, SideRole, layout};
 use crate::warning::{self, Code, Warning};
-pub use pinned::{FoundBy, Located};
-pub use side::{Drift, ShownSide, Source};
+pub use drift::{Drift, Fate, Followed};
+pub use entry::reaches_clones;
+pub use fingerprinting::{FingerprintUpdate, Publishing, update_fingerprints};
+pub use side::{ShownSide, Source};
 
 /// Where texts are read from. Each is asked for only when a rule needs it.
 pub trait Texts {
@@ -31,13 +38,13 @@ pub trait Texts {
     /// The full id of a commit, if the repository has it.
     fn commit(&self, revision: &str) -> Option<String>;
     fn committed(&self, commit: &str, path: &RelPath) -> MaybeText;
-    /// A text in git that has the pinned lines. `likely` is a commit that is worth trying.
-    fn pinned(
-        &self,
-        pinned: Pinned<'_>,
-        path: Option<&RelPath>,
-        likely: Option<&str>,
-    ) -> Option<Located>;
+    fn blob(&self, id: &str) -> Option<Arc<Text>>;
+    /// The id that git would give a text.
+    fn blob_id(&self, text: &Text) -> String;
+    /// Each blob that a path has lately held, with the newest commit that has it. Newest first.
+    fn versions(&self, path: &RelPath) -> Vec<(String, String)>;
+    /// What git takes a file to be called in a commit that lacks it; with none, in the index.
+    fn renamed(&self, path: &RelPath, commit: Option<&str>) -> Option<RelPath>;
     fn is_shallow_clone(&self) -> bool;
 }
 
@@ -47,28 +54,39 @@ pub struct ShownStep {
     /// The left side of a diff step.
     pub left: Option<ShownSide>,
     pub shown: ShownSide,
+    /// Of a diff step whose sides are partial, how those differ.
+    pub hunks: Option<Vec<Hunk>>,
 }
 
-/// Its pin if it has one; else its binding; else the working file. `None` if it shows no code.
+/// Its pin if it has one; else its fingerprint; else its binding. `None` if it shows no code.
 pub fn show_step(trace: &TraceState, event: &Event, texts: &dyn Texts) -> Option<ShownStep> {
-    each_side(trace, event, texts, |file| {
-        let mut side = match trace.pinned(event, file.role) {
-            Some(pinned) => file.by_pin(pinned),
-            None => file.by_claim(file.by_binding()),
-        };
-        if trace.companions.has_unreadable_pin_file() {
-            let file = layout::pin_file(&trace.path);
-            let message =
-                format!("{file} cannot be read, so this may not be the text that was pinned.");
-            side.warnings.push(Warning::new(Code::PinUnreadable, message));
-        }
-        side
-    })
+    let show = |only_excerpt| {
+        each_side(trace, event, texts, |file| {
+            let mut side = match file.pin_entry() {
+                Some(entry) => file.by_entry(entry, only_excerpt),
+                None => file.by_claim(file.by_fingerprint()),
+            };
+            if trace.companions.has_unreadable_pin_file() {
+                let file = layout::pin_file(&trace.path);
+                let message =
+                    format!("{file} cannot be read, so this may not be the text that was pinned.");
+                side.warnings.push(Warning::new(Code::PinUnreadable, message));
+            }
+            side
+        })
+    };
+    let step = show(false)?;
+    if step.left.is_none() || !step.sides().any(ShownSide::is_partial) {
+        return Some(step);
+    }
+    // A part of a file cannot be compared with the whole of it.
+    let hunks = trace.pin_entry(event).and_then(|entry| entry.hunks.clone());
+    Some(ShownStep { hunks, ..show(true)? })
 }
 
 /// What [`show_step`] would give if the trace were not pinned.
 pub fn show_unpinned(trace: &TraceState, event: &Event, texts: &dyn Texts) -> Option<ShownStep> {
-    each_side(trace, event, texts, StepFile::by_binding)
+    each_side(trace, event, texts, StepFile::by_fingerprint)
 }
 
 /// Shows again a side that was recorded, as for a comment.
@@ -142,9 +160,10 @@ fn each_side<'a>(
             }
             None => side.check_range(),
         }
+        side.check_pointers(event);
         Some(side)
     };
-    Some(ShownStep { shown: side(SideRole::Shown)?, left: side(SideRole::Left) })
+    Some(ShownStep { shown: side(SideRole::Shown)?, left: side(SideRole::Left), hunks: None })
 }
 
 impl<'a> StepFile<'a> {
@@ -153,9 +172,21 @@ impl<'a> StepFile<'a> {
     }
 
     fn by_binding(self) -> ShownSide {
-        let chosen = self.trace.binding(self.event).and_then(|binding| binding.range);
-        let range = chosen.or(self.event.range).filter(|_| self.role == SideRole::Shown);
-        from_store(self.bound_side(), self.role, self.reference, range, self.texts)
+        let binding = self.trace.binding(self.event).filter(|_| self.role == SideRole::Shown);
+        let range = binding.and_then(|binding| binding.range).or(self.written_range());
+        let side = self.bound_side();
+        let reference = self.reference.renamed(side.and_then(|side| side.path.as_ref()));
+        let mut shown = from_store(side, self.role, &reference, range, self.texts);
+        shown.pointers = binding.map(|binding| binding.pointers.clone()).unwrap_or_default();
+        shown
+    }
+
+    fn written_range(self) -> Option<Range> {
+        self.event.range.filter(|_| self.role == SideRole::Shown)
+    }
+
+    fn written_pointers(self) -> Vec<u32> {
+        if self.role == SideRole::Shown { self.event.pointed_lines() } else { Vec::new() }
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Texts;
 use crate::binding::{Basis, BoundSide, Decision};
 use crate::confidence::Confidence;
-use crate::pin_file::PinnedSide;
+use crate::follow::{Fingerprint, Placement, Pointers, carry_pointers};
 use crate::text::{MaybeText, NewTexts, NoText, Range, Text};
-use crate::trace::{Reference, SideRole};
+use crate::trace::{Event, Reference, SideRole};
 use crate::warning::{self, Code, Warning};
 use crate::words;
 
@@ -23,13 +23,18 @@ pub struct ShownSide {
     /// If the confidence is missing, this is the working file, or why there is none.
     pub text: MaybeText,
     pub range: Option<Range>,
+    pub pointers: Pointers,
+    /// Set if the text is partial, to the lines that are known. The others are empty.
+    pub known: Option<Vec<Range>>,
     pub commit: Option<String>,
     /// Whether the trace's pin covers it, even if git cannot supply it now.
     pub is_pinned: bool,
     pub warnings: Vec<Warning>,
-    confidence: Confidence,
+    /// The fingerprint of the file that its author saw, where this is another text.
+    pub(super) original: Option<Fingerprint>,
+    pub(super) confidence: Confidence,
     /// The decision that the text rests on, before any fault of the step itself.
-    decision: Decision,
+    pub(super) decision: Decision,
 }
 
 /// Where a text is served from.
@@ -38,13 +43,6 @@ pub enum Source {
     Git,
     Snapshot,
     Workspace,
-}
-
-/// How the working file differs from a text that is shown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Drift {
-    pub file_differs: bool,
-    pub lines_changed: bool,
 }
 
 impl ShownSide {
@@ -85,6 +83,14 @@ impl ShownSide {
         self.decision.basis == Basis::NoFile
     }
 
+    pub fn is_partial(&self) -> bool {
+        self.known.is_some()
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement { range: self.range, pointers: self.pointers.clone() }
+    }
+
     pub fn warning(&self, code: Code) -> Option<&Warning> {
         self.warnings.iter().find(|warning| warning.code == code)
     }
@@ -98,31 +104,23 @@ impl ShownSide {
         }
     }
 
-    pub fn drift(&self, texts: &dyn Texts) -> Drift {
-        let working = self.working_text(texts);
-        let differs = |range| match (&self.text, &working) {
-            (Ok(text), Ok(working)) => !text.agrees(working, range),
-            (text, _) => text.is_ok(),
-        };
-        let file_differs = differs(None);
-        Drift { file_differs, lines_changed: file_differs && differs(self.range) }
-    }
-
     /// The working file at the same line numbers.
     #[must_use]
     pub fn in_workspace(self, texts: &dyn Texts) -> Self {
         let (text, drift) = (self.working_text(texts), self.drift(texts));
-        let mut side = Self { source: Source::Workspace, commit: None, text, ..self };
+        let mut side = Self { source: Source::Workspace, commit: None, text, known: None, ..self };
+        side.warnings.retain(|warning| warning.code != Code::Excerpt);
         side.warnings.insert(0, Warning::new(Code::WorkspaceMode, WORKSPACE_MODE));
         match side.text {
             Err(why) if !side.confidence.is_missing() => {
                 side.confidence = Confidence::Missing;
                 side.warnings.push(no_text(&side.reference, why));
             }
-            Ok(_) if drift.lines_changed => side.doubt(Warning::new(
-                Code::LinesChanged,
-                "These lines have changed since this step was written.",
-            )),
+            Ok(_) if drift.lines_changed => {
+                let message =
+                    "The working file has other text at these lines than their author saw.";
+                side.doubt(Warning::new(Code::LinesChanged, message));
+            }
             _ => {}
         }
         side
@@ -134,18 +132,50 @@ impl ShownSide {
         warning::add_new(&mut self.warnings, other.warnings);
     }
 
-    /// The decision by which a binding would show this text without the pin file.
+    /// The decision by which a binding would show this without the pin file. None keeps an excerpt.
     pub fn to_decision(&self) -> Decision {
-        self.decision.clone()
+        if self.is_partial() {
+            return Decision::new(Err(NoText::NotInGit), Basis::Pin);
+        }
+        let (pointers, path) = (self.pointers.clone(), self.reference.path.clone());
+        Decision { pointers, path, ..self.decision.clone() }
+    }
+
+    /// The decision for a text that the user chose in its place. `None` is a diff's absent side.
+    pub fn rebound_to(
+        &self,
+        event: &Event,
+        text: Option<Arc<Text>>,
+        range: Option<Range>,
+        commit: Option<String>,
+    ) -> Decision {
+        // Other lines in the place of doubtful ones are what the narration meant all along.
+        let is_source = |(old, new): &(&Arc<Text>, &Arc<Text>)| {
+            !self.confidence.is_in_doubt() || old.highlighted(self.range).eq(new.highlighted(range))
+        };
+        let texts = self.known_text().zip(text.as_ref()).filter(|_| self.role == SideRole::Shown);
+        let pointers = texts.filter(is_source).map(|(old, new)| match old.agrees(new, None) {
+            true => self.pointers.clone(),
+            false => carry_pointers(old, &self.placement(), new, range, &event.pointed_lines()),
+        });
+        let (pointers, path) = (pointers.unwrap_or_default(), self.reference.path.clone());
+        Decision { pointers, path, ..Decision::chosen(text, commit) }
     }
 
     /// Whether `bound` shows the same lines as surely, so that nothing is lost with the pin file.
     pub fn is_kept_by(&self, bound: &Self) -> bool {
         let is_rebound = |side: &Self| side.decision.basis == Basis::Rebound;
         match (self.known_text(), bound.known_text()) {
+            (Some(_), Some(own))
+                if self.original.as_ref().is_some_and(|it| it.is_of(own))
+                    && self.range.is_none() =>
+            {
+                true
+            }
             (Some(text), Some(own)) => {
-                text.agrees(own, self.range)
-                    && self.range == bound.range
+                let is_followed = self.original.as_ref().is_some_and(|it| it.is_of(own));
+                text.highlighted(self.range).eq(own.highlighted(bound.range))
+                    && (self.range == bound.range || is_followed)
                     && bound.confidence <= self.confidence
                     && (is_rebound(bound) || !is_rebound(self))
             }
@@ -153,23 +183,9 @@ impl ShownSide {
         }
     }
 
-    /// What a pin file says of it, short of where git has it.
-    pub fn to_pin_entry(&self) -> PinnedSide {
-        let needs_note = matches!(self.confidence, Confidence::Inferred | Confidence::Suspect);
-        let note = self.warnings.first().filter(|first| needs_note || first.code == Code::Rebound);
-        PinnedSide {
-            commit: None,
-            blob: None,
-            absent: self.is_absent(),
-            lines: self.known_text().map(|text| text.lines_hash(self.range)),
-            confidence: self.confidence,
-            note: note.map(|warning| warning.message.clone()),
-        }
-    }
-
     /// Adds its text to `texts`, and gives the side by which it can be shown again.
     pub(crate) fn record(&self, texts: &mut NewTexts) -> BoundSide {
-        self.to_decision().record(self.reference.path.clone(), texts)
+        self.decision.clone().record(self.reference.path.clone(), texts)
     }
 
     pub(super) fn new(
@@ -188,6 +204,9 @@ impl ShownSide {
             range,
             commit: decision.commit.clone(),
             is_pinned: false,
+            pointers: Pointers::default(),
+            known: None,
+            original: None,
             warnings,
             confidence: decision.confidence,
             decision,
@@ -217,6 +236,23 @@ impl ShownSide {
         {
             let message = format!("Line{}.", words::past_end(range, self.name(), text));
             self.doubt(Warning::new(Code::RangePastEnd, message));
+        }
+    }
+
+    pub(super) fn check_pointers(&mut self, event: &Event) {
+        let mut dropped = self.pointers.dropped().peekable();
+        let written = dropped.peek().map(|_| event.pointed_lines()).unwrap_or_default();
+        let dropped = dropped.filter(|line| written.binary_search(line).is_ok());
+        let marks: Vec<_> = dropped.map(|line| format!("[line:{line}]")).collect();
+        if !marks.is_empty() {
+            let message = format!(
+                "What the narration points at with {} is not found in this text, and is not marked.",
+                marks.join(", ")
+            );
+            let warning = Warning::new(Code::PointerDropped, message);
+            // Whoever rebound the step was told, and took these lines all the same.
+            let is_accepted = self.decision.basis == Basis::Rebound;
+            self.warnings.push(if is_accepted { warning.into_note() } else { warning });
         }
     }
 

@@ -66,14 +66,9 @@ impl Placement {
 
     /// What a pin file says of it. `blob` is its text's id in git.
     pub fn to_pin_entry(&self, blob: Option<String>) -> PinnedSide {
-        PinnedSide {
-            commit: self.decision.commit.clone(),
-            blob,
-            absent: false,
-            lines: self.decision.text.as_ref().ok().map(|text| text.lines_hash(self.range)),
-            confidence: self.decision.confidence,
-            note: Some(self.note.clone()),
-        }
+        let lines = self.decision.text.as_ref().ok().map(|text| text.lines_hash(self.range));
+        let entry = PinnedSide::new(lines, self.decision.confidence, Some(self.note.clone()));
+        PinnedSide { commit: self.decision.commit.clone(), blob, ..entry }
     }
 
     fn in_file(step: &Step, path: &str, found: Found) -> Self {

@@ -1,5 +1,6 @@
 //! One event of a trace, and the key by which it keeps its text.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -198,6 +199,12 @@ impl Event {
         label
     }
 
+    /// The numbers that its narration's pointers have, sorted and each once.
+    pub fn pointed_lines(&self) -> Vec<u32> {
+        let pointers = narration::split(&self.narration).1;
+        BTreeSet::from_iter(pointers.iter().map(|pointer| pointer.line)).into_iter().collect()
+    }
+
     pub fn is_worded(&self) -> bool {
         !(self.title.trim().is_empty() && self.narration.trim().is_empty())
     }
@@ -259,6 +266,12 @@ impl Reference {
     /// A working file whose path has been read already.
     pub(crate) fn working_file(path: Option<RelPath>, written: &str) -> Self {
         Self { target: Target::Workspace, path, written: written.to_owned() }
+    }
+
+    /// The same version of a file that has been followed to `path`, if it has.
+    pub(crate) fn renamed(&self, path: Option<&RelPath>) -> Self {
+        let path = self.path.as_ref().map(|own| path.unwrap_or(own).clone());
+        Self { target: self.target.clone(), path, written: self.written.clone() }
     }
 
     fn new(target: Target, written: &str, root: Root<'_>) -> Self {

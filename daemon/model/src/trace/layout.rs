@@ -10,6 +10,7 @@ pub const ASSETS: &str = ".assets";
 pub const METADATA: &str = "metadata.json";
 pub const SUMMARY: &str = "summary.md";
 pub(crate) const PIN_SUFFIX: &str = ".pin.json";
+const FINGERPRINTS_SUFFIX: &str = ".fingerprints";
 const SUFFIX: &str = ".jsonl";
 
 pub fn debrief_folder() -> RelPath {
@@ -56,9 +57,15 @@ pub fn pin_file(trace: &RelPath) -> RelPath {
     trace.sibling(&format!("{}{PIN_SUFFIX}", stem(trace)))
 }
 
-/// The trace that a pin file belongs to.
-pub fn pinned_by(pin: &RelPath) -> Option<RelPath> {
-    Some(pin.sibling(&format!("{}{SUFFIX}", pin.file_name().strip_suffix(PIN_SUFFIX)?)))
+pub fn fingerprint_file(trace: &RelPath) -> RelPath {
+    trace.sibling(&format!("{}{FINGERPRINTS_SUFFIX}", stem(trace)))
+}
+
+/// The trace that a pin file or a fingerprint file belongs to.
+pub fn described_by(file: &RelPath) -> Option<RelPath> {
+    let mut suffixes = [PIN_SUFFIX, FINGERPRINTS_SUFFIX].into_iter();
+    let stem = suffixes.find_map(|suffix| file.file_name().strip_suffix(suffix))?;
+    Some(file.sibling(&format!("{stem}{SUFFIX}")))
 }
 
 /// Whether the daemon watches this trace, and may write beside it.
@@ -77,6 +84,6 @@ fn stem(trace: &RelPath) -> &str {
 }
 
 /// The files that belong with a trace, whether or not they exist.
-pub fn files_beside(trace: &RelPath) -> [RelPath; 3] {
-    [pin_file(trace), trace.sibling(METADATA), trace.sibling(SUMMARY)]
+pub fn files_beside(trace: &RelPath) -> [RelPath; 4] {
+    [pin_file(trace), fingerprint_file(trace), trace.sibling(METADATA), trace.sibling(SUMMARY)]
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use debrief_model::digest::Key;
-use debrief_model::manifest::{Change, Manifest, Record};
+use debrief_model::manifest::{Change, Manifest, Note, Record};
 
 use crate::view::TraceView;
 
@@ -22,6 +22,9 @@ pub fn adopt(view: &TraceView) -> Change {
         .records
         .extend(worded.filter_map(|event| original.binding(event.key)).cloned().map(Record::Bind));
     if !change.records.is_empty() {
+        // A checkout in another worktree must write nothing.
+        let keys = view.file.events[..shared].iter().map(|event| event.key);
+        change.records.push(Note::Fingerprinted(keys.collect()).into());
         change.records.extend(original.commits_seen.iter().cloned().map(Record::SawCommit));
     }
     let was_renamed = original.subject.as_ref().is_some_and(|old| {

@@ -20,8 +20,8 @@ use globset::GlobSet;
 
 use crate::bundle::Bundles;
 use crate::git::{Git, IndexState};
+use crate::source;
 use crate::view::TraceView;
-use crate::{resolve, source};
 pub use adopt::adopt;
 use committed::Committed;
 pub use sources::Sources;
@@ -101,7 +101,13 @@ impl<'a> Gatherer<'a> {
         shared: &SharedEvidence<'_>,
         texts: &mut NewTexts,
     ) -> Option<Record> {
-        let mut decide = |role| Some(self.evidence(event, role, shared)?.decide());
+        let mut is_from_elsewhere = self.view.companions.fingerprints.has(event.key)
+            || self.view.pin_entry(event).is_some();
+        let mut decide = |role| {
+            let evidence = self.evidence(event, role, shared)?;
+            is_from_elsewhere |= evidence.from_git.is_some();
+            Some(evidence.decide())
+        };
         let mut decisions =
             Decisions { left: decide(SideRole::Left), shown: decide(SideRole::Shown)? };
         if event.left.as_ref().map(Reference::name) == event.shows.as_ref().map(Reference::name) {
@@ -110,10 +116,14 @@ impl<'a> Gatherer<'a> {
         let binding = Binding::new(event, decisions, dating::date(&self.write).written(), texts);
         Some(match self.view.binding(event) {
             Some(earlier) => {
-                let Binding { replaces, saved, .. } = **earlier;
-                Record::Rebind(Arc::new(Binding { replaces, saved, ..binding }))
+                let Binding { replaces, saved, local, .. } = **earlier;
+                Record::Rebind(Arc::new(Binding { replaces, saved, local, ..binding }))
             }
-            None => Record::Bind(Arc::new(binding)),
+            None if is_from_elsewhere => Record::Bind(Arc::new(binding)),
+            None => {
+                let reworded = binding.replaces.and_then(|key| self.view.manifest.binding(key));
+                Record::Bind(Arc::new(binding.found_here(reworded.map(Arc::as_ref))))
+            }
         })
     }
 
@@ -195,8 +205,13 @@ impl<'a> Gatherer<'a> {
         if entry.side.absent {
             return Some(PinnedText { entry, text: Text::new(String::new()), commit: None });
         }
-        let located = resolve::locate(self.git?, entry, event.side(role)?.path.as_ref(), None)?;
-        Some(PinnedText { entry, text: located.text, commit: located.commit })
+        let (git, path) = (self.git?, entry.side.path.as_ref().or(event.side(role)?.path.as_ref()));
+        let blob = entry.side.blob.as_ref()?.parse().ok()?;
+        let text = git.blob(blob).ok().filter(|text| entry.fits_blob(text))?;
+        // A commit that is here and lacks the blob must not be named as its source.
+        let lacks_blob = |commit| path.is_none_or(|path| git.entry(commit, path) != Ok(blob));
+        let commit = entry.commit.filter(|commit| !git.revision(commit).is_some_and(lacks_blob));
+        Some(PinnedText { entry, text, commit: commit.map(str::to_owned) })
     }
 
     fn claimed(&self, claim: CommitClaim, reference: &Reference) -> Option<ClaimedText> {

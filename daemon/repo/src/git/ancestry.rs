@@ -10,7 +10,7 @@ use gix::revision::walk::Sorting;
 use super::{Git, ObjectId};
 
 /// How many commits are searched for the versions of a file.
-const VERSION_LIMIT: usize = 500;
+pub(super) const VERSION_LIMIT: usize = 500;
 /// The names that a default branch goes by, surest first.
 const DEFAULT_BRANCHES: [&str; 5] = [
     "refs/remotes/origin/HEAD",

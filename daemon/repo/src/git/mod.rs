@@ -8,6 +8,7 @@ mod location;
 mod lookup;
 mod objects;
 mod refs;
+mod renames;
 mod status;
 
 use std::sync::Arc;
@@ -46,6 +47,8 @@ struct Caches {
     entries: Cache<(ObjectId, RelPath), ObjectId>,
     /// By tip and path, and the state of a shallow clone's boundary, which a fetch can move.
     versions: Cache<(ObjectId, RelPath, Option<FileTime>), ancestry::Versions>,
+    /// By tip and old path.
+    renames: Cache<(ObjectId, RelPath), Option<RelPath>>,
 }
 
 /// One thread's use of a repository. Paths are relative to the workspace.
@@ -62,6 +65,7 @@ impl Repository {
             commits: Cache::new(PATH_CACHE),
             entries: Cache::new(PATH_CACHE),
             versions: Cache::new(PATH_CACHE),
+            renames: Cache::new(PATH_CACHE),
         };
         Self { location, opened: Mutex::default(), caches }
     }
@@ -90,6 +94,13 @@ impl Repository {
         self.caches.commits.clear();
         self.caches.entries.clear();
         self.caches.versions.clear();
+        self.caches.renames.clear();
+    }
+}
+
+impl Git<'_> {
+    pub(crate) fn hash_kind(&self) -> gix::hash::Kind {
+        self.repo.object_hash()
     }
 }
 

@@ -1,8 +1,10 @@
-//! What lies beside a trace: its metadata, its pin file and its summary.
+//! What lies beside a trace: its metadata, its pin file, its fingerprints and its summary.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use debrief_model::digest::is_object_id;
+use debrief_model::fingerprint_file::FingerprintFile;
 use debrief_model::path::RelPath;
 use debrief_model::state::{CommitClaim, Companions, FileProblem};
 use debrief_model::trace::TraceFile;
@@ -14,14 +16,26 @@ use serde_json::Value;
 
 use super::read_beside;
 
-/// The state of a trace's folder, metadata and pin file. While it lasts, so do the companions.
-pub fn stamps(root: &Path, trace: &RelPath) -> [Option<Stamp>; 3] {
-    let [metadata, pin] =
-        [trace.sibling(METADATA), layout::pin_file(trace)].map(|path| path.unchecked(root));
-    [metadata.parent().and_then(Stamp::at), Stamp::at(&metadata), Stamp::at(&pin)]
+/// The state of a trace's folder, metadata, pin file and fingerprints. While it lasts, so do the
+/// companions.
+pub fn stamps(root: &Path, trace: &RelPath) -> [Option<Stamp>; 4] {
+    let files = [trace.sibling(METADATA), layout::pin_file(trace), layout::fingerprint_file(trace)];
+    let [metadata, pin, fingerprints] = files.map(|path| path.unchecked(root));
+    [
+        metadata.parent().and_then(Stamp::at),
+        Stamp::at(&metadata),
+        Stamp::at(&pin),
+        Stamp::at(&fingerprints),
+    ]
 }
 
-pub fn read(root: &Path, trace: &RelPath, file: &TraceFile) -> Companions {
+/// `fingerprints` is given if that file is known to be as it was.
+pub fn read(
+    root: &Path,
+    trace: &RelPath,
+    file: &TraceFile,
+    fingerprints: Option<Arc<FingerprintFile>>,
+) -> Companions {
     let (metadata_path, pin_path) = (trace.sibling(METADATA), layout::pin_file(trace));
     let mut problems = Vec::new();
     let mut metadata: serde_json::Map<_, _> =
@@ -50,7 +64,18 @@ pub fn read(root: &Path, trace: &RelPath, file: &TraceFile) -> Companions {
             None
         }
     };
-    Companions { metadata, commit, pin, has_pin_file, problems }
+    let path = layout::fingerprint_file(trace);
+    let fingerprints = fingerprints.unwrap_or_else(|| {
+        Arc::new(match read_beside(root, &path) {
+            Ok(contents) => {
+                FingerprintFile::parse(&contents.as_ref().map(decode).unwrap_or_default())
+            }
+            Err(cause) => FingerprintFile::unreadable(cause.to_string()),
+        })
+    });
+    let damage = fingerprints.damage.clone();
+    problems.extend(damage.map(|(line, message)| FileProblem { file: path, line, message }));
+    Companions { metadata, commit, pin, has_pin_file, fingerprints, problems }
 }
 
 /// `None` if the file is absent or blank, or if it cannot be read, which `problems` then says.

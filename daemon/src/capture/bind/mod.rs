@@ -57,7 +57,7 @@ pub(crate) struct Paused<'a> {
 impl Paused<'_> {
     /// Makes a durable copy of the trace and the files beside it.
     pub(crate) fn store_copy(&self, view: &TraceView) -> Result<()> {
-        self.binder.store_copy(view)?.context.store.flush()
+        self.binder.store_copy(view, Change::default())?.context.store.flush()
     }
 }
 

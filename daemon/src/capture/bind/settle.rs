@@ -1,4 +1,5 @@
-//! What waits until a trace's writes pause: a copy of its text, its bundle and its metadata.
+//! What waits until a trace's writes pause: a copy of its text, its fingerprints, its bundle and
+//! its metadata.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use debrief_model::path::RelPath;
 use debrief_model::trace::layout;
 use debrief_model::warning::{Code, Warning};
 use debrief_repo::bundle::{self, LATE_BUNDLE_WINDOW};
+use debrief_repo::fingerprints;
 use debrief_repo::trace_files::read_beside;
 use debrief_repo::view::TraceView;
 use debrief_system::worker::yield_to_queries;
@@ -32,8 +34,8 @@ pub(super) struct SettleQueue {
     due: VecDeque<(Instant, RelPath)>,
     /// When each trace is last searched for a late bundle.
     late_bundle_checks: VecDeque<(Instant, RelPath)>,
-    /// The traces whose bundle or metadata could not be written.
-    failed: BTreeMap<RelPath, Error>,
+    /// The traces beside which something could not be written.
+    failed: BTreeMap<RelPath, Vec<Warning>>,
     next_retry: Option<Instant>,
     saved_scan_time: Option<FileTime>,
 }
@@ -46,7 +48,7 @@ impl SettleQueue {
     }
 
     pub(super) fn warnings(&self) -> impl Iterator<Item = Warning> {
-        self.failed.values().map(|error| Warning::new(Code::NoBundle, error.to_string()))
+        self.failed.values().flatten().cloned()
     }
 
     fn next_due(&mut self, now: Instant) -> Option<RelPath> {
@@ -58,6 +60,10 @@ impl SettleQueue {
         None
     }
 
+    fn note_failure(&mut self, path: &RelPath, code: Code, error: &Error) {
+        self.failed.entry(path.clone()).or_default().push(Warning::new(code, error.to_string()));
+    }
+
     fn remove(&mut self, path: &RelPath) {
         self.unsettled.remove(path);
         self.failed.remove(path);
@@ -67,6 +73,14 @@ impl SettleQueue {
 impl Binder {
     pub(in crate::capture) fn settle(&self, view: Arc<TraceView>) -> Result<Arc<TraceView>> {
         self.settle_locked(&mut self.state.lock(), view)
+    }
+
+    /// Writes a trace's fingerprints ahead of settling it. What fails is tried again then.
+    pub(in crate::capture) fn write_fingerprints(&self, path: &RelPath) -> Result<()> {
+        let _state = self.state.lock();
+        let Some(view) = self.views.load(path)? else { return Ok(()) };
+        let note = fingerprints::write(&view, &self.config.excluded())?;
+        self.commit_if_any(Change::of(note), view).map(drop)
     }
 
     /// Settles one trace that is due by `now`. Gives whether there was one.
@@ -143,7 +157,12 @@ impl Binder {
     }
 
     /// Stores the trace's own text and the files beside it, unless the store has them as they are.
-    pub(super) fn store_copy(&self, view: &TraceView) -> Result<Arc<TraceView>> {
+    /// `change` is recorded along with that.
+    pub(super) fn store_copy(
+        &self,
+        view: &TraceView,
+        mut change: Change,
+    ) -> Result<Arc<TraceView>> {
         let beside = layout::files_beside(&view.path).into_iter();
         let beside = beside
             .filter_map(|path| Some((read_beside(&view.context.root, &path).ok()??.bytes, path)));
@@ -152,7 +171,6 @@ impl Binder {
             files.map(|(bytes, path)| (ContentId::of(&bytes), bytes, path)).collect();
         let names: BTreeMap<_, _> =
             files.iter().map(|(id, _, path)| (path.file_name().to_owned(), *id)).collect();
-        let mut change = Change::default();
         if names != view.manifest.files {
             change
                 .records
@@ -175,16 +193,18 @@ impl Binder {
         }
         let view = self.dispute(view)?;
         self.tell(TraceChange::Current { view: &view, had_steps: true });
+        let written = fingerprints::write(&view, &self.config.excluded())
+            .inspect_err(|error| settling.note_failure(&view.path, Code::NoFingerprints, error));
         if layout::is_managed(&view.path) {
             let between = if settling.unsettled.is_empty() { || () } else { yield_to_queries };
             if let Err(error) = bundle::write(&view, &self.config.excluded(), between) {
-                settling.failed.insert(view.path.clone(), error);
+                settling.note_failure(&view.path, Code::NoBundle, &error);
             }
             settling
                 .late_bundle_checks
                 .push_back((Instant::now() + LATE_BUNDLE_WINDOW, view.path.clone()));
         }
-        self.store_copy(&view)
+        self.store_copy(&view, Change::of(written.ok().flatten()))
     }
 
     /// The trace as it is now, unless it has steps that the observer is yet to bring.

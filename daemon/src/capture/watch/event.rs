@@ -32,7 +32,7 @@ pub(super) fn meaning(root: &Path, path: &Path, kind: EventKind) -> Option<Watch
     if !layout::is_managed(&below) || name.starts_with(disk::DRAFT_PREFIX) {
         return None;
     }
-    if let Some(trace) = layout::pinned_by(&below) {
+    if let Some(trace) = layout::described_by(&below) {
         return Some(WatchEvent::Trace(trace, FileChange::Touched));
     }
     if layout::is_trace_name(name) && !is_folder {

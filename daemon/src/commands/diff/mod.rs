@@ -4,9 +4,9 @@ mod refs;
 
 use std::collections::{BTreeMap, HashMap};
 
-use debrief_model::diff::{self, patch};
+use debrief_model::diff::{self, Hunk, patch};
 use debrief_model::error::Result;
-use debrief_model::shown::{ShownSide, Source};
+use debrief_model::shown::{Fate, ShownSide, Source};
 use debrief_model::trace::Event;
 use debrief_model::warning::{self, Code, Warning};
 use debrief_model::words::short;
@@ -34,8 +34,8 @@ pub(super) fn of_step(
     let shown = require_code(view, resolver, event)?;
     let (working, step) = against_workspace(resolver, event, &shown.shown);
     Ok(match shown.left {
-        Some(left) => compare(&view.context, left, shown.shown, vec![step]),
-        None => compare(&view.context, shown.shown, working, vec![step]),
+        Some(left) => compare(&view.context, left, shown.shown, shown.hunks, vec![step]),
+        None => compare(&view.context, shown.shown, working, None, vec![step]),
     })
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn diff_trace(call: &Call<'_>, request: DiffTrace) -> Result<TraceDif
         let (name, text) =
             (authored.name().to_owned(), authored.known_text().map(|text| text.id()));
         let position = *positions.entry((name.clone(), text)).or_insert(groups.len());
-        if text.is_some() {
+        if text.is_some() && !authored.is_partial() {
             newest.insert(name, position);
         }
         match groups.get_mut(position) {
@@ -65,8 +65,9 @@ pub(crate) fn diff_trace(call: &Call<'_>, request: DiffTrace) -> Result<TraceDif
             None => groups.push((authored, working, vec![step])),
         }
     }
-    let files =
-        groups.into_iter().map(|(left, right, steps)| compare(&view.context, left, right, steps));
+    let files = groups
+        .into_iter()
+        .map(|(left, right, steps)| compare(&view.context, left, right, None, steps));
     let files: Vec<_> = files.collect();
     Ok(TraceDiff {
         patch: newest.values().map(|position| &*files[*position].patch).collect(),
@@ -82,14 +83,18 @@ fn against_workspace(
 ) -> (ShownSide, DiffStep) {
     let (text, lines_changed) =
         (authored.working_text(resolver), authored.drift(resolver).lines_changed);
-    let moved = authored.known_text().zip(text.as_ref().ok()).filter(|_| lines_changed);
+    let fate = authored.fate(event, resolver);
+    let moved_to = match &fate {
+        Fate::Moved(to) if Some(&to.path) == authored.reference.path.as_ref() => to.placement.range,
+        _ => None,
+    };
     let step = DiffStep {
         index: event.index,
         id: event.id.clone(),
         range: authored.range.to_wire(),
         lines_changed,
-        moved_to: moved.and_then(|(old, new)| diff::moved_to(old, authored.range, new)).to_wire(),
-        since: None,
+        moved_to: moved_to.to_wire(),
+        since: fate.remark(authored).to_wire(),
     };
     let mut working = ShownSide::of_file(&authored.reference, text, None);
     if working.is_absent()
@@ -104,11 +109,12 @@ fn against_workspace(
     (working, step)
 }
 
-/// Where a side is not known, there are no hunks: its warnings say why.
+/// Where a side is not known whole, there are no hunks but the `frozen` ones: its warnings say why.
 fn compare(
     context: &WorkspaceContext,
     left: ShownSide,
     right: ShownSide,
+    frozen: Option<Vec<Hunk>>,
     steps: Vec<DiffStep>,
 ) -> FileDiff {
     let mut answer = FileDiff {
@@ -119,21 +125,27 @@ fn compare(
         ..FileDiff::default()
     };
     let is_known = !left.confidence().is_missing() && !right.confidence().is_missing();
+    let is_partial = left.is_partial() || right.is_partial();
     let mut warnings = left.warnings;
     warning::add_new(&mut warnings, right.warnings.into_iter().chain(context.backlog_warning()));
     answer.warnings = warnings.to_wire();
-    if !is_known {
+    if !is_known || (is_partial && frozen.is_none()) {
         return answer;
     }
-    let changes = diff::changes(&answer.left.content, &answer.right.content);
-    answer.hunks = diff::hunks(&answer.left.content, &answer.right.content, &changes).to_wire();
     // Like git's own patches, it then applies from any folder that is above the file.
     let prefix = context.repository.as_ref().map_or("", |repository| &repository.location.prefix);
     let [old, new] = [&answer.left, &answer.right].map(|side| patch::File {
         path: format!("{prefix}{}", side.path),
         content: side.exists.then_some(&side.content),
     });
-    answer.patch = patch::write(&old, &new, &changes);
+    let (left, right) = (&answer.left.content, &answer.right.content);
+    (answer.patch, answer.hunks) = match frozen {
+        Some(hunks) => (patch::of_hunks(&old, &new, &hunks), hunks.to_wire()),
+        None => {
+            let changes = diff::changes(left, right);
+            (patch::write(&old, &new, &changes), diff::hunks(left, right, &changes).to_wire())
+        }
+    };
     answer
 }
 
@@ -141,6 +153,7 @@ fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
     let text = side.known_text().filter(|_| !side.is_absent());
     let label = match (side.source, side.commit.as_deref().map(short)) {
         _ if side.confidence().is_missing() => "Unknown".to_owned(),
+        _ if side.is_partial() => "Excerpt".to_owned(),
         (Source::Git, Some(commit)) if side.is_pinned => format!("Pinned ({commit})"),
         (Source::Git, Some(commit)) => format!("Commit {commit}"),
         (Source::Git, None) => "Pinned".to_owned(),
@@ -155,6 +168,7 @@ fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
         path: side.name().to_owned(),
         exists: text.is_some(),
         content: text.map(|text| text.content().to_owned()).unwrap_or_default(),
-        ..DiffSide::default()
+        partial: side.is_partial(),
+        known: side.known.clone().unwrap_or_default().to_wire(),
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn diff_refs(call: &Call<'_>, request: DiffRefs) -> Result<FileDiff> 
         )
         .hint(format!("Paths start from the workspace's root, {}", context.root.display())));
     }
-    Ok(compare(&context, old, new, Vec::new()))
+    Ok(compare(&context, old, new, None, Vec::new()))
 }
 
 fn version(
@@ -83,6 +83,7 @@ fn last_shown(view: &TraceView, path: &RelPath) -> Option<ShownSide> {
     let resolver = Resolver::new(view);
     view.file.code_steps().rev().find_map(|event| {
         event.shows.as_ref().filter(|it| it.path.as_ref() == Some(path) && !it.is_revision())?;
-        Some(resolver.show(event)?.shown).filter(|side| side.known_text().is_some())
+        Some(resolver.show(event)?.shown)
+            .filter(|side| side.known_text().is_some() && !side.is_partial())
     })
 }

@@ -6,8 +6,10 @@ use std::collections::BTreeSet;
 
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::path::RelPath;
+use debrief_model::pin_file::Pinned;
 use debrief_model::shown::{ShownSide, Source, Texts};
-use debrief_model::text::{Range, Text};
+use debrief_model::text::Range;
+use debrief_model::trace::SideRole;
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::diff::FileDiff;
 use debrief_proto::exchange::{Export, Exported, ExportedCode, ExportedDiff, ExportedStep};
@@ -42,13 +44,13 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
         let mut entry =
             ExportedStep { step: Step { extra: Default::default(), ..step }, ..Default::default() };
         if let Some((state, shown)) = entry.step.state.as_mut().zip(resolver.show(event)) {
-            let paths = event.references().filter_map(|reference| reference.path.as_ref());
+            let paths = shown.sides().filter_map(|side| side.reference.path.clone());
             let ignored: BTreeSet<_> = paths.filter(|path| resolver.is_ignored(path)).collect();
             let mut warnings = shown.warnings();
             // That one is about this machine's store, and names its paths.
             warnings.retain(|warning| warning.code != Code::SnapshotDamaged);
-            warnings.extend(ignored.iter().copied().map(ignored_warning));
-            state.warnings = warnings.to_wire();
+            warnings.extend(ignored.iter().map(ignored_warning));
+            (state.warnings, state.since) = (warnings.to_wire(), None);
             // A missing step would be shown the working file, which its author may never have seen.
             if ignored.is_empty() && !shown.confidence().is_missing() {
                 if event.left.is_some() {
@@ -56,7 +58,10 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
                         diff::of_step(view, &resolver, event)?;
                     entry.diff = Some(ExportedDiff { left: left.label, right: right.label, hunks });
                 } else {
-                    add_code(&mut entry, &shown.shown, forge.as_ref(), extent);
+                    entry.code = excerpt(&shown.shown, extent);
+                    let pinned = view.pinned(event, SideRole::Shown);
+                    entry.permalink =
+                        forge.as_ref().and_then(|it| permalink(it, &shown.shown, pinned));
                 }
             }
             left_out.extend(ignored);
@@ -76,22 +81,24 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
         summary: trace.summary,
         agent: trace.metadata.get("agent").and_then(|agent| agent.as_str()).map(str::to_owned),
         problems: trace.problems,
-        warnings: left_out.into_iter().map(|path| ignored_warning(path).to_wire()).collect(),
+        warnings: left_out.iter().map(|path| ignored_warning(path).to_wire()).collect(),
         steps,
     })
 }
 
-fn add_code(entry: &mut ExportedStep, side: &ShownSide, forge: Option<&Forge<'_>>, extent: Extent) {
-    let Some(text) = side.known_text() else { return };
-    entry.code = Some(excerpt(text, side.range, extent));
-    if let (Source::Git, Some(commit), Some(path)) =
-        (side.source, &side.commit, &side.reference.path)
-    {
-        entry.permalink = forge.and_then(|forge| forge.link(commit, path, side.range, text));
-    }
+/// To the commit that the text is from, or else to the one that its lines are pinned in.
+fn permalink(forge: &Forge<'_>, side: &ShownSide, pinned: Option<Pinned<'_>>) -> Option<String> {
+    let (text, path) = (side.known_text()?, side.reference.path.as_ref()?);
+    let lines: Vec<_> = text.highlighted(side.range).collect();
+    let own = side.commit.as_ref().filter(|_| side.source == Source::Git);
+    let in_pin = |pinned: Pinned<'_>| {
+        forge.link(pinned.commit?, pinned.side.path.as_ref().unwrap_or(path), pinned.range, &lines)
+    };
+    pinned.and_then(in_pin).or_else(|| forge.link(own?, path, side.range, &lines))
 }
 
-fn excerpt(text: &Text, highlight: Option<Range>, extent: Extent) -> ExportedCode {
+fn excerpt(side: &ShownSide, extent: Extent) -> Option<ExportedCode> {
+    let (text, highlight) = (side.known_text()?, side.range);
     let (start_line, end_line) = match (extent, highlight) {
         (Extent::WholeFile, _) => (1, u32::MAX),
         (Extent::Around(_), None) => (1, 0),
@@ -99,8 +106,13 @@ fn excerpt(text: &Text, highlight: Option<Range>, extent: Extent) -> ExportedCod
             (range.start_line.saturating_sub(more).max(1), range.end_line.saturating_add(more))
         }
     };
+    let anchor = highlight.map_or(1, |range| range.start_line);
+    let known = side.known.iter().flatten().find(|run| run.contains(anchor));
+    let (start_line, end_line) = known.map_or((start_line, end_line), |run| {
+        (start_line.max(run.start_line), end_line.min(run.end_line))
+    });
     let lines = text.highlighted(Some(Range::lines(start_line, end_line)));
-    ExportedCode { first_line: start_line, lines: lines.map(str::to_owned).collect() }
+    Some(ExportedCode { first_line: start_line, lines: lines.map(str::to_owned).collect() })
 }
 
 fn weight(entry: &ExportedStep) -> usize {

@@ -1,7 +1,7 @@
 //! Links to a commit's lines on GitHub and GitLab.
 
 use debrief_model::path::RelPath;
-use debrief_model::text::{Range, Text};
+use debrief_model::text::Range;
 use debrief_repo::git::Git;
 use percent_encoding::utf8_percent_encode;
 
@@ -38,10 +38,13 @@ impl<'a> Forge<'a> {
         commit: &str,
         path: &RelPath,
         range: Option<Range>,
-        shown: &Text,
+        lines: &[&str],
     ) -> Option<String> {
         let commit = self.git.revision(commit)?;
-        self.git.file(commit, path).ok().filter(|there| there.agrees(shown, range))?;
+        self.git
+            .file(commit, path)
+            .ok()
+            .filter(|there| there.highlighted(range).eq(lines.iter().copied()))?;
         let full = self.git.location.full(path);
         let mut link = format!("{}/{commit}/{}", self.base, utf8_percent_encode(&full, ESCAPED));
         if full.rsplit_once('.').is_some_and(|(_, end)| RENDERED.contains(&&*end.to_lowercase())) {

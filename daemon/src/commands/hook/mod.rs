@@ -146,4 +146,6 @@ fn report_on(workspace: &Workspace, view: &TraceView, hook: &Hook, said: &mut Ve
         // A store that cannot be written keeps these in memory, and is one of the faults.
         let _ = workspace.amend(view, Change::of(records));
     }
+    // The agent's next command may commit the trace. `status` says if this has to wait.
+    workspace.write_fingerprints(&view.path);
 }

@@ -71,7 +71,7 @@ pub(crate) fn import(call: &Call<'_>, request: Import) -> Result<Imported> {
     for (event, placed) in trace.events.iter().zip(&placements) {
         if let Some(placed) = placed {
             let shown = placed.placement.to_pin_entry(placed.blob.map(|blob| blob.to_string()));
-            pin.steps.insert(event.key, PinnedStep { shown, left: None, range: None });
+            pin.steps.insert(event.key, PinnedStep::new(shown, None));
             let decisions = Decisions { left: None, shown: placed.placement.decision().clone() };
             let binding = Binding::new(event, decisions, saved, &mut change.texts);
             change.records.push(Record::Rebind(Arc::new(binding)));

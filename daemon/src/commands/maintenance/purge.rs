@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use debrief_model::digest::ContentId;
 use debrief_model::error::Result;
 use debrief_model::manifest::{Record, Scope, Subject};
 use debrief_model::path::RelPath;
+use debrief_model::trace::{Event, layout};
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::upkeep::Purged;
 use debrief_repo::store::Lock;
@@ -17,6 +19,7 @@ use debrief_system::failure::Failed;
 use super::Maintenance;
 use super::delete::Deleter;
 use super::inventory::Inventory;
+use crate::commands::hints::trace_word;
 use crate::config::CAPTURE_EXCLUDE;
 use crate::wire::ToWire;
 
@@ -51,6 +54,8 @@ impl Maintenance<'_> {
                 disk::sync_folder(&part).cannot("sync", &part)?;
             }
             changed.iter().for_each(|subject| self.invalidate(subject));
+            // This takes the file's hashes out of this machine's own fingerprints.
+            self.settle();
         }
         purged.traces = changed.iter().map(|subject| subject.path.to_string()).collect();
         purged.traces.sort();
@@ -92,9 +97,15 @@ impl Maintenance<'_> {
         let rewrite = |(): &(), subject: &&Subject, _: &mut Deleter, lock: Option<&Lock>| {
             let is_meant = self.matcher(path, &subject.scope);
             let mut records = self.context.store.records(subject.name())?;
+            // Earlier copies of these may have the file's lines or hashes.
+            let derived =
+                [layout::pin_file(&subject.path), layout::fingerprint_file(&subject.path)];
             for record in &mut records {
                 if let Record::Files(files) = record {
-                    files.retain(|_, id| !purged_ids.contains(id));
+                    files.retain(|name, id| {
+                        !purged_ids.contains(id)
+                            && derived.iter().all(|file| file.file_name() != name)
+                    });
                 }
                 for side in record.sides_mut() {
                     if side.purge(&purged_ids) {
@@ -151,6 +162,44 @@ impl Maintenance<'_> {
         let copies = copies.into_iter().map(|copy| {
             Warning::new(Code::ForeignCopy, format!("{copy} is not Debrief's to delete."))
         });
-        in_git.into_iter().chain(copies).collect()
+        in_git.into_iter().chain(copies).chain(self.beside_traces(path)).collect()
+    }
+
+    /// The pin files and fingerprint files that have lines or hashes of the file.
+    fn beside_traces(&self, path: &RelPath) -> Vec<Warning> {
+        let own =
+            self.workspaces.iter().filter(|other| other.context().scope == self.context.scope);
+        let views =
+            own.flat_map(|it| it.traces().into_iter().filter_map(|trace| it.view(&trace).ok()));
+        let (is_meant, mut warnings) = (self.matcher(path, &self.context.scope), Vec::new());
+        for view in views {
+            let names_it = |event: &&Arc<Event>| {
+                let followed = view.pin_entry(event).and_then(|entry| entry.shown.path.as_ref());
+                event.references().filter_map(|it| it.path.as_ref()).chain(followed).any(&is_meant)
+            };
+            let steps: Vec<_> = view.file.code_steps().filter(names_it).collect();
+            let entries: Vec<_> = steps.iter().filter_map(|event| view.pin_entry(event)).collect();
+            if !entries.is_empty() {
+                let held = if entries.iter().any(|entry| entry.has_excerpt()) {
+                    "lines"
+                } else {
+                    "hashes"
+                };
+                let message = format!(
+                    "{} holds {held} of {path}, and so does the store's copy of it. Run `debriefctl unpin {}`, and purge again.",
+                    layout::pin_file(&view.path),
+                    trace_word(&view)
+                );
+                warnings.push(Warning::new(Code::InPinFile, message));
+            }
+            if steps.iter().any(|event| view.companions.fingerprints.has(event.key)) {
+                let file = layout::fingerprint_file(&view.path);
+                let message = format!(
+                    "{file} holds hashes of lines of {path}, from which a short line can be guessed."
+                );
+                warnings.push(Warning::new(Code::InFingerprints, message));
+            }
+        }
+        warnings
     }
 }

@@ -1,26 +1,16 @@
-//! Whether a commit holds what a step shows, and if not, what the user can do about it.
+//! What it takes to pin one step to a commit.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
-use debrief_model::diff::{self, ChangedRun, moved_to};
+use debrief_model::excerpt;
+use debrief_model::path::RelPath;
 use debrief_model::pin_file::{PinnedSide, PinnedStep};
-use debrief_model::shown::{ShownSide, ShownStep};
-use debrief_model::text::{NoText, Range, Text};
-use debrief_model::trace::{Event, Reference, SideRole};
-use debrief_model::warning::Code;
-use debrief_model::words::{place, short};
-use debrief_proto::share::Finding;
-use debrief_repo::git::{Git, Ignores, ObjectId};
-use debrief_repo::view::TraceView;
-
-use crate::commands::check::finding;
-use crate::commands::hints::rebind_command;
-
-/// How many runs of differing lines a refusal shows of a step, and how much of each.
-const SHOWN_RUNS: usize = 3;
-const SHOWN_LINES: usize = 8;
-const SHOWN_WIDTH: usize = 160;
+use debrief_model::shown::{Followed, ShownSide, ShownStep};
+use debrief_model::text::{NoText, Text};
+use debrief_model::trace::{Event, SideRole};
+use debrief_repo::git::{Git, ObjectId};
+use debrief_repo::privacy::{Privacy, Private};
+use debrief_repo::resolve::Resolver;
 
 /// A step, with the texts that it is played from now.
 pub(super) struct PinCandidate<'a> {
@@ -28,14 +18,24 @@ pub(super) struct PinCandidate<'a> {
     pub(super) step: ShownStep,
 }
 
-/// Why one file of a step cannot be pinned.
-pub(super) struct PinRefusal<'a> {
-    side: &'a ShownSide,
-    cause: Cause,
+/// How a step stands to a commit.
+pub(super) enum Fit {
+    InPlace(PinnedStep),
+    /// Its very lines are elsewhere in the commit.
+    Moved(PinnedStep),
+    /// The entry, if there is one, holds lines that the commit does not.
+    Changed(Option<PinnedStep>, Mismatch),
+    Blocked(Mismatch),
 }
 
-enum Cause {
-    Ignored,
+/// Why a commit does not have one file of a step.
+pub(super) struct Mismatch {
+    pub(super) role: SideRole,
+    pub(super) cause: Cause,
+}
+
+pub(super) enum Cause {
+    Private(Private),
     Missing,
     Suspect,
     Unheld(NoText),
@@ -45,226 +45,156 @@ enum Cause {
 
 /// Tries steps against commits.
 pub(super) struct PinChecker<'a> {
-    view: &'a TraceView,
-    git: &'a Git<'a>,
-    ignores: RefCell<Ignores<'a>>,
+    pub(super) resolver: &'a Resolver<'a>,
+    pub(super) git: &'a Git<'a>,
+    pub(super) privacy: Privacy<'a>,
+}
+
+/// One file of a commit.
+struct Held {
+    path: RelPath,
+    blob: ObjectId,
+    text: Arc<Text>,
+}
+
+impl PinChecker<'_> {
+    pub(super) fn fit(&self, candidate: &PinCandidate<'_>, commit: ObjectId) -> Fit {
+        let PinCandidate { event, step } = candidate;
+        let fault =
+            step.sides().rev().find_map(|side| Some((side.role, self.fault(side, commit)?)));
+        match (fault, &step.left) {
+            (Some((_, Cause::Private(Private::Filtered))), _)
+                if let Some(entry) = self.by_blob_alone(candidate, commit) =>
+            {
+                Fit::InPlace(entry)
+            }
+            (Some((role, cause)), _) => Fit::Blocked(Mismatch { role, cause }),
+            (None, None) => self.fit_lines(event, step, commit),
+            (None, Some(left)) => self.fit_diff(event, step, left, commit),
+        }
+    }
+
+    /// An entry of hashes alone, unless not even those may be published.
+    pub(super) fn left_out(&self, candidate: &PinCandidate<'_>) -> Option<PinnedStep> {
+        let PinCandidate { event, step } = candidate;
+        let is_public = |side: &ShownSide| {
+            side.reference.path.as_ref().is_some_and(|it| self.privacy.of(it).is_none())
+        };
+        step.sides().all(is_public).then(|| step.to_hashes(event, self.resolver))
+    }
+
+    fn fault(&self, side: &ShownSide, commit: ObjectId) -> Option<Cause> {
+        let Some(path) = side.known_text().and(side.reference.path.as_ref()) else {
+            return Some(Cause::Missing);
+        };
+        match (self.privacy.of(path), self.git.file(commit, path)) {
+            _ if side.confidence().is_suspect() => Some(Cause::Suspect),
+            (_, Err(why @ (NoText::InLfs | NoText::InSubmodule | NoText::Outside))) => {
+                Some(Cause::Unheld(why))
+            }
+            (private, _) => private.map(Cause::Private),
+        }
+    }
+
+    fn fit_lines(&self, event: &Event, step: &ShownStep, commit: ObjectId) -> Fit {
+        let changed = |public: Option<&Text>, cause| {
+            let entry = step.to_entry_with_lines(event, public, self.resolver);
+            Fit::Changed(
+                entry.has_excerpt().then_some(entry),
+                Mismatch { role: SideRole::Shown, cause },
+            )
+        };
+        let Held { path, blob, text } = match self.held(&step.shown, commit) {
+            Ok(held) => held,
+            Err(why) => return changed(None, Cause::Unheld(why)),
+        };
+        let Some(placement) = step.shown.follow(event, &text) else {
+            return changed(Some(&text), Cause::Differs(text.clone()));
+        };
+        let is_in_place = placement.range == step.shown.range
+            && Some(&path) == step.shown.reference.path.as_ref();
+        let mut entry = step.to_entry_at(event, &Followed { path, text, placement }, self.resolver);
+        entry.shown.blob = Some(blob.to_string());
+        if is_in_place { Fit::InPlace(entry) } else { Fit::Moved(entry) }
+    }
+
+    fn fit_diff(&self, event: &Event, step: &ShownStep, left: &ShownSide, commit: ObjectId) -> Fit {
+        let mut entry = step.to_entry_with_lines(event, None, self.resolver);
+        let old =
+            entry.left.as_mut().and_then(|entry| self.find_file(event, left, entry, commit).err());
+        let new = self.find_file(event, &step.shown, &mut entry.shown, commit).err();
+        let is_applied = |text: &Text| {
+            entry.hunks.as_ref().is_some_and(|hunks| excerpt::are_applied_in(hunks, text))
+        };
+        let (role, cause) = match (old, new) {
+            (None, None) => return Fit::InPlace(entry),
+            // Every line of its hunks is public, though no commit has the file that they made.
+            (None, Some(Cause::Differs(text))) if is_applied(&text) => return Fit::Moved(entry),
+            (_, Some(cause)) => (SideRole::Shown, cause),
+            (Some(cause), None) => (SideRole::Left, cause),
+        };
+        Fit::Changed(entry.has_excerpt().then_some(entry), Mismatch { role, cause })
+    }
+
+    /// Names in `entry` a blob that is the very file of one side of a diff.
+    fn find_file(
+        &self,
+        event: &Event,
+        side: &ShownSide,
+        entry: &mut PinnedSide,
+        pinned: ObjectId,
+    ) -> Result<(), Cause> {
+        let Some(path) = side.reference.path.as_ref().filter(|_| !side.is_absent()) else {
+            return Ok(());
+        };
+        let held_in = |commit: ObjectId| {
+            let blob = self.git.entry(commit, path).map_err(Cause::Unheld)?;
+            let text = self.git.blob(blob).map_err(Cause::Unheld)?;
+            side.follow(event, &text).map(|_| (blob, commit)).ok_or(Cause::Differs(text))
+        };
+        // The old side of a diff, and a side that names its revision, belong to other commits.
+        let is_revision = side.reference.is_revision();
+        let own =
+            side.commit.as_ref().filter(|_| is_revision).and_then(|own| self.git.revision(own));
+        let (blob, commit) = held_in(own.unwrap_or(pinned)).or_else(|cause| {
+            let older = (is_revision || side.role == SideRole::Left)
+                .then(|| self.git.versions(pinned, path));
+            older
+                .and_then(|older| older.iter().find_map(|(_, commit)| held_in(*commit).ok()))
+                .ok_or(cause)
+        })?;
+        (entry.blob, entry.commit) =
+            (Some(blob.to_string()), (commit != pinned).then(|| commit.to_string()));
+        Ok(())
+    }
+
+    /// A filter may leave the lines as they are. The blob's id then tells nothing that git does not.
+    fn by_blob_alone(&self, candidate: &PinCandidate<'_>, commit: ObjectId) -> Option<PinnedStep> {
+        let PinCandidate { event, step } = candidate;
+        let (side, own) = (&step.shown, step.shown.known_text().filter(|_| step.left.is_none())?);
+        let Held { path, blob, text } = self.held(side, commit).ok()?;
+        let mut entry = step.to_hashes(event, self.resolver);
+        (entry.shown.blob, entry.shown.lines, entry.shown.fingerprint) =
+            (Some(blob.to_string()), None, None);
+        (Some(path) == side.reference.path && text.agrees(own, None)).then_some(entry)
+    }
+
+    fn held(&self, side: &ShownSide, commit: ObjectId) -> Result<Held, NoText> {
+        let own = side.reference.path.as_ref().ok_or(NoText::Outside)?;
+        let path = match self.git.entry(commit, own) {
+            Err(NoText::NotInGit) => {
+                self.git.renamed(commit, own).filter(|new| self.privacy.of(new).is_none())
+            }
+            _ => None,
+        };
+        let path = path.unwrap_or_else(|| own.clone());
+        let blob = self.git.entry(commit, &path)?;
+        Ok(Held { text: self.git.blob(blob)?, path, blob })
+    }
 }
 
 impl PinCandidate<'_> {
-    /// An entry that names no blob. With it, a clone does not take other lines for this step's.
-    pub(super) fn left_out(&self) -> PinnedStep {
-        PinnedStep {
-            shown: self.step.shown.to_pin_entry(),
-            left: self.step.left.as_ref().map(ShownSide::to_pin_entry),
-            range: self.step.shown.range.filter(|range| Some(*range) != self.event.range),
-        }
-    }
-}
-
-impl<'a> PinChecker<'a> {
-    pub(super) fn new(view: &'a TraceView, git: &'a Git<'a>) -> Self {
-        Self { view, git, ignores: RefCell::new(Ignores::new(&view.context.root)) }
-    }
-
-    /// The step's entry in a pin of `commit`.
-    pub(super) fn fit<'s>(
-        &self,
-        candidate: &'s PinCandidate<'_>,
-        commit: ObjectId,
-    ) -> Result<PinnedStep, PinRefusal<'s>> {
-        let side = |side| self.fit_side(side, commit).map_err(|cause| PinRefusal { side, cause });
-        Ok(PinnedStep {
-            shown: side(&candidate.step.shown)?,
-            left: candidate.step.left.as_ref().map(side).transpose()?,
-            range: candidate.step.shown.range.filter(|range| Some(*range) != candidate.event.range),
-        })
-    }
-
-    /// Whether git keeps a file of the step out of its commits, or holds something else for it.
-    /// Not even a hash of such a file is published, since a short secret could be guessed from it.
-    pub(super) fn is_private(&self, step: &PinCandidate<'_>, commit: ObjectId) -> bool {
-        step.event.references().any(|reference| {
-            match reference.path.as_ref().map(|path| self.git.file(commit, path)) {
-                Some(Ok(_)) => false,
-                Some(Err(NoText::NotInGit)) => {
-                    !matches!(self.absence(reference), Cause::Unheld(NoText::NotInGit))
-                }
-                _ => true,
-            }
-        })
-    }
-
-    fn fit_side(&self, side: &ShownSide, pinned: ObjectId) -> Result<PinnedSide, Cause> {
-        let reference = &side.reference;
-        let (Some(text), Some(path)) = (side.known_text(), &reference.path) else {
-            return Err(Cause::Missing);
-        };
-        if side.confidence().is_suspect() {
-            return Err(Cause::Suspect);
-        }
-        if side.is_absent() {
-            return Ok(side.to_pin_entry());
-        }
-        let held_in = |commit: ObjectId| {
-            let blob = self.git.entry(commit, path).map_err(Cause::Unheld)?;
-            let committed = self.git.blob(blob).map_err(Cause::Unheld)?;
-            if !committed.agrees(text, side.range) {
-                return Err(Cause::Differs(committed));
-            }
-            let mut entry = side.to_pin_entry();
-            entry.commit = (commit != pinned).then(|| commit.to_string());
-            entry.blob = Some(blob.to_string());
-            Ok(entry)
-        };
-        // The old side of a diff, and a side that names its revision, belong to other commits.
-        let is_revision = reference.is_revision();
-        let own =
-            side.commit.as_ref().filter(|_| is_revision).and_then(|own| self.git.revision(own));
-        held_in(own.unwrap_or(pinned)).or_else(|cause| {
-            let older = (is_revision || side.role == SideRole::Left)
-                .then(|| self.git.versions(pinned, path));
-            let found =
-                older.and_then(|older| older.iter().find_map(|(_, commit)| held_in(*commit).ok()));
-            found.ok_or_else(|| match cause {
-                Cause::Unheld(NoText::NotInGit) => self.absence(reference),
-                other => other,
-            })
-        })
-    }
-
-    /// Why a file is not in a commit.
-    fn absence(&self, reference: &Reference) -> Cause {
-        let Some(path) = &reference.path else {
-            return Cause::Unheld(NoText::Outside);
-        };
-        let mut folders = std::iter::successors(path.parent(), |folder| folder.parent());
-        if self.ignores.borrow_mut().covers(path) {
-            Cause::Ignored
-        } else if folders
-            .any(|folder| folder.unchecked(&self.view.context.root).join(".git").exists())
-        {
-            Cause::Unheld(NoText::InSubmodule)
-        } else {
-            Cause::Unheld(NoText::NotInGit)
-        }
-    }
-}
-
-impl PinRefusal<'_> {
-    /// Whether another commit might not have it.
-    pub(super) fn is_of_the_commit(&self) -> bool {
-        matches!(self.cause, Cause::Differs(_) | Cause::Unheld(NoText::NotInGit))
-    }
-
-    pub(super) fn finding(&self, view: &TraceView, event: &Event, commit: &str) -> Finding {
-        let (name, commit) = (self.side.reference.name(), short(commit));
-        let rebind = rebind_command(view, event);
-        let reason = self.side.warnings.last().map_or("", |warning| &warning.message);
-        let is_gone = || {
-            self.side
-                .reference
-                .path
-                .as_ref()
-                .is_some_and(|it| !it.unchecked(&view.context.root).exists())
-        };
-        let (code, message) = match &self.cause {
-            Cause::Ignored => {
-                (Code::Ignored, format!("git ignores {name}, so it is never pinned or shared."))
-            }
-            Cause::Missing => (
-                Code::Missing,
-                format!("no authored text is known. {reason} `{rebind}` shows what it can take."),
-            ),
-            Cause::Suspect if event.fault.is_some() => {
-                (Code::Suspect, format!("{reason} Correct that line."))
-            }
-            Cause::Suspect => {
-                (Code::Suspect, format!("its text is in doubt. {reason} `{rebind}` settles it."))
-            }
-            Cause::Unheld(NoText::NotInGit) if is_gone() => (
-                Code::NotInCommit,
-                format!(
-                    "{name} is in neither {commit} nor the workspace. If it was moved, correct its path at {}:{}.",
-                    view.path, event.line
-                ),
-            ),
-            Cause::Unheld(NoText::NotInGit) => (
-                Code::NotInCommit,
-                format!("{name} is not in {commit}. If it is new, `git add` and commit it."),
-            ),
-            Cause::Unheld(NoText::InSubmodule) => (
-                Code::InSubmodule,
-                format!(
-                    "{name} is in a submodule or another repository, so {commit} does not hold its text. A trace recorded in that repository can be pinned."
-                ),
-            ),
-            Cause::Unheld(NoText::InLfs) => (
-                Code::InLfs,
-                format!("{name} is stored in Git LFS, so {commit} holds only a pointer to it."),
-            ),
-            Cause::Unheld(NoText::UnknownRevision) => (
-                Code::NotFetched,
-                format!(
-                    "this partial clone has not fetched {name} as it is in {commit}. Checking that commit out fetches it."
-                ),
-            ),
-            Cause::Unheld(why) => (why.code(), format!("in {commit}, {name} {}.", why.predicate())),
-            Cause::Differs(committed) => {
-                let range = self.side.range;
-                let advice = match self
-                    .side
-                    .known_text()
-                    .and_then(|text| moved_to(text, range, committed))
-                {
-                    Some(Range { start_line, end_line, .. }) => format!(
-                        " It has these lines further {}: `{rebind} --to git:{commit} --lines {start_line}-{end_line}` takes them.",
-                        if range.is_some_and(|old| old.start_line < start_line) {
-                            "down"
-                        } else {
-                            "up"
-                        },
-                    ),
-                    None => String::new(),
-                };
-                (
-                    Code::LinesDiffer,
-                    format!("{} has other text in {commit}.{advice}", place(name, range)),
-                )
-            }
-        };
-        finding(view, event, code, &message)
-    }
-
-    /// The lines that differ: the author's with `-`, the commit's with `+`.
-    pub(super) fn excerpt(&self) -> String {
-        let (Cause::Differs(committed), Some(authored)) = (&self.cause, self.side.known_text())
-        else {
-            return String::new();
-        };
-        let range = self.side.range;
-        let [old, new] =
-            [authored, committed].map(|text| text.highlighted(range).collect::<Vec<_>>());
-        // A short highlight is shown whole. Of a long one, only what differs says anything.
-        let runs = match old.len() <= SHOWN_LINES / 2 {
-            true => vec![ChangedRun { left: 0..old.len(), right: 0..new.len() }],
-            false => diff::between(old.iter().copied(), new.iter().copied()),
-        };
-        let first = range.map_or(1, |range| range.start_line as usize);
-        let mut excerpt = String::new();
-        for run in runs.iter().take(SHOWN_RUNS) {
-            for (sign, text, run) in [('-', &old, &run.left), ('+', &new, &run.right)] {
-                for at in run.clone().take(SHOWN_LINES) {
-                    let line: String = text[at].chars().take(SHOWN_WIDTH).collect();
-                    excerpt += &format!("\n{:6} {sign} {line}", first + at);
-                }
-                if run.len() > SHOWN_LINES {
-                    excerpt += &format!("\n{:6} {sign} …", "");
-                }
-            }
-        }
-        if runs.len() > SHOWN_RUNS {
-            excerpt += &format!("\n{:6} …", "");
-        }
-        excerpt
+    pub(super) fn side(&self, role: SideRole) -> &ShownSide {
+        self.step.left.as_ref().filter(|_| role == SideRole::Left).unwrap_or(&self.step.shown)
     }
 }

@@ -2,15 +2,21 @@
 
 use std::sync::Arc;
 
-use debrief_model::binding::Binding;
+use debrief_model::binding::{Binding, Local};
 use debrief_model::error::Result;
 use debrief_model::manifest::{Change, Record};
 use debrief_model::path::RelPath;
 use debrief_model::shown;
-use debrief_model::trace::Event;
+use debrief_model::trace::{Event, layout};
 use debrief_proto::share::{Unpin, Unpinned};
+use debrief_repo::privacy::Privacy;
 use debrief_repo::resolve::Resolver;
 use debrief_repo::view::TraceView;
+use debrief_system::disk;
+use debrief_system::failure::Failed;
+use debrief_system::paths::OnDisk;
+use debrief_system::platform::Access;
+use globset::GlobSet;
 
 use super::fit::{PinCandidate, PinChecker};
 use super::write::Edits;
@@ -47,10 +53,22 @@ pub(in crate::commands) fn keep_pinned_texts<'a>(
             }
         }
         if new != **old {
+            // A fingerprint that disagreed with the pin would take the text back.
+            new.local = view.companions.fingerprints.has(event.key).then_some(Local::Stated);
             change.records.push(Record::Rebind(Arc::new(new)));
         }
     }
     if change.records.is_empty() { Ok(view.clone()) } else { workspace.amend(view, change) }
+}
+
+/// Fails unless [`leave_out`] could write, so that a rebind is not left half made.
+pub(in crate::commands) fn check_writable(view: &TraceView, events: &[&Event]) -> Result<()> {
+    if events.iter().any(|event| view.pin_entry(event).is_some()) {
+        let (root, path) = (&view.context.root, layout::pin_file(&view.path));
+        let draft = path.on_disk(root).and_then(|place| disk::draft(&place, b"", Access::Ordinary));
+        draft.cannot("write", &path.unchecked(root))?;
+    }
+    Ok(())
 }
 
 /// Makes the pin file say of these steps only what their bindings do. Gives whether it changed.
@@ -58,22 +76,22 @@ pub(in crate::commands) fn leave_out(
     workspace: &Workspace,
     view: &TraceView,
     events: &[&Event],
+    excluded: &GlobSet,
 ) -> Result<bool> {
     let Some(old) = &view.companions.pin else {
         return Ok(false);
     };
     let (resolver, mut new) = (Resolver::new(view), old.clone());
-    let git = resolver.git();
-    let checker = git.and_then(|git| Some((PinChecker::new(view, git), git.head()?)));
+    let privacy = Privacy::new(&view.context.root, excluded);
+    let checker = resolver.git().map(|git| PinChecker { resolver: &resolver, git, privacy });
     for event in events.iter().filter(|event| old.steps.contains_key(&event.key)) {
         let candidate =
             shown::show_unpinned(view, event, &resolver).map(|step| PinCandidate { event, step });
-        let public = candidate.filter(|candidate| {
-            checker.as_ref().is_some_and(|(checker, head)| !checker.is_private(candidate, *head))
-        });
+        let public =
+            checker.as_ref().zip(candidate).and_then(|(checker, it)| checker.left_out(&it));
         for key in event.keys() {
             match &public {
-                Some(candidate) => new.steps.insert(key, candidate.left_out()),
+                Some(entry) => new.steps.insert(key, entry.clone()),
                 None => new.steps.remove(&key),
             };
         }

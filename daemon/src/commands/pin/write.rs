@@ -6,8 +6,8 @@ use std::path::Path;
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::path::RelPath;
 use debrief_model::pin_file::PinFile;
-use debrief_model::trace::edit;
 use debrief_model::trace::layout::{self, METADATA};
+use debrief_model::trace::{TRACE_LIMIT, edit};
 use debrief_repo::trace_files::{self, read_beside};
 use debrief_repo::view::TraceView;
 use debrief_system::disk::{self, Contents, DRAFT_PREFIX};
@@ -46,6 +46,10 @@ impl<'a> Edits<'a> {
         // A checkout may have given it other line endings, which are no reason to write it.
         if old.is_none() || self.view.companions.pin.as_ref() != Some(pin) {
             let text = serde_json::to_string_pretty(pin).expect("its keys are strings") + "\n";
+            if text.len() as u64 > TRACE_LIMIT {
+                let cause = format!("with its excerpts, {path} would be past the limit of 64 MiB");
+                return Err(Error::new(ErrorKind::TooLarge, cause).hint("Split the trace."));
+            }
             self.files.push(Edit {
                 path,
                 before: old.map(|old| old.before),

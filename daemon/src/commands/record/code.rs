@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use debrief_model::binding::{Binding, BoundSide, Decision, Decisions};
+use debrief_model::binding::{Binding, BoundSide, Decision, Decisions, Local};
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Change, Note, Record};
 use debrief_model::text::{NoText, Range, Text};
@@ -116,7 +116,8 @@ impl RecordedCode {
             .hint("Change its title or narration."));
         }
         let saved = view.context.clock().unwrap_or(view.stamp.modified);
-        let binding = Arc::new(Binding::new(event, self.decisions, saved, &mut change.texts));
+        let binding = Binding::new(event, self.decisions, saved, &mut change.texts);
+        let binding = Arc::new(Binding { local: Some(Local::Stated), ..binding });
         change.records.push(Record::Bind(binding.clone()));
         Ok(binding)
     }

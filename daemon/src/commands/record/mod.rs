@@ -119,6 +119,9 @@ pub(crate) fn step(call: &Call<'_>, request: RecordStep) -> Result<RecordedStep>
     }
     editing.append(&path, &addition)?;
     workspace.view(&path)?;
+    if let Some(code) = &mut code {
+        code.warnings.extend(workspace.write_fingerprints(&path).to_wire());
+    }
     Ok(RecordedStep { index: event.index, id: event.id.clone(), code })
 }
 

@@ -1,12 +1,14 @@
 //! What a step shows.
 
+mod travel;
+
 use std::collections::BTreeMap;
 
 use super::*;
 use crate::binding::Basis;
 use crate::comments;
 use crate::error::{Error, ErrorKind};
-use crate::pin_file::{PinFile, PinnedStep};
+use crate::pin_file::PinFile;
 use crate::state::{CommitClaim, Companions};
 use crate::testing::{step, text, trace};
 use crate::text::NewTexts;
@@ -42,9 +44,20 @@ impl Texts for Machine {
         text(self.committed.ok_or(NoText::UnknownRevision)?)
     }
 
-    fn pinned(&self, pinned: Pinned<'_>, _: Option<&RelPath>, _: Option<&str>) -> Option<Located> {
-        let text = text(self.committed?).ok().filter(|text| pinned.fits(text))?;
-        Some(Located { text, commit: None, found_by: FoundBy::ItsCommit })
+    fn blob(&self, _: &str) -> Option<Arc<Text>> {
+        None
+    }
+
+    fn blob_id(&self, text: &Text) -> String {
+        text.id().to_string()
+    }
+
+    fn versions(&self, _: &RelPath) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    fn renamed(&self, _: &RelPath, _: Option<&str>) -> Option<RelPath> {
+        None
     }
 
     fn is_shallow_clone(&self) -> bool {
@@ -62,11 +75,11 @@ fn bound(content: &str, basis: Basis) -> (TraceState, Machine) {
 
 fn pinned_to(trace: &TraceState, content: &str) -> TraceState {
     let (author, machine) = bound(content, Basis::Unchanged);
-    let mut shown = side(&author, &machine).to_pin_entry();
-    shown.blob = Some("b".into());
-    let steps =
-        BTreeMap::from([(trace.file.events[0].key, PinnedStep { shown, left: None, range: None })]);
-    let pin = Some(PinFile { steps, ..PinFile::default() });
+    let event = &author.file.events[0];
+    let mut entry = show_step(&author, event, &machine).unwrap().to_hashes(event, &machine);
+    entry.shown.blob = Some("b".into());
+    let steps = BTreeMap::from([(trace.file.events[0].key, entry)]);
+    let pin = Some(PinFile { steps, commit: Some("abcdef0".into()), ..PinFile::default() });
     trace.with_companions(Companions { pin, has_pin_file: true, ..Companions::default() })
 }
 
@@ -139,7 +152,7 @@ fn a_pin_outranks_a_binding_and_takes_only_a_text_with_its_lines() {
         summary(&side(&other, &machine)),
         "Missing Workspace working snapshot-missing! commit-missing!"
     );
-    assert_eq!(summary(&side(&same, &machine)), "Exact Snapshot own commit-missing!");
+    assert_eq!(summary(&side(&same, &machine)), "Exact Snapshot own same-lines");
     let machine = Machine { committed: Some("x\npinned"), ..machine };
     assert_eq!(summary(&side(&other, &machine)), "Exact Git pinned");
 }
@@ -150,9 +163,10 @@ fn a_commit_named_without_a_pin_file_is_shown_only_where_it_agrees() {
     let commit = Some(CommitClaim { commit: "abcdef0".into(), shared: false });
     let trace = trace.with_companions(Companions { commit, ..Companions::default() });
     for (committed, expected) in [
-        (Some("y\nown"), "Exact Git own"),
-        (Some("x\nother"), "Exact Snapshot own pin-differs!"),
-        (None, "Exact Snapshot own commit-missing!"),
+        (Some("x\nown"), "Exact Git own"),
+        (Some("y\nown"), "Exact Snapshot own"),
+        (Some("x\nother"), "Exact Snapshot own pin-differs"),
+        (None, "Exact Snapshot own commit-missing"),
     ] {
         machine.committed = committed;
         assert_eq!(summary(&side(&trace, &machine)), expected);

@@ -1,24 +1,28 @@
 //! Finding what would mislead a trace's reader.
 
+mod clones;
+
 use std::collections::BTreeSet;
 
 use debrief_model::confidence::Confidence;
-use debrief_model::diff::moved_to;
 use debrief_model::error::Result;
-use debrief_model::shown::{self, ShownSide, ShownStep, Source};
-use debrief_model::text::{NoText, Range};
+use debrief_model::pin_file::PinnedStep;
+use debrief_model::shown::{self, Fate, ShownSide, ShownStep, Source};
+use debrief_model::text::NoText;
 use debrief_model::trace::Event;
 use debrief_model::warning::Code;
-use debrief_model::words::place;
+use debrief_model::words::short;
 use debrief_proto::share::{Check, Finding, Findings};
 use debrief_repo::resolve::Resolver;
 use debrief_repo::view::TraceView;
+use globset::GlobSet;
 
-use super::hints::{rebind_command, step_word, trace_word};
+use super::hints::{rebind_command, trace_word};
 use crate::commands::Call;
+use clones::{Clones, Loss};
 
 pub(crate) fn check(call: &Call<'_>, request: Check) -> Result<Findings> {
-    let (opened, fresh) = (call.open(&request.workspace)?, request.fresh);
+    let (opened, excluded) = (call.open(&request.workspace)?, call.daemon.config.excluded());
     let paths: BTreeSet<_> = match &request.traces[..] {
         [] => opened.workspace.traces().into_iter().collect(),
         named => named.iter().map(|trace| opened.find(trace)).collect::<Result<_>>()?,
@@ -32,7 +36,7 @@ pub(crate) fn check(call: &Call<'_>, request: Check) -> Result<Findings> {
         match opened.workspace.view(&path) {
             Ok(view) => {
                 report.steps += view.file.code_steps().count();
-                report.findings.extend(of_trace(&view, fresh));
+                add_trace(&mut report, &view, &request, &excluded);
             }
             Err(error) => {
                 report.findings.push(finding_at(
@@ -47,7 +51,7 @@ pub(crate) fn check(call: &Call<'_>, request: Check) -> Result<Findings> {
     Ok(report)
 }
 
-fn of_trace(view: &TraceView, fresh: bool) -> Vec<Finding> {
+fn add_trace(report: &mut Findings, view: &TraceView, request: &Check, excluded: &GlobSet) {
     let bad_lines =
         view.file.problems.iter().map(|bad| {
             finding_at(view.path.to_string(), bad.line, Code::BadLine, bad.message.clone())
@@ -58,20 +62,28 @@ fn of_trace(view: &TraceView, fresh: bool) -> Vec<Finding> {
         });
     let mut findings: Vec<_> = bad_lines.chain(beside).chain(unbalanced(view)).collect();
     let resolver = Resolver::new(view);
+    let clones = Clones::of(view, &resolver, excluded);
     for event in &view.file.events {
         if let Some(fault) = &event.fault {
             findings.push(finding(view, event, Code::BadStep, fault));
             continue;
         }
-        for side in resolver.show(event).iter().flat_map(ShownStep::sides) {
-            let is_live = fresh && event.left.is_none() && !side.reference.is_revision();
-            let fault = unsound(view, &resolver, event, side);
-            findings
-                .extend(fault.or_else(|| is_live.then(|| stale(view, &resolver, event, side))?));
+        let Some(step) = resolver.show(event) else { continue };
+        let earlier = findings.len();
+        findings.extend(step.sides().filter_map(|side| unsound(view, &resolver, event, side)));
+        if findings.len() == earlier {
+            let is_stale =
+                request.fresh.then(|| stale(view, &resolver, event, &step, request.allow_moves));
+            findings.extend(is_stale.flatten());
+            match clones.as_ref().and_then(|clones| clones.loss(event, &step)) {
+                Some(Loss::Now(finding)) => findings.push(finding),
+                Some(Loss::OnceCommitted(finding)) => report.notices.push(finding),
+                None => {}
+            }
         }
     }
     findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    findings
+    report.findings.extend(findings);
 }
 
 fn unbalanced(view: &TraceView) -> Vec<Finding> {
@@ -98,10 +110,17 @@ fn unsound(
     event: &Event,
     side: &ShownSide,
 ) -> Option<Finding> {
-    if let Some(lost) = side.warning(Code::CommitMissing).filter(|_| side.source != Source::Git) {
+    let has_excerpt = view.pin_entry(event).is_some_and(PinnedStep::has_excerpt);
+    let lost = side.warning(Code::CommitMissing).map(|lost| lost.message.clone()).or_else(|| {
+        // Only this machine's snapshot or working file has the lines.
+        let pinned = view.pinned(event, side.role).and_then(|pinned| pinned.commit).map(short);
+        let pin = pinned.filter(|_| !has_excerpt)?;
+        Some(format!("Git cannot supply {} as it was pinned in {pin}.", side.name()))
+    });
+    if let Some(lost) = lost.filter(|_| side.source != Source::Git) {
         // The warning for a bare `commitSha` has the advice already.
         let advice = shown::fetch_advice(resolver);
-        let cause = lost.message.trim_end_matches(advice).trim_end();
+        let cause = lost.trim_end_matches(advice).trim_end();
         let message =
             format!("{cause} {advice} If not, pin the trace again where it has its snapshots.");
         return Some(finding(view, event, Code::PinUnresolved, &message));
@@ -113,10 +132,10 @@ fn unsound(
         side.confidence(),
         why,
         side.warning(Code::RangePastEnd),
-        side.warning(Code::LeftOut),
+        side.warning(Code::LeftOut).or(side.warning(Code::LinesNotFound)),
     ) {
         (Confidence::Missing { .. }, _, _, Some(left_out)) => {
-            (Code::LeftOut, left_out.message.clone())
+            (left_out.code, left_out.message.clone())
         }
         (Confidence::Missing { .. }, Some(NoText::Absent), ..) if side.text.is_ok() => (
             NoText::Absent.code(),
@@ -149,38 +168,27 @@ fn stale(
     view: &TraceView,
     resolver: &Resolver<'_>,
     event: &Event,
-    side: &ShownSide,
+    step: &ShownStep,
+    allow_moves: bool,
 ) -> Option<Finding> {
-    let (text, name) = (side.known_text()?, side.name());
-    let (code, message) = match side.working_text(resolver) {
-        Err(NoText::Absent) => (Code::FileGone, format!("{name} is gone from the workspace")),
-        Err(why) => (Code::FileGone, format!("{name} {} now", why.predicate())),
-        Ok(working) if side.range.is_none() || text.agrees(&working, side.range) => {
-            return None;
-        }
-        Ok(working) => match moved_to(text, side.range, &working) {
-            Some(Range { start_line, end_line, .. }) => {
-                let command =
-                    format!("{} --lines {start_line}-{end_line}", rebind_command(view, event));
-                (
-                    Code::LinesMoved,
-                    format!("{} has moved. `{command}` follows it.", place(name, side.range)),
-                )
-            }
-            None => {
-                let command =
-                    format!("debriefctl diff {} {}", trace_word(view), step_word(view, event));
-                (
-                    Code::LinesChanged,
-                    format!(
-                        "{} has changed since this step was written. `{command}` shows how.",
-                        place(name, side.range)
-                    ),
-                )
-            }
-        },
+    let (side, trace) = (&step.shown, trace_word(view));
+    let fate = side.fate(event, resolver);
+    let is_only_moved = match &fate {
+        Fate::Moved(_) => true,
+        Fate::FileChanged if event.left.is_none() => return None,
+        Fate::FileChanged => side.working_text(resolver).is_ok_and(|now| step.is_change_in(&now)),
+        _ => false,
     };
-    Some(finding(view, event, code, &message))
+    let remark = fate.remark(side).filter(|_| !(allow_moves && is_only_moved))?;
+    let advice = match fate {
+        Fate::Moved(_) if event.left.is_none() => {
+            format!(" `debriefctl rebind {trace} --follow` follows it.")
+        }
+        Fate::Changed => format!(" `{}` shows what stands there now.", rebind_command(view, event)),
+        Fate::FileChanged => format!(" `debriefctl diff {trace}` shows how."),
+        _ => String::new(),
+    };
+    Some(finding(view, event, remark.code, &(remark.message + &advice)))
 }
 
 fn finding_at(file: String, line: usize, code: Code, message: String) -> Finding {

@@ -1,192 +1,71 @@
-//! Moving a binding to other text, on the user's word.
+//! The texts that one step can be bound to.
 
 use std::sync::Arc;
 
 use debrief_model::binding::{Binding, Decision};
+use debrief_model::diff;
 use debrief_model::error::{Error, ErrorKind, Result};
-use debrief_model::manifest::{Change, Record};
-use debrief_model::shown::{ShownSide, ShownStep};
-use debrief_model::text::{NoText, Range, Text};
+use debrief_model::shown::{Fate, ShownSide, ShownStep};
+use debrief_model::text::{NewTexts, NoText, Range, Text};
 use debrief_model::trace::{Event, SideRole};
 use debrief_model::warning::{Code, Warning};
 use debrief_model::words::{place, short};
-use debrief_proto::share::{
-    Candidate, CandidateList, ListCandidates, Rebind, Rebound, StepCandidates,
-};
+use debrief_proto::share::{Candidate, StepCandidates};
 use debrief_repo::resolve::Resolver;
 use debrief_repo::source;
 use debrief_repo::view::TraceView;
 use globset::GlobSet;
 
-use super::hints::{rebind_command, trace_word};
-use super::pin;
-use super::resolve::require_code;
-use crate::commands::Call;
-use crate::wire::{self, ToWire};
+use crate::commands::hints::rebind_command;
+use crate::commands::resolve::require_code;
+use crate::wire::ToWire;
 
 /// How many lines a candidate gives of a step that highlights none.
 const OPENING: usize = 40;
 
 /// The texts that a step can be bound to.
 #[derive(Clone, Copy, PartialEq)]
-enum Choice<'a> {
+pub(super) enum Choice<'a> {
     Stored,
     Other,
     Previous,
     Workspace,
+    /// Other lines of the working file.
+    Lines(u32, u32),
     Revision(&'a str),
 }
 
 /// The file of a step that `rebind` acts on: the one on show, unless a diff's left is more in doubt.
-struct Target<'a> {
+pub(super) struct Target<'a> {
     view: &'a TraceView,
     resolver: &'a Resolver<'a>,
     event: &'a Event,
-    binding: &'a Binding,
-    step: ShownStep,
-    side: ShownSide,
+    pub(super) binding: &'a Binding,
+    pub(super) step: ShownStep,
+    pub(super) side: ShownSide,
 }
 
 /// What a choice comes to.
-struct Offer {
-    label: String,
-    text: Arc<Text>,
-    range: Option<Range>,
-    commit: Option<String>,
-    is_absent: bool,
-}
-
-pub(crate) fn candidates(call: &Call<'_>, request: ListCandidates) -> Result<CandidateList> {
-    let view = &call.open(&request.workspace)?.view(Some(&request.trace))?;
-    let (step, excluded) = (request.step.as_deref(), &call.daemon.config.excluded());
-    let resolver = Resolver::new(view);
-    let describe = |event| {
-        let target = Target::of(view, &resolver, event)?;
-        let mut offers: Vec<(Choice<'_>, Offer)> = Vec::new();
-        for choice in [
-            Choice::Stored,
-            Choice::Other,
-            Choice::Workspace,
-            Choice::Revision("HEAD"),
-            Choice::Previous,
-        ] {
-            let Ok(mut offer) = target.offer(choice, excluded) else { continue };
-            let same_offer = offers.iter().find(|(_, earlier)| {
-                earlier.range == offer.range && earlier.text.agrees(&offer.text, offer.range)
-            });
-            match (same_offer, offers.first()) {
-                // The working file is always worth naming, since its lines can be chosen anew.
-                (Some((same_offer, _)), _) if choice == Choice::Workspace => {
-                    offer.label += &format!(", with the same lines as `{}`", same_offer.name())
-                }
-                (Some(_), _) => continue,
-                (None, Some((first, earlier))) if offer.range.is_none() => {
-                    let same = earlier
-                        .text
-                        .lines()
-                        .zip(offer.text.lines())
-                        .take_while(|(a, b)| a == b)
-                        .count();
-                    offer.label +=
-                        &format!(", which differs from `{}` at line {}", first.name(), same + 1);
-                }
-                (None, _) if !offer.text.holds(offer.range) => {
-                    offer.label += &format!(", which has only {} lines", offer.text.line_count())
-                }
-                (None, _) => {}
-            }
-            offers.push((choice, offer));
-        }
-        let no_candidate = offers.is_empty().then(|| target.no_candidate_warning(excluded));
-        let mut step = target
-            .describe(offers.iter().map(|(choice, offer)| offer.candidate(*choice)).collect());
-        step.warnings.extend(no_candidate.to_wire());
-        Ok(step)
-    };
-    Ok(CandidateList {
-        steps: chosen(view, step)?.into_iter().map(describe).collect::<Result<_>>()?,
-    })
-}
-
-/// Rebinds all the chosen steps, or none.
-pub(crate) fn rebind(call: &Call<'_>, request: Rebind) -> Result<Rebound> {
-    let (opened, excluded) = (call.open(&request.workspace)?, &call.daemon.config.excluded());
-    let (workspace, view) = (&opened.workspace, &opened.view(Some(&request.trace))?);
-    let (step, range) = (request.step.as_deref(), request.range.map(wire::range_from));
-    let (choice, events) = (Choice::parse(&request.to), chosen(view, step)?);
-    if range.is_some() && step.is_none() {
-        return Err(Error::new(
-            ErrorKind::InvalidRequest,
-            "other lines can be chosen for one step at a time",
-        )
-        .hint("Name the step."));
-    }
-    let (resolver, mut change, mut taken) = (Resolver::new(view), Change::default(), Vec::new());
-    for event in &events {
-        let target = Target::of(view, &resolver, event)?;
-        let refused = |error: Error| Error {
-            cause: format!("cannot rebind {}: {}", event.id, error.cause),
-            ..error
-        };
-        let offer = target.offer(choice, excluded).map_err(refused)?;
-        let (offer, binding) =
-            match target.previous().filter(|_| choice == Choice::Previous && range.is_none()) {
-                Some(previous) => (offer, previous.clone()),
-                None => {
-                    let offer = Offer { range: range.or(offer.range), ..offer };
-                    let binding = target.take(choice, &offer, &mut change).map_err(refused)?;
-                    (offer, Arc::new(binding))
-                }
-            };
-        change.records.push(Record::Rebind(binding));
-        taken.push(offer.candidate(choice));
-    }
-    let kept = pin::keep_pinned_texts(workspace, view, events.iter().copied())?;
-    let left_pin = pin::leave_out(workspace, &*workspace.amend(&kept, change)?, &events)?;
-
-    let view = workspace.view(&view.path)?;
-    let resolver = Resolver::new(&view);
-    let describe = |(event, candidate)| {
-        let mut target = Target::of(&view, &resolver, event)?;
-        target.side.warnings.retain(|warning| warning.code != Code::Rebound);
-        if left_pin {
-            let message = format!(
-                "This step is not pinned now. `debriefctl pin {}` shares its new text.",
-                trace_word(&view)
-            );
-            target.side.warnings.push(Warning::new(Code::LeftPin, message));
-        }
-        Ok(target.describe(vec![candidate]))
-    };
-    Ok(Rebound {
-        steps: events.iter().copied().zip(taken).map(describe).collect::<Result<_>>()?,
-        ..Rebound::default()
-    })
-}
-
-/// The named step, or else those that are suspect or missing for a reason that `rebind` can cure.
-fn chosen<'a>(view: &'a TraceView, step: Option<&str>) -> Result<Vec<&'a Event>> {
-    if let Some(step) = step {
-        return Ok(vec![view.step(step)?]);
-    }
-    let resolver = Resolver::new(view);
-    let steps = view.file.code_steps().map(Arc::as_ref);
-    Ok(steps
-        .filter(|event| {
-            event.fault.is_none()
-                && resolver.show(event).is_some_and(|step| step.confidence().is_in_doubt())
-        })
-        .collect())
+pub(super) struct Offer {
+    pub(super) label: String,
+    pub(super) text: Arc<Text>,
+    pub(super) range: Option<Range>,
+    pub(super) commit: Option<String>,
+    pub(super) is_absent: bool,
 }
 
 impl<'a> Choice<'a> {
-    fn parse(to: &'a str) -> Self {
+    pub(super) fn parse(to: &'a str) -> Self {
+        let lines = || {
+            let (first, last) = to.strip_prefix("lines:")?.split_once('-')?;
+            Some(Self::Lines(first.parse().ok()?, last.parse().ok()?))
+        };
         match to {
             "stored" => Self::Stored,
             "other" => Self::Other,
             "previous" => Self::Previous,
             "workspace" => Self::Workspace,
-            revision => Self::Revision(revision.strip_prefix("git:").unwrap_or(revision)),
+            other => lines().unwrap_or(Self::Revision(other.strip_prefix("git:").unwrap_or(other))),
         }
     }
 
@@ -196,13 +75,18 @@ impl<'a> Choice<'a> {
             Self::Other => "other".to_owned(),
             Self::Previous => "previous".to_owned(),
             Self::Workspace => "workspace".to_owned(),
+            Self::Lines(first, last) => format!("lines:{first}-{last}"),
             Self::Revision(revision) => format!("git:{revision}"),
         }
     }
 }
 
 impl<'a> Target<'a> {
-    fn of(view: &'a TraceView, resolver: &'a Resolver<'a>, event: &'a Event) -> Result<Self> {
+    pub(super) fn of(
+        view: &'a TraceView,
+        resolver: &'a Resolver<'a>,
+        event: &'a Event,
+    ) -> Result<Self> {
         if let Some(fault) = &event.fault {
             return Err(Error::new(
                 ErrorKind::BadInput,
@@ -218,7 +102,7 @@ impl<'a> Target<'a> {
         Ok(Self { view, resolver, event, binding, side: step.least_sure().clone(), step })
     }
 
-    fn offer(&self, choice: Choice<'_>, excluded: &GlobSet) -> Result<Offer> {
+    pub(super) fn offer(&self, choice: Choice<'_>, excluded: &GlobSet) -> Result<Offer> {
         let none = |what: &str| {
             Error::new(ErrorKind::NotFound, format!("it has no {what}")).hint(format!(
                 "`{}` shows the texts that it can take.",
@@ -244,7 +128,8 @@ impl<'a> Target<'a> {
         };
         Ok(match choice {
             Choice::Stored => {
-                let text = side.known_text().ok_or_else(|| none("stored text"))?.clone();
+                let text = side.known_text().filter(|_| !side.is_partial());
+                let text = text.ok_or_else(|| none("stored text"))?.clone();
                 Offer {
                     commit: side.commit.clone(),
                     is_absent: side.is_absent(),
@@ -273,6 +158,18 @@ impl<'a> Target<'a> {
                 let working = side.working_text(self.resolver);
                 offer("the working file", working.map_err(without_text)?)
             }
+            Choice::Lines(first, last) => {
+                let working = side.working_text(self.resolver).map_err(without_text)?;
+                let range = Some(Range::lines(first, last));
+                let is_same = side
+                    .known_text()
+                    .is_some_and(|own| own.highlighted(side.range).eq(working.highlighted(range)));
+                let label = match is_same {
+                    true => "the same lines, where the working file has them now",
+                    false => "the lines that replace them in the working file",
+                };
+                Offer { range, ..offer(label, working) }
+            }
             Choice::Revision(revision) => {
                 let git = self.view.context.require_git()?;
                 let commit = git.require(Some(revision)).map_err(|error| {
@@ -288,6 +185,61 @@ impl<'a> Target<'a> {
         })
     }
 
+    pub(super) fn with_candidates(self, excluded: &GlobSet) -> StepCandidates {
+        let mut offers: Vec<(Choice<'_>, Offer)> = Vec::new();
+        let choices = [Choice::Stored, Choice::Other].into_iter().chain(self.proposal());
+        for choice in choices.chain([Choice::Workspace, Choice::Revision("HEAD"), Choice::Previous])
+        {
+            let Ok(mut offer) = self.offer(choice, excluded) else { continue };
+            let same_offer = offers.iter().find(|(_, earlier)| {
+                earlier.range == offer.range && earlier.text.agrees(&offer.text, offer.range)
+            });
+            match (same_offer, offers.first()) {
+                // The working file is always worth naming, since its lines can be chosen anew.
+                (Some((same_offer, _)), _) if choice == Choice::Workspace => {
+                    offer.label += &format!(", with the same lines as `{}`", same_offer.name())
+                }
+                (Some(_), _) => continue,
+                (None, Some((first, earlier))) if offer.range.is_none() => {
+                    let same = earlier
+                        .text
+                        .lines()
+                        .zip(offer.text.lines())
+                        .take_while(|(a, b)| a == b)
+                        .count();
+                    offer.label +=
+                        &format!(", which differs from `{}` at line {}", first.name(), same + 1);
+                }
+                (None, _) if !offer.text.holds(offer.range) => {
+                    offer.label += &format!(", which has only {} lines", offer.text.line_count())
+                }
+                (None, _) => {}
+            }
+            offers.push((choice, offer));
+        }
+        let no_candidate = offers.is_empty().then(|| self.no_candidate_warning(excluded));
+        let mut step =
+            self.describe(offers.iter().map(|(choice, offer)| offer.candidate(*choice)).collect());
+        step.warnings.extend(no_candidate.to_wire());
+        step
+    }
+
+    /// The lines of the working file that it has moved to, or that stand in the place of its own.
+    fn proposal(&self) -> Option<Choice<'static>> {
+        let (side, own) = (&self.side, self.side.range.filter(|_| self.event.left.is_none())?);
+        let range = match side.fate(self.event, self.resolver) {
+            Fate::Moved(to) if Some(&to.path) == side.reference.path.as_ref() => to.placement.range,
+            Fate::Changed => {
+                let working = side.working_text(self.resolver).ok()?;
+                diff::replacement(side.known_text()?, own, &working)
+            }
+            _ => None,
+        };
+        let Range { start_line, end_line, .. } = range?;
+        ((start_line, end_line) != (own.start_line, own.end_line))
+            .then_some(Choice::Lines(start_line, end_line))
+    }
+
     /// What is left to do where no text is on offer.
     fn no_candidate_warning(&self, excluded: &GlobSet) -> Warning {
         let cause = self.offer(Choice::Workspace, excluded).err().map(|error| error.cause);
@@ -301,21 +253,28 @@ impl<'a> Target<'a> {
     }
 
     /// The binding before the last rebind that has not been undone.
-    fn previous(&self) -> Option<&'a Arc<Binding>> {
+    pub(super) fn previous(&self) -> Option<&'a Arc<Binding>> {
         let mut bindings: Vec<&Arc<Binding>> = Vec::new();
         for binding in
             self.view.manifest.history.iter().filter(|binding| binding.key == self.binding.key)
         {
+            let is_same =
+                |other: &Binding| Binding { local: binding.local, ..other.clone() } == **binding;
             match bindings[..] {
-                [.., last] if last == binding => {}
-                [.., before, _] if before == binding => drop(bindings.pop()),
+                [.., last] if is_same(last) => {}
+                [.., before, _] if is_same(before) => drop(bindings.pop()),
                 _ => bindings.push(binding),
             }
         }
         bindings.into_iter().nth_back(1)
     }
 
-    fn take(&self, choice: Choice<'_>, offer: &Offer, change: &mut Change) -> Result<Binding> {
+    pub(super) fn take(
+        &self,
+        choice: Choice<'_>,
+        offer: &Offer,
+        texts: &mut NewTexts,
+    ) -> Result<Binding> {
         if offer.range.is_some() && self.side.role == SideRole::Left {
             return Err(Error::new(ErrorKind::Refused, "the left side of a diff has no highlight")
                 .hint("Settle it first, without `--lines`."));
@@ -334,22 +293,25 @@ impl<'a> Target<'a> {
             let (decision, range) = match side.known_text() {
                 _ if side.role == self.side.role => {
                     let text = Some(offer.text.clone()).filter(|_| !offer.is_absent);
-                    (Decision::chosen(text, offer.commit.clone()), offer.range)
+                    (
+                        side.rebound_to(self.event, text, offer.range, offer.commit.clone()),
+                        offer.range,
+                    )
                 }
                 // `stored` vouches for the whole diff.
-                Some(text) if choice == Choice::Stored => {
+                Some(text) if choice == Choice::Stored && !side.is_partial() => {
                     let text = Some(text.clone()).filter(|_| !side.is_absent());
                     (Decision::chosen(text, side.commit.clone()), side.range)
                 }
-                Some(_) if side.is_pinned => (side.to_decision(), side.range),
+                Some(_) if !side.is_partial() => (side.to_decision(), side.range),
                 _ => continue,
             };
-            binding.replace(self.event, side.role, decision, range, &mut change.texts);
+            binding.replace(self.event, side.role, decision, range, texts);
         }
         Ok(binding)
     }
 
-    fn describe(self, candidates: Vec<Candidate>) -> StepCandidates {
+    pub(super) fn describe(self, candidates: Vec<Candidate>) -> StepCandidates {
         StepCandidates {
             index: self.event.index,
             id: self.event.id.clone(),
@@ -363,7 +325,7 @@ impl<'a> Target<'a> {
 }
 
 impl Offer {
-    fn candidate(&self, choice: Choice<'_>) -> Candidate {
+    pub(super) fn candidate(&self, choice: Choice<'_>) -> Candidate {
         let most = if self.range.is_some() { usize::MAX } else { OPENING };
         let lines = self.text.highlighted(self.range).take(most).map(str::to_owned).collect();
         Candidate {

@@ -1,7 +1,5 @@
 //! Reading the texts that the steps of one trace show.
 
-mod pinned;
-
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,15 +7,13 @@ use std::sync::Arc;
 use debrief_model::digest::ContentId;
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
-use debrief_model::pin_file::Pinned;
-use debrief_model::shown::{self, Located, ShownStep, Texts};
+use debrief_model::shown::{self, ShownStep, Texts};
 use debrief_model::text::{MaybeText, NoText, Text};
 use debrief_model::trace::Event;
 use debrief_system::cache::Cache;
 
 use crate::git::{Git, Ignores, ObjectId};
 use crate::view::TraceView;
-pub(crate) use pinned::locate;
 
 /// One request keeps more snapshots at hand than its store does, since steps alternate between files.
 const SNAPSHOT_CACHE: usize = 64 << 20;
@@ -30,6 +26,8 @@ pub struct Resolver<'a> {
     commits: RefCell<HashMap<String, Option<ObjectId>>>,
     stored: Cache<ContentId, Arc<Text>>,
     working: RefCell<HashMap<RelPath, MaybeText>>,
+    blob_ids: RefCell<HashMap<ContentId, ObjectId>>,
+    renames: RefCell<HashMap<RelPath, Option<RelPath>>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -41,6 +39,8 @@ impl<'a> Resolver<'a> {
             commits: RefCell::default(),
             stored: Cache::new(SNAPSHOT_CACHE),
             working: RefCell::default(),
+            blob_ids: RefCell::default(),
+            renames: RefCell::default(),
         }
     }
 
@@ -90,14 +90,34 @@ impl Texts for Resolver<'_> {
         git.file(commit, path)
     }
 
-    fn pinned(
-        &self,
-        pinned: Pinned<'_>,
-        path: Option<&RelPath>,
-        likely: Option<&str>,
-    ) -> Option<Located> {
+    fn blob(&self, id: &str) -> Option<Arc<Text>> {
+        self.git()?.blob(id.parse().ok()?).ok()
+    }
+
+    fn blob_id(&self, text: &Text) -> String {
+        let kind = self.git().map_or(gix::hash::Kind::Sha1, Git::hash_kind);
+        let hash =
+            || gix::objs::compute_hash(kind, gix::objs::Kind::Blob, text.content().as_bytes());
+        let mut known = self.blob_ids.borrow_mut();
+        known.entry(text.id()).or_insert_with(|| hash().unwrap_or(kind.null())).to_string()
+    }
+
+    fn versions(&self, path: &RelPath) -> Vec<(String, String)> {
+        let versions =
+            self.git().zip(self.commit_id("HEAD")).map(|(git, head)| git.versions(head, path));
+        let versions = versions.iter().flat_map(|versions| versions.iter());
+        versions.map(|(blob, commit)| (blob.to_string(), commit.to_string())).collect()
+    }
+
+    fn renamed(&self, path: &RelPath, commit: Option<&str>) -> Option<RelPath> {
         let git = self.git()?;
-        locate(git, pinned, path, likely).or_else(|| pinned::search(git, pinned, path?))
+        match commit {
+            Some(commit) => git.renamed(self.commit_id(commit)?, path),
+            None => {
+                let mut known = self.renames.borrow_mut();
+                known.entry(path.clone()).or_insert_with(|| git.renamed_in_index(path)).clone()
+            }
+        }
     }
 
     fn is_shallow_clone(&self) -> bool {
