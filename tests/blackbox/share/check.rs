@@ -62,12 +62,13 @@ fn fresh_also_finds_lines_that_changed_or_moved() {
     append(&world, &diff_step("e5", "git:HEAD:src/a.rs", "src/a.rs"));
     edit(&world, "src/a.rs", "a 10", "ten\nmore");
     world.ctl(&["check"]).ok();
-    assert_eq!(findings(&world, &["--fresh"]), ["2 lines-changed", "3 lines-moved"]);
-    assert_has(&world.ctl(&["check", "--fresh"]).stdout, &["--lines 16-17"]);
+    assert_eq!(findings(&world, &["--fresh"]), ["2 lines-changed", "3 lines-moved", "5 file-changed"]);
+    assert_eq!(findings(&world, &["--fresh", "--allow-moves"]), ["2 lines-changed"]);
+    assert_has(&world.ctl(&["check", "--fresh"]).stdout, &["has moved to src/a.rs:16-17"]);
     std::fs::remove_file(world.dir.join("src/a.rs")).unwrap();
     assert_eq!(
         findings(&world, &["--fresh"]),
-        ["1 file-gone", "2 file-gone", "3 file-gone", "4 file-gone"]
+        ["1 file-gone", "2 file-gone", "3 file-gone", "4 file-gone", "5 file-gone"]
     );
 }
 

@@ -63,11 +63,11 @@ fn a_squash_that_loses_the_blob_still_has_the_lines() {
 }
 
 #[test]
-fn a_depth_one_clone_resolves_the_lines_that_still_hash_the_same() {
+fn a_pin_with_no_excerpts_resolves_in_a_depth_one_clone_the_lines_that_still_hash_the_same() {
     let world = recorded();
     append(&world, &step("e2", "src/a.rs", 10, 10));
     world.ctl(&["pin"]).ok();
-    world.commit("Pin");
+    strip_to_first_release(&world);
     edit(&world, "src/a.rs", "a 10", "changed");
     world.commit("Change");
 
@@ -98,7 +98,9 @@ fn the_snapshot_stands_in_for_a_commit_that_is_gone() {
     world.git(&["gc", "-q", "--prune=now"]);
     world.ctl(&["daemon", "stop"]).ok();
 
-    assert_ne!(assert_shows(&world, "e1", "snapshot", LINES)["warnings"], json!([]));
+    assert_eq!(assert_shows(&world, "e1", "snapshot", LINES)["warnings"], json!([]));
+    world.ctl(&["check"]).ok();
+    strip_to_first_release(&world);
     let findings: Value = serde_json::from_str(&world.ctl(&["check", "--json"]).stdout).unwrap();
     assert_eq!(codes(&findings["findings"]), ["pin-unresolved"]);
 }

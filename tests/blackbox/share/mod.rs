@@ -3,9 +3,14 @@
 mod check;
 mod coverage;
 mod diff;
+mod excerpts;
+mod fingerprints;
+mod following;
+mod hints;
 mod interrupted;
 mod lasting;
 mod pin;
+mod real_history;
 mod rebind;
 mod refusals;
 mod repositories;
@@ -15,6 +20,7 @@ use serde_json::{Value, json};
 use crate::support::{World, highlighted, numbered, step};
 
 const PIN: &str = ".debrief/replay/t/t.pin.json";
+const FINGERPRINTS: &str = ".debrief/replay/t/t.fingerprints";
 const METADATA: &str = ".debrief/replay/t/metadata.json";
 /// What the step `e1` of [`record`] highlights.
 const LINES: &str = "a 3\na 4";
@@ -101,4 +107,45 @@ fn state(world: &World) -> Value {
 
 fn read_json(world: &World, path: &str) -> Value {
     serde_json::from_str(&world.read(path)).unwrap()
+}
+
+/// Makes the pin what the first release wrote, which had no excerpts and no fingerprints.
+fn strip_to_first_release(world: &World) {
+    let mut pin = read_json(world, PIN);
+    for entry in pin["steps"].as_object_mut().unwrap().values_mut() {
+        entry.as_object_mut().unwrap().retain(|name, _| !["excerpt", "fingerprint"].contains(&&**name));
+    }
+    world.write(PIN, pin.to_string());
+    world.commit("Pin");
+    world.git(&["rm", "-q", FINGERPRINTS]);
+    world.git(&["commit", "-q", "--amend", "--no-edit"]);
+}
+
+fn prepend(world: &World, path: &str, lines: &str) {
+    world.write(path, format!("{lines}\n{}", world.read(path)));
+}
+
+/// Asserts that a step of `t` highlights these lines with no doubt and no warning. Gives the answer.
+#[track_caller]
+fn assert_calm(world: &World, step: &str, lines: &str) -> Value {
+    let answer = world.resolve("t", step);
+    let mut levels = answer["warnings"].as_array().unwrap().iter().map(|it| &it["level"]);
+    assert!(answer["confidence"] == "exact" && levels.all(|level| level == "note"), "{answer:#}");
+    assert_eq!(highlighted(&answer), lines, "{answer:#}");
+    answer
+}
+
+/// A step on lines 3-4 of `src/a.rs` that points at lines 4 and 15.
+fn pointing_step() -> Value {
+    let mut step = step("e1", "src/a.rs", 3, 4);
+    step["narration"] = "Set at [line:4] and used at [line:15].".into();
+    step
+}
+
+/// The text of each line that the first step points at.
+fn pointed(world: &World) -> Vec<String> {
+    let (step, answer) = (world.json(&["show", "t"])["steps"][0].take(), world.resolve("t", "@1"));
+    let lines: Vec<_> = answer["content"].as_str().unwrap().lines().collect();
+    let pointers = step["pointers"].as_array().unwrap().iter();
+    pointers.map(|it| lines[it["line"].as_u64().unwrap() as usize - 1].to_owned()).collect()
 }

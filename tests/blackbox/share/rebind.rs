@@ -140,7 +140,8 @@ fn settles_the_left_side_of_a_cloned_diff() {
     edit(&world, "src/a.rs", "a 1", "one");
     commit_sources(&world, "Second");
     append(&world, &diff_step("d1", "git:HEAD~1:src/a.rs", "src/a.rs"));
-    world.commit("Share");
+    world.git(&["add", "-A", "--", ".", ":!*.fingerprints"]);
+    world.git(&["commit", "-q", "-m", "Share"]);
     let clone = clone(&world, &[]);
     assert_eq!(clone.json(&["diff", "t", "d1"])["left"]["confidence"], "suspect");
     clone.ctl(&["rebind", "t", "d1", "--to", "git:HEAD~2"]).ok();
@@ -168,7 +169,7 @@ fn the_commands_that_it_suggests_work_where_ids_repeat() {
 }
 
 #[test]
-fn a_chosen_text_says_so_after_a_clone_is_unpinned_and_a_lost_one_does_not() {
+fn a_chosen_text_says_so_after_a_clone_is_unpinned_and_in_an_excerpt() {
     let world = recorded();
     world.ctl(&["rebind", "t", "e1", "--lines", "5-6"]).ok();
     world.ctl(&["pin"]).ok();
@@ -180,6 +181,6 @@ fn a_chosen_text_says_so_after_a_clone_is_unpinned_and_a_lost_one_does_not() {
     edit(&world, "src/a.rs", "a 5", "five");
     world.commit("Edit");
     world.git(&["clone", "-q", "--depth=1", &format!("file://{}", world.dir.display()), "../cut"]);
-    let lost = world.at("../cut").resolve("t", "e1");
-    assert_eq!(codes(&lost["warnings"]), ["snapshot-missing", "commit-missing"]);
+    let cut = world.at("../cut").resolve("t", "e1");
+    assert_eq!(codes(&cut["warnings"]), ["rebound", "excerpt"]);
 }

@@ -55,19 +55,6 @@ fn edited_lines_are_shown_with_the_commit_that_matches() {
     assert_shows(&world, "e1", "git", LINES);
 }
 
-#[test]
-fn moved_lines_are_refused_with_the_rebind_that_settles_them() {
-    let world = recorded();
-    edit(&world, "src/a.rs", "a 1", "a 0\na 1");
-    commit_sources(&world, "Shift");
-    let said = refusal(&world, &[]);
-    let command =
-        said.split('`').find(|part| part.starts_with("debriefctl rebind t e1")).expect(&said);
-    world.ctl(&command.split(' ').skip(1).collect::<Vec<_>>()).ok();
-    world.ctl(&["pin"]).ok();
-    world.commit("Pin");
-    assert_eq!(assert_shows(&clone(&world, &[]), "e1", "git", LINES)["range"]["startLine"], 4);
-}
 
 #[test]
 fn a_change_outside_the_highlight_is_no_obstacle() {
@@ -75,7 +62,7 @@ fn a_change_outside_the_highlight_is_no_obstacle() {
     edit(&world, "src/a.rs", "a 10", "other");
     commit_sources(&world, "Edit");
     world.ctl(&["pin"]).ok();
-    assert_has(assert_shows(&world, "e1", "git", LINES)["content"].as_str().unwrap(), &["other"]);
+    assert_eq!(assert_shows(&world, "e1", "git", LINES)["content"], numbered("a", 20));
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn the_bundle_has_the_newest_version_of_each_path_and_ignores_itself() {
     world.capture();
     assert_eq!(world.read(&format!("{BUNDLE}/{A}")), numbered("new", 9));
     let untracked = world.git(&["ls-files", "--others", "--exclude-standard"]);
-    assert_eq!(untracked, format!("{METADATA}\n{TRACE}"));
+    assert_eq!(untracked, format!("{METADATA}\n{FINGERPRINTS}\n{TRACE}"));
 }
 
 #[test]
@@ -32,7 +32,8 @@ fn a_copied_folder_resolves_each_step_on_another_machine() {
         let path = file.strip_prefix(&world.dir).unwrap().to_str().unwrap();
         other.write(path, fs::read(&file).unwrap());
     }
-    assert_eq!(other.verdict("t", "e1"), "inferred: old 2");
+    assert_eq!(other.verdict("t", "e1"), "exact: old 2");
+    other.remove(FINGERPRINTS);
     assert_eq!(other.verdict("t", "e2"), "inferred: new 2");
 }
 

@@ -1,7 +1,8 @@
 //! Random histories, played against a model of what each step's author saw.
 //!
 //! No exact answer may be wrong, and a step written under the daemon's eye must be exact.
-//! A pinned step must read the same in a fresh clone, squashed or shallow.
+//! A clone must show no other lines without doubt, and every pinned step as it reads at home,
+//! after moves, formatters, rebases and squashes.
 //! `DEBRIEF_SEEDS=100..200` plays other histories.
 
 use std::collections::{HashMap, HashSet};
@@ -82,7 +83,10 @@ impl Game {
         let traces = traces(&self.world);
         let (roll, trace) = (self.random.u8(..100), self.random.choice(traces));
         match (roll, trace) {
-            (0..25, _) => self.edit(),
+            (0..17, _) => self.edit(),
+            (17..20, _) => self.move_block(),
+            (20..23, _) => self.format(),
+            (23..25, _) => self.rebase(),
             (25..32, _) | (32..60, None) => {
                 let name = self.fresh("t");
                 self.write(&name, Vec::new(), "create");
@@ -101,6 +105,7 @@ impl Game {
             (73..82, _) if self.is_running() => self.halt(),
             (82..87, Some(name)) => self.share(&name),
             (87..89, _) => self.squash(),
+            (89..92, _) => self.clone_unpinned(),
             _ => {
                 self.wake();
                 self.audit(&self.world);
@@ -125,6 +130,61 @@ impl Game {
             self.world.write("../saving", lines.join("\n") + "\n");
             self.world.rename("../saving", path);
         }
+    }
+
+    fn move_block(&mut self) {
+        let path = self.random.choice(SOURCES).unwrap();
+        let text = self.world.read(path);
+        let mut lines: Vec<_> = text.lines().collect();
+        lines.rotate_left(self.random.usize(1..LINES as usize));
+        self.log.push(format!("move lines in {path}"));
+        self.world.write(path, lines.join("\n") + "\n");
+    }
+
+    /// Indents some lines, and puts a blank line before others.
+    fn format(&mut self) {
+        let path = self.random.choice(SOURCES).unwrap();
+        let text = self.world.read(path);
+        let line = |line| format!("{}{line}\n", ["", "", "", "  ", "\n"][self.random.usize(..5)]);
+        self.world.write(path, text.lines().map(line).collect::<String>());
+        self.log.push(format!("format {path}"));
+    }
+
+    /// Puts the whole branch on a commit that has added a line to a source, and loses the old ones.
+    fn rebase(&mut self) {
+        self.commit();
+        let (path, line) = (self.random.choice(SOURCES).unwrap(), self.fresh("upstream"));
+        let upstream = self.world.cloned(&[]);
+        upstream.git(&["switch", "-qc", "upstream", "start"]);
+        upstream.write(path, format!("{line}\n{}", upstream.read(path)));
+        upstream.commit("Upstream");
+        self.disturb(format!("rebase onto {line} in {path}"));
+        self.world.git(&["fetch", "-q", upstream.dir.to_str().unwrap(), "upstream"]);
+        self.world.git(&["rebase", "-q", "-X", "theirs", "FETCH_HEAD"]);
+    }
+
+    /// Reads the repository in a fresh clone, which has only the fingerprints to go on.
+    fn clone_unpinned(&mut self) {
+        self.wake();
+        self.commit();
+        self.log.push("clone".into());
+        let clone = self.world.cloned(&["--single-branch", "--no-tags"]);
+        self.audit(&clone);
+        for name in traces(&self.world) {
+            let fingerprints = fs::read_to_string(clone.dir.join(folder(&name)).join("trace.fingerprints"));
+            let steps = self.steps(&name);
+            if fingerprints.is_ok_and(|file| file.lines().count() >= steps.len()) {
+                for id in steps.iter().map(|step| step["id"].as_str().unwrap()) {
+                    let (there, here) = (clone.resolve(&name, id), self.world.resolve(&name, id));
+                    if there["confidence"] != "missing" && here["confidence"] == "exact" {
+                        assert_eq!(verdict(&there), verdict(&here), "{id} in {name}\n{:#?}", self.log);
+                    }
+                }
+            }
+        }
+        clone.capture();
+        assert_eq!(clone.git(&["status", "--porcelain"]), "", "{:#?}", self.log);
+        clone.ctl(&["unwatch"]).ok();
     }
 
     /// Saves a trace with new steps after `kept`.
@@ -223,7 +283,7 @@ impl Game {
         self.wake();
         self.commit();
         self.disturb(format!("pin {name}"));
-        let ran = self.world.ctl(&["pin", name, "--partial", "--json"]);
+        let ran = self.world.ctl(&["pin", name, "--follow", "--embed", "--partial", "--json"]);
         let pin: Value = ran.stdout.parse().unwrap();
         assert!(ran.code == 0 || pin["error"]["kind"] == "refused", "{ran:?}\n{:#?}", self.log);
         if self.random.bool() {
@@ -239,8 +299,7 @@ impl Game {
             for step in self.steps(name) {
                 let id = step["id"].as_str().unwrap();
                 let answer = self.world.resolve(name, id);
-                // A step whose lines have changed keeps an earlier pin, whose blob a squash may lose.
-                if answer["linesChanged"] == false && skipped.iter().all(|left| left["step"] != id)
+                if skipped.iter().all(|left| left["step"] != id)
                 {
                     let (there, here) = (clone.verdict(name, id), verdict(&answer));
                     assert_eq!(there, here, "{id} in {name}\n{:#?}", self.log);

@@ -31,6 +31,7 @@ pub(crate) const A: &str = "src/a.rs";
 /// The trace that most tests write, and the files beside it.
 pub(crate) const TRACE: &str = ".debrief/replay/t/t.jsonl";
 pub(crate) const METADATA: &str = ".debrief/replay/t/metadata.json";
+pub(crate) const FINGERPRINTS: &str = ".debrief/replay/t/t.fingerprints";
 pub(crate) const BUNDLE: &str = ".debrief/replay/t/.assets/snapshots";
 
 /// A repository that no daemon has seen, in which `A` is committed as `old 1`, `old 2` and so on.

@@ -121,6 +121,7 @@ fn every_command_sees_that_a_snapshot_is_lost() {
     let world = captured();
     world.stop();
     world.remove(&format!(".git/debrief/blobs/{}", blake3::hash(world.read(A).as_bytes())));
+    world.remove(FINGERPRINTS);
     world.edit("new");
     assert_eq!(world.resolve("t", "e1")["confidence"], "missing");
     assert_eq!(world.json(&["list"])["traces"][0]["missing"], 1);

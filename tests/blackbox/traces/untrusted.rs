@@ -106,6 +106,7 @@ fn a_clone_cannot_plant_a_store() {
     world.record("t", &[line("e1", 2)]);
     world.stop();
     world.edit("committed");
+    world.remove(FINGERPRINTS);
     world.remove(".debrief/replay/t/.assets");
     world.git(&["init", "-q"]);
     world.git(&["add", "-f", "."]);

@@ -74,7 +74,8 @@ fn a_lost_text_is_reported_and_copied_back_from_wherever_it_still_is() {
             world.edit("new");
             world.git(&["commit", "-qam", "New"]);
         }
-        assert!(!is_exact(&world, "t", "e1", "old 2"));
+        // By its fingerprint, the step is served from git meanwhile.
+        assert_eq!(world.resolve("t", "e1")["source"], "git");
         assert_eq!(complaints(&world), ["snapshot-damaged"]);
         let ran = world.ctl(&["doctor"]);
         assert_has(&ran.stdout, "the stored copy of src/a.rs is");
@@ -132,7 +133,7 @@ fn whichever_line_a_repair_drops_no_step_gets_other_text_as_exact() {
         world.append_step("t", &line("e3", 4));
         await_complaint(&world, "not-captured");
         assert_has(world.ctl(&["doctor", "--repair"]).ok(), "Dropped 1 line");
-        assert_eq!(is_exact(&world, "t", "e1", "old 2"), mark != "\"bind\"");
+        assert_eq!(world.verdict("t", "e1"), "exact: old 2");
         assert_eq!(world.verdict("t", "e2"), "exact: old 3");
         assert_eq!(files(&world.dir.join(STORE).join("damaged")).len(), 1);
         assert_eq!(complaints(&world), [""; 0]);
@@ -150,6 +151,8 @@ fn a_manifest_that_is_lost_whole_is_made_good_from_the_bundle() {
         remains.map_or_else(|| fs::remove_file(&file), |text| fs::write(&file, text)).unwrap();
         world.append_step("t", &line("e2", 3));
         world.ctl(&["doctor", "--repair"]).ok();
+        assert_eq!(world.verdict("t", "e1"), "exact: old 2");
+        world.remove(crate::traces::FINGERPRINTS);
         assert_eq!(world.verdict("t", "e1"), "inferred: old 2");
     }
 }

@@ -89,6 +89,7 @@ fn a_store_deleted_under_the_daemon_makes_no_old_step_new() {
     world.edit("new");
     world.remove(STORE);
     world.remove(ASSETS);
+    world.remove(crate::traces::FINGERPRINTS);
     world.append_step("t", &line("e2", 3));
     assert!(!is_exact(&world, "t", "e1", "old 2"));
     assert_captures(&world, "u");

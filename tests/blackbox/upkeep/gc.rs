@@ -76,7 +76,8 @@ fn only_the_last_copy_of_a_growing_trace_stays() {
     world.capture();
     world.write(&format!("{STORE}/blobs/.debrief-draft-left"), "half a blob");
     assert!(blob(&world, &first).exists());
-    assert_eq!(world.json(&["gc"])["texts"], 1);
+    // The trace, and its fingerprints.
+    assert_eq!(world.json(&["gc"])["texts"], 2);
     assert!(!blob(&world, &first).exists() && blob(&world, &world.read(TRACE)).exists());
     assert!(!world.has(&format!("{STORE}/blobs/.debrief-draft-left")));
 }

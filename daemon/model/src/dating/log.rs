@@ -33,7 +33,7 @@ pub enum FileChange {
     MovedIn,
     MovedOut,
     Removed,
-    /// Its pin file changed.
+    /// Its pin file or its fingerprints changed.
     Touched,
 }
 
@@ -290,7 +290,9 @@ impl WriteLog {
         if change == FileChange::Closed && !self.writes.contains_key(path) {
             return;
         }
-        self.unannounced.remove(path);
+        if change != FileChange::Touched {
+            self.unannounced.remove(path);
+        }
         let (read_until, writes) = (self.read_until, self.entry(path));
         if writes.count == 0 && !writes.unheard {
             writes.since = read_until;

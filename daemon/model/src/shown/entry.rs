@@ -173,8 +173,8 @@ impl<'a> StepFile<'a> {
         }
         let Some(text) = bound.known_text() else {
             // An import binds by its pin file, whose note says why there is no text.
-            let is_withheld = matches!(side.text(), Err(NoText::Purged | NoText::Excluded));
-            return is_withheld || (pinned.side.lines.is_none() && basis != Basis::Pin);
+            let is_void = pinned.side.lines.is_none() || side.text() == Err(NoText::Excluded);
+            return side.text() == Err(NoText::Purged) || (is_void && basis != Basis::Pin);
         };
         let fingerprint = pinned.side.fingerprint.as_ref();
         let is_same = pinned.fits(text)

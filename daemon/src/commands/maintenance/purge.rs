@@ -162,11 +162,11 @@ impl Maintenance<'_> {
         let copies = copies.into_iter().map(|copy| {
             Warning::new(Code::ForeignCopy, format!("{copy} is not Debrief's to delete."))
         });
-        in_git.into_iter().chain(copies).chain(self.beside_traces(path)).collect()
+        in_git.into_iter().chain(copies).chain(self.beside_traces(path, dry_run)).collect()
     }
 
     /// The pin files and fingerprint files that have lines or hashes of the file.
-    fn beside_traces(&self, path: &RelPath) -> Vec<Warning> {
+    fn beside_traces(&self, path: &RelPath, dry_run: bool) -> Vec<Warning> {
         let own =
             self.workspaces.iter().filter(|other| other.context().scope == self.context.scope);
         let views =
@@ -192,7 +192,8 @@ impl Maintenance<'_> {
                 );
                 warnings.push(Warning::new(Code::InPinFile, message));
             }
-            if steps.iter().any(|event| view.companions.fingerprints.has(event.key)) {
+            let would_go = |event| dry_run && view.binding(event).is_some_and(|it| it.local.is_some());
+            if steps.iter().any(|event| view.companions.fingerprints.has(event.key) && !would_go(event)) {
                 let file = layout::fingerprint_file(&view.path);
                 let message = format!(
                     "{file} holds hashes of lines of {path}, from which a short line can be guessed."

@@ -88,10 +88,10 @@ impl PinChecker<'_> {
             return Some(Cause::Missing);
         };
         match (self.privacy.of(path), self.git.file(commit, path)) {
-            _ if side.confidence().is_suspect() => Some(Cause::Suspect),
             (_, Err(why @ (NoText::InLfs | NoText::InSubmodule | NoText::Outside))) => {
                 Some(Cause::Unheld(why))
             }
+            _ if side.confidence().is_suspect() => Some(Cause::Suspect),
             (private, _) => private.map(Cause::Private),
         }
     }

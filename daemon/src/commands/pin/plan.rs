@@ -9,7 +9,7 @@ use debrief_model::trace::{Event, layout};
 use debrief_repo::git::ObjectId;
 use debrief_repo::view::TraceView;
 
-use super::fit::{Fit, PinCandidate, PinChecker};
+use super::fit::{Cause, Fit, Mismatch, PinCandidate, PinChecker};
 use crate::commands::hints::trace_word;
 
 /// What the user has agreed to.
@@ -93,7 +93,10 @@ impl<'a> Plan<'a> {
         let mut entries = BTreeMap::new();
         for step in &self.steps {
             let kept = step.entry(options).or(step.earlier.as_ref()).cloned();
-            if let Some(entry) = kept.or_else(|| checker.left_out(&step.candidate)) {
+            // The commit holds something else for such a file, as for one in LFS.
+            let is_foreign = matches!(step.fit, Fit::Blocked(Mismatch { cause: Cause::Unheld(_), .. }));
+            let left_out = || checker.left_out(&step.candidate).filter(|_| !is_foreign);
+            if let Some(entry) = kept.or_else(left_out) {
                 entries.extend(step.candidate.event.keys().map(|key| (key, entry.clone())));
             }
         }

@@ -56,10 +56,10 @@ impl Plan<'_> {
             None => "Settle these steps, or take them out of the trace, and pin again. Until then it plays from its snapshots.".to_owned(),
         };
         if let Some(better) = self.matching_commit(&failed, checker) {
-            hint += &format!(
-                "\n      Every step is in place in {}, which `--commit` can name.",
-                short(&better.to_string())
-            );
+            let better = better.to_string();
+            hint += &format!("\n      With `--commit {}` instead, every step is in place.", short(&better));
+        } else if self.needs().is_some_and(|needs| needs.embed && self.pinned_count(Options { embed: false, ..needs }) > 0) {
+            hint += "\n      To publish nothing, give `--partial` instead of `--embed`.";
         }
         let steps = match self.steps.len() {
             1 => "its step is not there as its author saw it".to_owned(),
