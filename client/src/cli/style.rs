@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::mem;
 
 use anstyle::{AnsiColor, Style};
-use debrief_proto::Warning;
+use debrief_proto::{Level, Warning};
 use textwrap::core::{Word, display_width};
 
 pub(super) const HEADING: Style = Style::new().bold();
@@ -74,9 +74,19 @@ pub(super) fn bytes(size: u64) -> String {
 }
 
 pub(super) fn warnings(out: &mut dyn Write, warnings: &[Warning]) -> io::Result<()> {
-    warnings.iter().try_for_each(|warning| {
-        writeln!(out, "{} {}", paint(DOUBT, "warning:"), block(&warning.message))
-    })
+    warnings.iter().try_for_each(|each| warning(out, each.level, &each.message))
+}
+
+pub(super) fn warning(out: &mut dyn Write, level: Level, message: &str) -> io::Result<()> {
+    match level {
+        Level::Note => writeln!(out, "{}", paint(QUIET, format!("note: {}", block(message)))),
+        _ => writeln!(out, "{} {}", paint(DOUBT, "warning:"), block(message)),
+    }
+}
+
+/// How many of these are more than notes.
+pub(super) fn count_warnings(warnings: &[Warning]) -> usize {
+    warnings.iter().filter(|warning| warning.level != Level::Note).count()
 }
 
 /// Other people's prose after `lead`, and under it. It is wrapped for a terminal only, so that

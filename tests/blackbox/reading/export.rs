@@ -53,8 +53,6 @@ Calls `__init__` on **each** \_\_item\_\_:
   11 │ old 11
 ```
 
-*When this was exported, the working file had other text at these lines.*
-
 > **Risk:** Slow
 
 > **Comment:** Why?
@@ -253,7 +251,7 @@ fn nothing_in_a_description_acts_on_a_forge_or_in_codetour() {
 }
 
 #[test]
-fn a_tour_selects_the_same_lines_and_says_if_they_have_changed() {
+fn a_tour_selects_the_same_lines_or_quotes_them_if_they_have_changed() {
     let world = recorded(&[]);
     world.write("b.txt", "one\n𝄞é\n\nfour\n");
     let commit = world.commit("Add b.txt");
@@ -273,11 +271,9 @@ fn a_tour_selects_the_same_lines_and_says_if_they_have_changed() {
     assert_eq!(tour(&world, &[]), expected);
 
     world.write("b.txt", "moved\none\n");
-    let drifted = tour(&world, &[])["steps"][1]["description"].take();
-    assert!(
-        drifted.as_str().unwrap().contains("lines have changed")
-            && drifted.as_str().unwrap().contains("> 2 │ 𝄞é")
-    );
+    let drifted = tour(&world, &[])["steps"][1].take();
+    assert!(drifted["description"].as_str().unwrap().contains("> 2 │ 𝄞é"), "{drifted}");
+    assert!(drifted["file"].is_null() && drifted["selection"].is_null(), "{drifted}");
     assert_eq!(tour(&world, &["--whole-files"])["steps"][1]["contents"], "one\n𝄞é\n\nfour\n");
     world.ctl(&["pin", "walk", "--commit", &commit]).ok();
     expected["ref"] = commit.into();

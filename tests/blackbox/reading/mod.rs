@@ -1,8 +1,10 @@
 //! The player, the exports, and CodeTour files.
 
+mod calm;
 mod chat;
 mod export;
 mod import;
+mod pinning;
 mod player;
 mod terminal;
 
@@ -23,6 +25,12 @@ fn recorded(steps: &[Value]) -> World {
 fn record(world: &World, steps: &[Value]) {
     world.write_trace("walk", steps);
     world.ctl(&["capture"]).ok();
+}
+
+/// Commits this text as `a.txt`, and nothing else.
+fn commit_source(world: &World, text: &str) {
+    world.write("a.txt", text);
+    world.git(&["commit", "-q", "-m", "Change a.txt", "a.txt"]);
 }
 
 /// `event`, with `fields` added or replaced.

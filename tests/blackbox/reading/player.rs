@@ -44,7 +44,7 @@ fn shows_the_authored_text_and_how_the_workspace_differs() {
         " 41 ▌ old 41",
         " 42   old 42",
     ]);
-    terminal.shows(&["have since changed"]);
+    terminal.shows(&["a.txt:40-41 has changed"]);
     terminal.press("d").shows(&["Snapshot → Workspace", " 40 - old 40", " 40 + new 40"]);
     terminal.press("w").shows(&["Workspace ·", " 40 ▌ new 40"]);
     terminal.press(RIGHT).shows(&["2/2", "About e2.", " 80 ▌ old 80", "Snapshot · exact"]);
@@ -263,12 +263,16 @@ fn pins_after_asking_and_says_why_it_cannot() {
     let world = recorded(&two_steps());
     world.write("a.txt", "dirty\n");
     let terminal = play(&world);
-    terminal.press("P").shows(&["y/n"]).press("y").shows(&["Not pinned", "a.txt"]);
+    terminal.press("P").shows(&["Not pinned", "a.txt"]);
     world.git(&["checkout", "a.txt"]);
     terminal.press("xPnn").shows(&["2/2"]);
     assert_eq!(world.json(&["list"])["traces"][0]["state"], "snapshot");
     let commit = world.git(&["rev-parse", "--short=7", "HEAD"]);
-    terminal.press("Py").shows(&["Pinned 2 steps", "walk.pin.json"]);
+    terminal.press("P").shows(&["y/n"]).press("y").shows(&[
+        "Pinned walk",
+        "2 steps",
+        "walk.pin.json",
+    ]);
     terminal.press("x").shows(&[&format!("Pinned ({commit}) · exact")]);
 }
 

@@ -84,27 +84,22 @@ fn remarks(out: &mut dyn Write, file: &FileDiff) -> io::Result<()> {
     }
     let doubt = left.confidence.max(right.confidence);
     let sides = badge::labelled(&format!("{} → {}", left.label, right.label), doubt);
-    let same = if file.patch.is_empty() && doubt != Confidence::Missing {
-        " · no difference"
-    } else {
-        ""
-    };
+    let is_whole = doubt != Confidence::Missing && !left.partial && !right.partial;
+    let same = if is_whole && file.patch.is_empty() { " · no difference" } else { "" };
     writeln!(out, "{}  {sides}{}", paint(style::HEADING, name), paint(style::QUIET, same))?;
     badge::warnings(out, "  ", doubt, &file.warnings)?;
-    for step in file.steps.iter().filter(|step| step.range.is_some() && !file.patch.is_empty()) {
-        let verdict = match (step.lines_changed, step.moved_to) {
-            (true, Some(now)) => paint(
-                style::DOUBT,
-                format!(
-                    "the highlighted lines have moved to {}",
-                    code::location(&right.path, Some(now))
-                ),
-            ),
-            (true, None) => paint(style::DOUBT, "the highlighted lines have changed"),
-            (false, _) => paint(style::GOOD, "the highlighted lines are unchanged"),
-        };
-        let place = code::location(&left.path, step.range);
-        writeln!(out, "  {} {place}: {verdict}", paint(style::NAME, style::line(&step.id)))?;
+    if let Some(reason) = code::why_no_hunks(file).filter(|_| !is_whole) {
+        writeln!(out, "  {}", paint(style::QUIET, reason))?;
+    }
+    for step in &file.steps {
+        let lead = format!("  {} ", paint(style::NAME, style::line(&step.id)));
+        if step.since.is_some() {
+            badge::since(out, &lead, step.since.as_ref())?;
+        } else if step.range.is_some() && !step.lines_changed && !file.patch.is_empty() {
+            let place = code::location(&left.path, step.range);
+            let verdict = format!("{place}: the highlighted lines are unchanged");
+            writeln!(out, "{lead}{}", paint(style::QUIET, verdict))?;
+        }
     }
     Ok(())
 }

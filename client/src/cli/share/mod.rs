@@ -4,6 +4,7 @@ mod check;
 mod coverage;
 mod diff;
 mod pin;
+pub(super) mod pin_report;
 mod rebind;
 mod unpin;
 

@@ -1,5 +1,6 @@
 //! The words that say where a text came from, and how far to trust it.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
@@ -66,6 +67,24 @@ pub(in crate::cli) fn warnings(
         };
         style::paragraph(out, &format!("{indent}{label} "), body, &warning.message)
     })
+}
+
+/// Drops the notes that are in `given`, and adds the others to it.
+pub(in crate::cli) fn drop_repeated_notes(
+    warnings: &mut Vec<Warning>,
+    given: &mut HashSet<String>,
+) {
+    warnings
+        .retain(|warning| warning.level != Level::Note || given.insert(warning.message.clone()));
+}
+
+/// What has become of a step's code in the working file.
+pub(in crate::cli) fn since(
+    out: &mut dyn Write,
+    indent: &str,
+    since: Option<&Warning>,
+) -> io::Result<()> {
+    since.map_or(Ok(()), |since| style::paragraph(out, indent, style::QUIET, &since.message))
 }
 
 fn with_commit(label: &str, commit: Option<&str>) -> String {

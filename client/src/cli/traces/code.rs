@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use debrief_proto::diff::Hunk;
-use debrief_proto::resolve::{Range, Resolved};
+use debrief_proto::diff::{FileDiff, Hunk};
+use debrief_proto::resolve::{Confidence, Range, Resolved};
 
 use super::badge;
 use crate::cli::style::{self, paint};
 
 /// How many lines are shown on each side of a highlight, unless the user says otherwise.
 pub(in crate::cli) const CONTEXT: u32 = 2;
+pub(in crate::cli) const NO_DIFFERENCE: &str = "The two sides are the same.";
+const NOT_COMPARED: &str = "There is no whole file to compare.";
 /// A minified file is one line, which would fill many screens.
 const LINE_LIMIT: usize = 400;
 
@@ -32,32 +34,32 @@ pub(in crate::cli) fn answer(
     context: u32,
 ) -> io::Result<()> {
     let place = paint(style::NAME, location(&answer.path, answer.range));
-    let drift = match (answer.lines_changed, answer.workspace_differs) {
-        (true, _) => " · these lines have since changed",
-        (false, true) => " · the working file has changed",
-        (false, false) => "",
-    };
-    writeln!(out, "{indent}{place}  {}{}", badge::of(answer), paint(style::QUIET, drift))?;
+    writeln!(out, "{indent}{place}  {}", badge::of(answer))?;
     badge::warnings(out, indent, answer.confidence, &answer.warnings)?;
-    answer.range.map_or(Ok(()), |range| excerpt(out, indent, &answer.content, range, context))
+    badge::since(out, indent, answer.since.as_ref())?;
+    answer.range.map_or(Ok(()), |range| excerpt(out, indent, answer, range, context))
 }
 
 /// The lines of `range` and `context` more on each side. Lines that the text lacks are left out.
 pub(in crate::cli) fn excerpt(
     out: &mut dyn Write,
     indent: &str,
-    content: &str,
+    answer: &Resolved,
     range: Range,
     context: u32,
 ) -> io::Result<()> {
     let (first, last) =
         (range.start_line.saturating_sub(context), range.end_line.saturating_add(context));
-    let lines: Vec<_> = (1..=last)
-        .zip(content.trim_start_matches('\u{feff}').lines())
+    let lines: Vec<_> = known_lines(answer)
+        .take_while(|(number, _)| *number <= last)
         .skip_while(|(number, _)| *number < first)
         .collect();
     let digits = lines.last().map_or(0, |(number, _)| number.to_string().len()).max(3);
+    let mut previous = None;
     for (number, text) in lines {
+        if previous.replace(number).is_some_and(|previous| previous + 1 < number) {
+            writeln!(out, "{indent}{}", paint(style::QUIET, format!(" {:digits$} ┆", "")))?;
+        }
         let (mark, gutter, body) = if (range.start_line..=range.end_line).contains(&number) {
             ('>', style::DOUBT, Style::new())
         } else {
@@ -68,6 +70,24 @@ pub(in crate::cli) fn excerpt(
         writeln!(out, "{indent}{gutter}{}", paint(body, text))?;
     }
     Ok(())
+}
+
+/// An answer's lines with their numbers, without the placeholders of one that is partial.
+pub(in crate::cli) fn known_lines(answer: &Resolved) -> impl Iterator<Item = (u32, &str)> {
+    let lines = (1..).zip(answer.content.trim_start_matches('\u{feff}').lines());
+    lines.filter(|(number, _)| {
+        let has_line = |known: &Range| (known.start_line..=known.end_line).contains(number);
+        !answer.partial || answer.known.iter().any(has_line)
+    })
+}
+
+/// What to say in place of a diff that has no hunks. For a missing side, its warnings say enough.
+pub(in crate::cli) fn why_no_hunks(diff: &FileDiff) -> Option<&'static str> {
+    let sides = [&diff.left, &diff.right];
+    if !diff.hunks.is_empty() || sides.iter().any(|side| side.confidence == Confidence::Missing) {
+        return None;
+    }
+    Some(if sides.iter().any(|side| side.partial) { NOT_COMPARED } else { NO_DIFFERENCE })
 }
 
 /// The hunks of a diff, numbered by the right side.

@@ -155,7 +155,7 @@ fn print(out: &mut dyn Write, answers: &DemoAnswers) -> io::Result<()> {
     let column = |title: String, answer: &Resolved| -> io::Result<Vec<String>> {
         let mut text = format!("   {title}\n").into_bytes();
         if let Some(range) = answer.range {
-            code::excerpt(&mut text, "   ", &answer.content, range, 1)?;
+            code::excerpt(&mut text, "   ", answer, range, 1)?;
         }
         Ok(String::from_utf8_lossy(&text).lines().map(str::to_owned).collect())
     };

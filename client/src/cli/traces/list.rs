@@ -47,8 +47,7 @@ pub(super) fn table(out: &mut dyn Write, traces: &[TraceInfo]) -> io::Result<()>
     style::table(out, &rows)?;
     for trace in traces {
         for warning in &trace.warnings {
-            let label = paint(style::DOUBT, "warning:");
-            writeln!(out, "{label} {}: {}", name(trace), style::block(&warning.message))?;
+            style::warning(out, warning.level, &format!("{}: {}", name(trace), warning.message))?;
         }
     }
     Ok(())

@@ -1,10 +1,13 @@
 //! `debriefctl resolve`.
 
+use std::io::{self, IsTerminal};
+
+use debrief_proto::Level;
 use debrief_proto::resolve::{Mode, Resolve};
 
 use super::code;
 use crate::Result;
-use crate::cli::{Context, Outcome};
+use crate::cli::{Context, Outcome, style};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -48,5 +51,10 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     let Arguments { trace, step, view } = arguments;
     let request = Resolve { workspace: context.workspace(), trace, step, mode: Some(view.mode()) };
     let answer = context.call(&request)?;
+    if answer.partial && (context.json || !io::stdout().is_terminal()) {
+        // A script may be about to save this as the file.
+        let message = format!("This is only a part of {}, not the whole file.", answer.path);
+        let _ = style::warning(&mut anstream::stderr(), Level::Note, &message);
+    }
     context.emit(&answer, |out| code::answer(out, "", &answer, view.context))
 }

@@ -8,7 +8,7 @@ use anstyle::Style;
 use debrief_proto::diff::{Diff, FileDiff};
 use debrief_proto::resolve::{Confidence, Mode, Resolve};
 use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
-use debrief_proto::{Error, ErrorKind, Level, Warning};
+use debrief_proto::{Error, ErrorKind, Warning};
 
 use super::resolve::View;
 use super::{badge, code, list};
@@ -118,12 +118,13 @@ fn excerpt(
     let request = request(trace, &step.identity, view.mode());
     let written = if step.kind == "showDiff" && view.mode() == Mode::Authored {
         let Resolve { workspace, trace, step, .. } = request;
-        context.call(&Diff { workspace, trace, step }).map(|diff| change(&mut out, &diff))
+        context.call(&Diff { workspace, trace, step }).map(|mut diff| {
+            badge::drop_repeated_notes(&mut diff.warnings, noted);
+            change(&mut out, &diff)
+        })
     } else {
         context.call(&request).map(|mut answer| {
-            answer.warnings.retain(|warning| {
-                warning.level != Level::Note || noted.insert(warning.message.clone())
-            });
+            badge::drop_repeated_notes(&mut answer.warnings, noted);
             code::answer(&mut out, INDENT, &answer, view.context)
         })
     };
@@ -148,8 +149,9 @@ fn change(out: &mut dyn Write, diff: &FileDiff) -> io::Result<()> {
     }
     writeln!(out, "{INDENT}{}  {badge}", paint(style::NAME, place))?;
     badge::warnings(out, INDENT, confidence, &diff.warnings)?;
-    if diff.hunks.is_empty() && confidence != Confidence::Missing {
-        writeln!(out, "{INDENT}{}", paint(style::QUIET, "The two sides are the same."))?;
+    badge::since(out, INDENT, diff.steps.first().and_then(|step| step.since.as_ref()))?;
+    if let Some(reason) = code::why_no_hunks(diff) {
+        writeln!(out, "{INDENT}{}", paint(style::QUIET, reason))?;
     }
     code::hunks(out, INDENT, &diff.hunks)
 }

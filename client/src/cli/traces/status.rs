@@ -35,7 +35,7 @@ fn print(out: &mut dyn Write, report: &StatusReport) -> io::Result<()> {
             Watching::Polling => " (polling)",
             _ => "",
         };
-        let doubts = match other.warnings.len() {
+        let doubts = match style::count_warnings(&other.warnings) {
             0 => String::new(),
             number => format!("  {}", paint(style::DOUBT, style::count(number, "warning"))),
         };

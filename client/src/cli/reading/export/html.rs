@@ -130,9 +130,8 @@ fn figure(entry: &ExportedStep, path: &str, (label, level): (String, Confidence)
             @if !lines.is_empty() {
                 (listing(path, &lines))
             } @else if entry.diff.is_some() {
-                p.note { (super::NO_DIFFERENCE) }
+                p.note { (code::NO_DIFFERENCE) }
             }
-            @if super::has_drifted(entry) { p.note { (super::DRIFTED) } }
         }
     }
 }

@@ -45,13 +45,10 @@ pub(super) fn code_blocks(entry: &ExportedStep) -> Vec<String> {
     blocks.extend(super::warnings(entry).map(warning));
     let lines = super::code_lines(entry);
     match &entry.diff {
-        Some(_) if lines.is_empty() => blocks.push(super::NO_DIFFERENCE.to_owned()),
+        Some(_) if lines.is_empty() => blocks.push(code::NO_DIFFERENCE.to_owned()),
         Some(_) => blocks.push(escape::fence("diff", &listing(&lines))),
         None if lines.is_empty() => {}
         None => blocks.push(escape::fence(syntax::language(path).unwrap_or(""), &listing(&lines))),
-    }
-    if super::has_drifted(entry) {
-        blocks.push(format!("*{}*", super::DRIFTED));
     }
     blocks
 }
@@ -69,7 +66,7 @@ pub(super) fn remarks(entry: &ExportedStep) -> impl Iterator<Item = String> {
     risks.chain(entry.step.comment.iter().map(|comment| quote("Comment", comment)))
 }
 
-pub(super) fn quote(label: &str, text: &str) -> String {
+fn quote(label: &str, text: &str) -> String {
     format!("> **{label}:** {}", escape::words(text))
 }
 

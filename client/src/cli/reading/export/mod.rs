@@ -5,6 +5,8 @@ mod html;
 mod markdown;
 mod tour;
 
+use std::collections::HashSet;
+
 use debrief_proto::Warning;
 use debrief_proto::exchange::{Export, Exported, ExportedStep};
 use debrief_proto::resolve::Confidence;
@@ -16,9 +18,6 @@ use crate::Result;
 use crate::cli::context::print_verbatim;
 use crate::cli::traces::badge;
 use crate::cli::{Context, Outcome, style};
-
-const DRIFTED: &str = "When this was exported, the working file had other text at these lines.";
-const NO_DIFFERENCE: &str = "The two sides are the same.";
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -50,7 +49,11 @@ enum Format {
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
     let Arguments { trace, format, context: lines, whole_files } = arguments;
     let workspace = context.workspace();
-    let export = context.call(&Export { workspace, trace, context: lines, whole_files })?;
+    let mut export = context.call(&Export { workspace, trace, context: lines, whole_files })?;
+    let mut notes = HashSet::new();
+    for state in export.steps.iter_mut().filter_map(|entry| entry.step.state.as_mut()) {
+        badge::drop_repeated_notes(&mut state.warnings, &mut notes);
+    }
     let content = match format {
         Format::Html => html::page(&export),
         Format::Markdown => markdown::document(&export),
@@ -97,11 +100,6 @@ fn origin(entry: &ExportedStep) -> Option<(String, Confidence)> {
 
 fn warnings(entry: &ExportedStep) -> impl Iterator<Item = &Warning> {
     entry.step.state.iter().flat_map(|state| &state.warnings)
-}
-
-fn has_drifted(entry: &ExportedStep) -> bool {
-    let has_lines = entry.code.as_ref().is_some_and(|code| !code.lines.is_empty());
-    has_lines && entry.step.state.as_ref().is_some_and(|state| state.lines_changed)
 }
 
 fn code_lines(entry: &ExportedStep) -> Vec<CodeLine<'_>> {

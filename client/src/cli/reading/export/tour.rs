@@ -53,7 +53,7 @@ struct Position {
 
 /// CodeTour shows a step on embedded text, at the tour's one `ref`, or on the working file.
 pub(super) fn file(export: &Exported, embed: bool) -> String {
-    let with_code = export.steps.iter().filter(|entry| entry.code.is_some());
+    let with_code = export.steps.iter().filter(|entry| entry.code.is_some() && !is_partial(entry));
     let commits: BTreeSet<_> =
         with_code.map(|entry| entry.step.state.as_ref()?.commit.as_deref()).collect();
     let commit = commits.first().copied().flatten().filter(|_| commits.len() == 1 && !embed);
@@ -69,30 +69,30 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
     json.lines().map(|line| style::json(line) + "\n").collect()
 }
 
+/// A step that CodeTour would show on other lines quotes its code instead, as a diff step does.
 fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
     let mut blocks = vec![escape::prose(&entry.step.text)];
     let mut step = TourStep { title: label(&outline::label(&entry.step)), ..TourStep::default() };
+    let has_changed = entry.step.state.as_ref().is_some_and(|state| state.lines_changed);
+    let is_in_place = !is_partial(entry) && (frozen || !has_changed || entry.step.range.is_none());
     match &entry.code {
-        Some(code) if entry.diff.is_none() => {
+        Some(code) if entry.diff.is_none() && is_in_place => {
             step.file = entry.step.path.as_deref();
             step.line = Some(entry.step.range.map_or(1, |range| range.end_line));
             step.selection = entry.step.range.and_then(|range| selection(code, range));
             step.contents = embed.then(|| code.lines.join("\n") + "\n");
-            if super::has_drifted(entry) && !frozen {
-                let warning = "The selected lines have changed. This is what the author saw.";
-                blocks.push(markdown::quote("Warning", warning));
-                blocks.extend(markdown::code_blocks(entry));
-            } else {
-                let warnings =
-                    super::warnings(entry).filter(|warning| warning.level != Level::Note);
-                blocks.extend(warnings.map(markdown::warning));
-            }
+            let warnings = super::warnings(entry).filter(|warning| warning.level != Level::Note);
+            blocks.extend(warnings.map(markdown::warning));
         }
         _ => blocks.extend(markdown::code_blocks(entry)),
     }
     blocks.extend(markdown::remarks(entry));
     blocks.retain(|block| !block.is_empty());
     TourStep { description: blocks.join("\n\n"), ..step }
+}
+
+fn is_partial(entry: &ExportedStep) -> bool {
+    entry.step.state.as_ref().is_some_and(|state| state.partial)
 }
 
 fn selection(code: &ExportedCode, range: Range) -> Option<Selection> {

@@ -1,5 +1,6 @@
 //! The player's connection to the daemon. It outlasts a daemon that is restarted.
 
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
@@ -18,6 +19,8 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 type ChangedPath = Option<String>;
 
 pub(super) struct DaemonClient {
+    /// Where the player was started.
+    pub(super) folder: PathBuf,
     home: Home,
     client: Option<Client>,
     changes: Option<Receiver<ChangedPath>>,
@@ -25,7 +28,12 @@ pub(super) struct DaemonClient {
 
 impl DaemonClient {
     pub(super) fn new(context: &Context) -> Self {
-        Self { home: context.home.clone(), client: None, changes: None }
+        Self {
+            folder: context.dir.clone(),
+            home: context.home.clone(),
+            client: None,
+            changes: None,
+        }
     }
 
     /// A client that also hears of changes to the workspace's traces.

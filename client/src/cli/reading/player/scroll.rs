@@ -51,6 +51,11 @@ impl Scroll {
         self.total > self.height
     }
 
+    /// Whether it has been drawn, and the last row was then in view.
+    pub(super) fn is_at_end(&self) -> bool {
+        self.height > 0 && self.top + self.height >= self.total
+    }
+
     /// Draws the rows in view, and a bar in the last column if they are not all.
     pub(super) fn draw(
         &mut self,

@@ -141,11 +141,17 @@ pub(super) struct Popup {
     title: String,
     content: Content,
     scroll: Scroll,
+    has_shown_end: bool,
 }
 
 impl Popup {
     pub(super) fn new(title: &str, content: impl Fn(&Theme, usize) -> Rows + 'static) -> Self {
-        Self { title: text::safe(title), content: Box::new(content), scroll: Scroll::default() }
+        Self {
+            title: text::safe(title),
+            content: Box::new(content),
+            scroll: Scroll::default(),
+            has_shown_end: false,
+        }
     }
 
     pub(super) fn help(keys: &'static Keys) -> Self {
@@ -172,8 +178,17 @@ impl Popup {
     /// Gives a key to the popup, if one is open. Says whether it was.
     pub(super) fn intercept(popup: &mut Option<Self>, key: KeyEvent) -> bool {
         let was_open = popup.is_some();
-        popup.take_if(|popup| !popup.scroll.press(key));
+        popup.take_if(|popup| !popup.scroll(key));
         was_open
+    }
+
+    /// Obeys a key that scrolls. Says whether it was one.
+    pub(super) fn scroll(&mut self, key: KeyEvent) -> bool {
+        self.scroll.press(key)
+    }
+
+    pub(super) fn has_shown_end(&self) -> bool {
+        self.has_shown_end
     }
 
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
@@ -182,8 +197,11 @@ impl Popup {
         let rows = (self.content)(theme, width.saturating_sub(4).into());
         let height = u16::try_from(rows.len() + 2).unwrap_or(u16::MAX);
         let area = screen.centered(Constraint::Length(width), Constraint::Length(height));
-        let inside = boxed(frame, area, theme, &self.title, "Esc closes");
+        let keys =
+            if height > area.height { "↓ PgDn scroll · Esc closes" } else { "Esc closes" };
+        let inside = boxed(frame, area, theme, &self.title, keys);
         self.scroll.draw_rows(frame, inside, theme, &rows);
+        self.has_shown_end |= self.scroll.is_at_end();
     }
 }
 

@@ -1,8 +1,8 @@
 //! How a trace looks.
 
-use debrief_proto::Level;
 use debrief_proto::resolve::Confidence;
 use debrief_proto::trace::{Step, TraceInfo};
+use debrief_proto::{Level, Warning};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -27,11 +27,12 @@ pub(in crate::cli::reading::player) fn problem_counts(
     info: &TraceInfo,
     theme: &Theme,
 ) -> Vec<Span<'static>> {
+    let warnings = style::count_warnings(&info.warnings);
     let problem_counts = [
         (info.suspect, format!("{} suspect", info.suspect), theme.bad),
         (info.missing, format!("{} missing", info.missing), theme.bad),
         (info.problems, style::count(info.problems, "bad line"), theme.doubt),
-        (info.warnings.len(), style::count(info.warnings.len(), "warning"), theme.doubt),
+        (warnings, style::count(warnings, "warning"), theme.doubt),
     ];
     let present = problem_counts.into_iter().filter(|(count, ..)| *count > 0);
     present.map(|(_, words, colour)| Span::styled(words, colour)).collect()
@@ -47,6 +48,7 @@ impl Player<'_> {
         }
         self.draw_footer(frame, areas.footer, theme);
         self.draft.iter().for_each(|draft| draft.draw(frame, theme));
+        self.pin_question.iter_mut().for_each(|question| question.draw(frame, theme));
         self.popup.iter_mut().for_each(|popup| popup.draw(frame, theme));
     }
 
@@ -138,32 +140,38 @@ impl Player<'_> {
         keys.extend(self.trace.summary.as_ref().map(|_| ("i", "summary")));
         keys.extend([("d", "diff"), ("c", "comment"), ("e", "edit"), ("a", "auto"), ("P", "pin")]);
         keys.extend([("[]", "section"), ("o", "traces"), ("?", "help"), ("q", "quit")]);
-        let question = self.confirming_pin.then_some("Pin this trace to HEAD? y/n");
-        widgets::footer(frame, area, theme, question.unwrap_or(&self.message), &keys);
+        widgets::footer(frame, area, theme, &self.message, &keys);
     }
 
-    /// The summary, then the warnings of the trace and of this step.
+    /// The summary, then the warnings and notes of the trace and of this step.
     pub(super) fn overview(&self) -> Popup {
         let summary = self.trace.summary.clone().unwrap_or_else(|| "It has no summary.".to_owned());
-        let of_step = self.pane.iter().flat_map(|pane| &pane.warnings);
-        let warnings: Vec<_> =
-            (self.trace.info.warnings.iter().map(|warning| warning.message.clone()))
-                .chain(self.trace.problems.iter().map(outline::problem))
-                .chain(of_step.map(|warning| format!("This step: {}", warning.message)))
-                .collect();
+        let problems = self.trace.problems.iter().map(outline::problem);
+        let of_step = self.pane.iter().flat_map(|pane| &pane.warnings).map(|warning| Warning {
+            message: format!("This step: {}", warning.message),
+            ..warning.clone()
+        });
+        let warnings: Vec<_> = (self.trace.info.warnings.iter().cloned())
+            .chain(problems.map(|problem| Warning::new("bad-line", problem)))
+            .chain(of_step)
+            .collect();
+        let remarks = self.pane.as_ref().map(|pane| pane.remarks.join("\n")).unwrap_or_default();
         Popup::new(&self.trace.info.path, move |theme, width| {
             let mut rows = text::markdown(&summary, theme, width);
-            rows.extend(warnings.first().map(|_| Line::default()));
-            for warning in &warnings {
-                rows.extend(text::labelled(
-                    Span::styled("! ", theme.bad),
-                    warning,
-                    theme.doubt,
-                    width,
-                ));
-            }
+            let mut rest: Rows =
+                warnings.iter().flat_map(|warning| warning_rows(warning, theme, width)).collect();
+            rest.extend(text::plain(&remarks, theme.quiet, width));
+            rows.extend(rest.first().map(|_| Line::default()));
+            rows.extend(rest);
             rows
         })
+    }
+}
+
+fn warning_rows(warning: &Warning, theme: &Theme, width: usize) -> Rows {
+    match warning.level {
+        Level::Note => text::plain(&warning.message, theme.quiet, width),
+        _ => text::labelled(Span::styled("! ", theme.bad), &warning.message, theme.doubt, width),
     }
 }
 
@@ -190,19 +198,18 @@ fn draw_pane(pane: &mut Pane, frame: &mut Frame<'_>, area: Rect, theme: &Theme) 
     let rule = if is_loud { theme.bad } else { theme.quiet };
     let mut rows = vec![widgets::rule(place, vec![label, word], width, rule)];
     for warning in &pane.warnings {
-        rows.extend(match warning.level {
-            Level::Note if area.height < MIN_ROWS_FOR_NOTES => Rows::new(),
-            Level::Note => text::plain(&warning.message, theme.quiet, width),
-            _ => {
-                text::labelled(Span::styled("! ", theme.bad), &warning.message, theme.doubt, width)
-            }
-        });
+        if warning.level != Level::Note || area.height >= MIN_ROWS_FOR_NOTES {
+            rows.extend(warning_rows(warning, theme, width));
+        }
     }
-    rows.extend(text::plain(pane.remark.unwrap_or_default(), theme.quiet, width));
+    rows.extend(text::plain(&pane.remarks.join("\n"), theme.quiet, width));
     let most = usize::from(area.height / 2).max(2);
     if rows.len() > most + 1 {
         rows.truncate(most);
-        rows.push(Line::styled("… i shows every warning", theme.doubt));
+        rows.push(match style::count_warnings(&pane.warnings) {
+            0 => Line::styled("… i shows every note", theme.quiet),
+            _ => Line::styled("… i shows every warning", theme.doubt),
+        });
     }
     let heights = [Constraint::Length(rows.len() as u16), Constraint::Fill(1)];
     let [banner, code] = Layout::vertical(heights).areas(area);

@@ -1,9 +1,10 @@
 //! Playing one trace: where the reader is, and how keys, time and new steps move them.
 
-mod actions;
 mod comment;
 mod draw;
+mod edit;
 mod pane;
+mod pin;
 
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,7 @@ use crate::cli::traces::show::address;
 use comment::Draft;
 pub(super) use draw::problem_counts;
 use pane::{Pane, Showing};
+use pin::PinQuestion;
 
 const KEYS: &Keys = &[
     ("→ n l Space", "Next step"),
@@ -64,7 +66,7 @@ pub(super) struct Player<'a> {
     message: String,
     popup: Option<Popup>,
     draft: Option<Draft>,
-    confirming_pin: bool,
+    pin_question: Option<PinQuestion>,
 }
 
 impl<'a> Player<'a> {
@@ -84,7 +86,7 @@ impl<'a> Player<'a> {
             message: String::new(),
             popup: None,
             draft: None,
-            confirming_pin: false,
+            pin_question: None,
         };
         player.mark_read();
         player.go(0);
@@ -222,9 +224,12 @@ impl View for Player<'_> {
         if Popup::intercept(&mut self.popup, key) {
             return Ok(Flow::Stay);
         }
+        if let Some(question) = self.pin_question.take() {
+            self.answer_pin(question, key);
+            return Ok(Flow::Stay);
+        }
         match code {
             _ if self.draft.is_some() => self.type_comment(key),
-            _ if self.confirming_pin => self.answer_pin(code == KeyCode::Char('y')),
             _ if self.scroll(key) => {}
             KeyCode::Char('q') => return Ok(Flow::Quit),
             KeyCode::Char('o') => return Ok(Flow::Switch),
@@ -247,7 +252,7 @@ impl View for Player<'_> {
             KeyCode::Char('w') => self.toggle(Showing::Workspace),
             KeyCode::Char('e') => self.edit(screen)?,
             KeyCode::Char('c') => self.draft = self.step().cloned().map(Draft::new),
-            KeyCode::Char('P') => self.confirming_pin = true,
+            KeyCode::Char('P') => self.ask_to_pin(),
             KeyCode::Char('a') => self.playing = self.playing.xor(Some(Instant::now())),
             KeyCode::Char('+' | '=') => self.speed = (self.speed + 1).min(SPEEDS.len() - 1),
             KeyCode::Char('-') => self.speed = self.speed.saturating_sub(1),
@@ -270,7 +275,7 @@ impl View for Player<'_> {
         if has_changed && let Err(error) = self.reload() {
             self.message = format!("Showing it as it was: {}", error.cause);
         }
-        let is_busy = self.popup.is_some() || self.draft.is_some() || self.confirming_pin;
+        let is_busy = self.popup.is_some() || self.draft.is_some() || self.pin_question.is_some();
         let is_due = self.playing.is_some_and(|since| since.elapsed() >= self.reading_time());
         let moves_on = is_due && !is_busy && !self.is_at_end();
         if moves_on {

@@ -5,7 +5,7 @@ use debrief_proto::diff::{Diff, FileDiff};
 use debrief_proto::resolve::{Confidence, Mode, Resolve, Resolved};
 use debrief_proto::trace::{Step, Trace};
 
-use crate::cli::reading::outline;
+use crate::cli::reading::outline::{self, CodeLine, Mark};
 use crate::cli::reading::player::daemon::DaemonClient;
 use crate::cli::reading::player::listing::Listing;
 use crate::cli::traces::show::request;
@@ -25,8 +25,8 @@ pub(super) struct Pane {
     pub(super) label: String,
     pub(super) confidence: Confidence,
     pub(super) warnings: Vec<Warning>,
-    /// Something to say that is no warning.
-    pub(super) remark: Option<&'static str>,
+    /// What there is to say that is no warning.
+    pub(super) remarks: Vec<String>,
     pub(super) listing: Listing,
 }
 
@@ -51,7 +51,7 @@ impl Pane {
             let Resolve { workspace, trace, step, .. } = resolve;
             daemon.call(&Diff { workspace, trace, step }).map(Self::of_diff)
         } else {
-            daemon.call(&resolve).map(|answer| Self::of_file(answer, step, mode))
+            daemon.call(&resolve).map(|answer| Self::of_file(answer, step))
         };
         let path = step.path.as_deref().unwrap_or_default();
         Some(loaded.unwrap_or_else(|error| Self {
@@ -59,36 +59,48 @@ impl Pane {
             label: "Not shown".to_owned(),
             confidence: Confidence::Missing,
             warnings: vec![Warning::new("not-shown", error.cause)],
-            remark: None,
+            remarks: Vec::new(),
             listing: Listing::new(path, [], Vec::new()),
         }))
     }
 
-    fn of_file(answer: Resolved, step: &Step, mode: Mode) -> Self {
-        let text = answer.content.trim_start_matches('\u{feff}');
-        let lines = outline::source_lines(1, text.lines(), answer.range);
+    fn of_file(answer: Resolved, step: &Step) -> Self {
         let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
-        let has_drifted = answer.lines_changed && mode == Mode::Authored;
         Self {
             place: code::location(&answer.path, answer.range),
             label: badge::source(answer.source, answer.commit.as_deref()),
             confidence: answer.confidence,
-            remark: has_drifted.then_some("These lines have since changed: d shows the diff."),
-            listing: Listing::new(&answer.path, lines, pointed),
+            listing: Listing::new(&answer.path, known_lines(&answer), pointed),
+            remarks: answer.since.into_iter().map(|since| since.message).collect(),
             warnings: answer.warnings,
         }
     }
 
-    fn of_diff(FileDiff { left, right, hunks, warnings, .. }: FileDiff) -> Self {
-        let confidence = left.confidence.max(right.confidence);
-        let is_same = hunks.is_empty() && confidence != Confidence::Missing;
+    fn of_diff(diff: FileDiff) -> Self {
+        let since = diff.steps.iter().filter_map(|step| Some(&*step.since.as_ref()?.message));
+        let remarks =
+            code::why_no_hunks(&diff).into_iter().chain(since).map(str::to_owned).collect();
+        let FileDiff { left, right, hunks, warnings, .. } = diff;
         Self {
             place: code::location(&right.path, None),
             label: format!("{} → {}", left.label, right.label),
-            confidence,
+            confidence: left.confidence.max(right.confidence),
             warnings,
-            remark: is_same.then_some("The two sides are the same."),
+            remarks,
             listing: Listing::new(&right.path, outline::diff_lines(&hunks), Vec::new()),
         }
     }
+}
+
+/// An answer's lines, with a gap for each run of those that are not known.
+fn known_lines(answer: &Resolved) -> Vec<CodeLine<'_>> {
+    let gap = CodeLine { number: None, mark: Mark::Gap, text: "" };
+    let (mut lines, mut next) = (Vec::new(), 1);
+    for (number, text) in code::known_lines(answer) {
+        lines.extend((number != next).then_some(gap));
+        lines.extend(outline::source_lines(number, [text].into_iter(), answer.range));
+        next = number + 1;
+    }
+    lines.extend(answer.partial.then_some(gap));
+    lines
 }
