@@ -1,7 +1,7 @@
 // The real agent programs, set up by `init` alone, against a scripted model.
 
 import assert from "node:assert/strict";
-import { readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -136,4 +136,95 @@ test("gemini: a session that was resumed and compacted replays as it was sent", 
   const { bubbles, warnings } = machine.ctl("replay", "open");
   assert.deepEqual(warnings.map(({ code }) => code), ["reconstructed", "trimmed"]);
   assert.deepEqual(unsent(bubbles, heard[0]), []);
+});
+
+const { claude } = AGENTS;
+const ENTER = { tool: "EnterWorktree", input: { name: "feature" } };
+const DELEGATE = {
+  tool: "Agent",
+  input: { description: "Work", prompt: "Do it.", subagent_type: "general-purpose", isolation: "worktree", run_in_background: false },
+};
+const EDIT = claude.shell("sed -i s/hello/goodbye/ app.py");
+const START = claude.mcp("record_start", { name: "live" });
+const recordStep = (more) => claude.mcp("record_step", { trace: "live", title: "Greeting", path: "app.py", startLine: 4, ...more });
+
+/** A project with one commit, from which Claude Code can make worktrees. */
+function committedProject(t) {
+  const machine = new Machine(t);
+  writeFileSync(machine.path("app.py"), CODE);
+  machine.run("git", ["add", "app.py"]);
+  machine.run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message=Start"]);
+  return machine;
+}
+
+function worktreeOf(machine) {
+  const folder = machine.path(".claude/worktrees");
+  return join(folder, readdirSync(folder)[0]);
+}
+
+/** Leaves the hooks that the first release installed. */
+function removeBeforeToolHook(machine) {
+  const settings = JSON.parse(machine.read(".claude/settings.json"));
+  delete settings.hooks.PreToolUse;
+  writeFileSync(machine.path(".claude/settings.json"), JSON.stringify(settings));
+}
+
+function assertRecordedInWorktree(machine) {
+  const worktree = { ctl: (...args) => machine.ctl("-C", worktreeOf(machine), ...args) };
+  assertExact(worktree, "live", "e1", ["    return 'goodbye'"]);
+  const { session, steps } = worktree.ctl("show", "live");
+  assert.deepEqual([session.agent, session.witnessed, steps.map(({ path }) => path)], ["claude", true, ["app.py"]]);
+  assert.deepEqual(machine.ctl("list").traces, []);
+  machine.ctl("config", "set", "replay.enabled", "true");
+  assert.deepEqual(textsOf(worktree.ctl("replay", "open", "--trace", "live").bubbles, "user"), ["Do the work."]);
+}
+
+test("claude: a recording goes along into a worktree, and is ended after leaving it", async (t) => {
+  const machine = committedProject(t);
+  const script = [
+    START,
+    ENTER,
+    EDIT,
+    claude.shell("mkdir docs && echo other > docs/app.py && cd docs"),
+    recordStep({ path: machine.path("app.py") }),
+    recordStep(),
+    claude.mcp("resolve", { trace: "live", step: "e1" }),
+    { tool: "ExitWorktree", input: { action: "keep" } },
+    claude.mcp("record_end", { trace: "live", summary: "A farewell." }),
+    DONE,
+  ];
+  const heard = await machine.converse(claude, ["--agent", "claude"], script);
+  assert.match(heard[5], /is in another checkout/);
+  assert.equal(occurrences(heard[7], "return 'goodbye'"), 2);
+  assertRecordedInWorktree(machine);
+  assert.equal(machine.ctl("-C", worktreeOf(machine), "show", "live").summary, "A farewell.\n");
+});
+
+test("claude: a subagent records in its own worktree", async (t) => {
+  const machine = committedProject(t);
+  await machine.converse(claude, ["--user", "--agent", "claude"], [DELEGATE, EDIT, START, recordStep(), DONE, DONE]);
+  assertRecordedInWorktree(machine);
+});
+
+test("claude: with older hooks, a session is still followed into a worktree", async (t) => {
+  const machine = committedProject(t);
+  const script = [ENTER, EDIT, START, recordStep(), DONE];
+  await machine.converse(claude, ["--agent", "claude"], script, () => removeBeforeToolHook(machine));
+  assertRecordedInWorktree(machine);
+});
+
+test("claude: with older hooks, a subagent is asked which worktree it is in", async (t) => {
+  const machine = committedProject(t);
+  const script = [START, DELEGATE, EDIT, recordStep(), () => recordStep({ workspace: worktreeOf(machine) }), DONE, DONE];
+  const heard = await machine.converse(claude, ["--agent", "claude"], script, () => removeBeforeToolHook(machine));
+  assert.match(heard[4], /cannot tell which checkout you work in.*worktrees\/agent-/);
+  assertRecordedInWorktree(machine);
+});
+
+test("claude: the hook that marks a call does not permit it", async (t) => {
+  const machine = new Machine(t);
+  const start = (url) => ({ ...claude.start(url), args: ["--permission-mode", "acceptEdits", "--print"] });
+  const heard = await machine.converse({ ...claude, start }, ["--agent", "claude"], [START, DONE]);
+  assert.match(heard[1], /requested permissions to use mcp__debrief__record_start/);
+  assert.deepEqual(machine.ctl("list").traces, []);
 });

@@ -1,5 +1,7 @@
 //! Which agent's session wrote a trace.
 
+use std::path::Path;
+
 use debrief_model::binding::Basis;
 use debrief_model::dating::FileTime;
 use debrief_model::manifest::{Authorship, Note, Record};
@@ -21,7 +23,18 @@ pub(super) fn author(view: &TraceView) -> Option<Authorship> {
     let mut same = writes.iter().rev().filter(|write| write.is_by(&author.agent, &author.session));
     let transcript =
         author.transcript.clone().or_else(|| same.find_map(|write| write.transcript.clone()));
-    Some(Authorship { transcript, ..author.clone() })
+    let moved =
+        transcript.as_deref().filter(|_| author.agent == "claude").and_then(moved_transcript);
+    Some(Authorship { transcript: moved.or(transcript), ..author.clone() })
+}
+
+/// Claude Code moves a transcript to another project's folder on entering or leaving a worktree.
+fn moved_transcript(recorded: &str) -> Option<String> {
+    let recorded = Some(Path::new(recorded)).filter(|path| !path.exists())?;
+    let projects = recorded.parent()?.parent().filter(|folder| folder.ends_with("projects"))?;
+    let name = recorded.file_name()?;
+    let mut places = projects.read_dir().ok()?.flatten().map(|project| project.path().join(name));
+    places.find(|place| place.is_file())?.into_os_string().into_string().ok()
 }
 
 /// Whether a trace that no tool is known to have written may be taken for this session's work.

@@ -222,3 +222,34 @@ fn hooks_need_no_path_and_do_not_hold_up_a_teammate_without_debrief() {
     let ran = run(&World::repo(), &hook.as_str().unwrap().replace("debriefctl", "not-installed"));
     assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, "", ""));
 }
+
+#[test]
+fn an_earlier_releases_skill_and_hooks_are_brought_up_to_date() {
+    let world = World::repo();
+    world.ctl(&["init", "--agent", "claude,codex"]).ok();
+    let current = (world.read(SKILL), settings(&world, CLAUDE));
+    let body = "# An earlier skill\n";
+    let hash = &blake3::hash(body.as_bytes()).to_hex()[..12];
+    let seal = format!("<!-- `debriefctl init` updates this file unless it is edited: {hash} -->");
+    world.write(SKILL, format!("{body}\n{seal}\n"));
+    let mut earlier = current.1.clone();
+    earlier["hooks"].as_object_mut().unwrap().remove("PreToolUse").unwrap();
+    world.write(CLAUDE, earlier.to_string());
+    assert!(world.ctl(&["doctor"]).stdout.contains("debriefctl init --agent claude"));
+
+    world.ctl(&["init", "--agent", "claude,codex"]).ok();
+    assert_eq!((world.read(SKILL), settings(&world, CLAUDE)), current);
+}
+
+#[test]
+fn the_skills_way_of_sharing_commits_the_fingerprints_and_no_snapshot() {
+    let world = super::project();
+    world.ctl(&["init"]).ok();
+    world.ctl(&["record", "start", "t"]).ok();
+    world.ctl(&["record", "step", "t", "--path", "src/a.rs", "--lines", "2"]).ok();
+    world.ctl(&["record", "end", "t"]).ok();
+    world.git(&["add", ".debrief/replay/t"]);
+    let staged = world.git(&["diff", "--cached", "--name-only"]);
+    assert!(staged.contains("t/t.fingerprints") && !staged.contains(".assets"), "{staged}");
+    assert!(world.read(SKILL).contains("NAME.fingerprints"));
+}

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 use super::{assert_exact, project};
 use crate::support::{World, numbered};
 
-struct Model(RunningService<RoleClient, ()>);
+pub(super) struct Model(RunningService<RoleClient, ()>);
 
 impl Model {
     /// Starts the server as Cursor does from the settings of `init`: elsewhere, and with no PATH.
-    async fn connect(world: &World) -> Self {
+    pub(super) async fn connect(world: &World) -> Self {
         world.ctl(&["init", "--agent", "cursor"]).ok();
         let settings = world.read(".cursor/mcp.json");
         let settings = settings.replace("${workspaceFolder}", world.dir.to_str().unwrap());
@@ -27,7 +27,11 @@ impl Model {
         Self(().serve(transport).await.unwrap())
     }
 
-    async fn attempt(&self, tool: &'static str, arguments: Value) -> Result<Value, String> {
+    pub(super) async fn attempt(
+        &self,
+        tool: &'static str,
+        arguments: Value,
+    ) -> Result<Value, String> {
         let call =
             CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         let result = self.0.call_tool(call).await.map_err(|cause| cause.to_string())?;
@@ -39,7 +43,7 @@ impl Model {
         }
     }
 
-    async fn call(&self, tool: &'static str, arguments: Value) -> Value {
+    pub(super) async fn call(&self, tool: &'static str, arguments: Value) -> Value {
         self.attempt(tool, arguments).await.unwrap()
     }
 }
@@ -102,4 +106,21 @@ async fn the_path_of_a_step_is_taken_under_its_other_names() {
         let step = json!({"trace": "demo", "title": name, name: "src/a.rs", "startLine": 2});
         assert_eq!(model.call("record_step", step).await["code"]["lines"], json!(["old 2"]));
     }
+}
+
+#[tokio::test]
+async fn a_model_follows_lines_that_have_moved() {
+    let world = project();
+    let model = Model::connect(&world).await;
+    model.call("record_start", json!({"name": "demo"})).await;
+    model.call("record_step", json!({"trace": "demo", "path": "src/a.rs", "startLine": 5})).await;
+    world.write("src/a.rs", format!("added\n{}", numbered("old", 10)));
+    let findings = async |arguments| model.call("check", arguments).await["findings"].take();
+    assert_eq!(findings(json!({"fresh": true})).await[0]["code"], "lines-moved");
+    for name in ["allowMoves", "allow_moves"] {
+        assert_eq!(findings(json!({"fresh": true, name: true})).await, json!([]));
+    }
+    model.call("rebind", json!({"trace": "demo", "follow": true})).await;
+    assert_eq!(world.resolve("demo", "e1")["range"]["startLine"], 6);
+    assert_eq!(findings(json!({"fresh": true})).await, json!([]));
 }

@@ -6,6 +6,7 @@ mod init;
 mod mcp;
 mod races;
 mod record;
+mod worktrees;
 
 use serde_json::{Value, json};
 

@@ -86,6 +86,7 @@ impl Agent {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Event {
     SessionStart,
+    BeforeTool,
     AfterWrite,
     TurnEnd,
     SessionEnd,
@@ -95,6 +96,7 @@ impl Event {
     fn name(self) -> &'static str {
         match self {
             Self::SessionStart => "session-start",
+            Self::BeforeTool => "before-tool",
             Self::AfterWrite => "after-write",
             Self::TurnEnd => "turn-end",
             Self::SessionEnd => "session-end",

@@ -4,6 +4,13 @@ use serde_json::{Value, json};
 
 use super::{Agent, Event, Payload};
 
+/// Adds Claude Code's current folder to a call of an MCP tool. Its permissions are left to it.
+pub(super) fn with_agent_folder(agent: Agent, payload: &Payload) -> Option<Value> {
+    let mut input = payload.debrief_tool_input().filter(|_| agent == Agent::Claude)?.clone();
+    input.insert("agentFolder".into(), payload.current_folder()?.into());
+    Some(json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": input}}))
+}
+
 pub(super) fn with_feedback(
     agent: Agent,
     event: Event,
@@ -14,7 +21,7 @@ pub(super) fn with_feedback(
     // Copilot CLI reads the top level and VS Code the nested form, and their payloads can be alike.
     let maybe_vs_code = agent == Agent::Copilot && payload.names_its_event();
     Some(match (event, agent) {
-        (Event::SessionStart | Event::SessionEnd, _) => return None,
+        (Event::SessionStart | Event::BeforeTool | Event::SessionEnd, _) => return None,
         (Event::AfterWrite, Agent::Claude | Agent::Codex) => {
             json!({"hookSpecificOutput": context("PostToolUse")})
         }

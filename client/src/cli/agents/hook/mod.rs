@@ -102,8 +102,14 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
         return None;
     }
     let payload = Payload::read(text);
-    let files = if event == Event::AfterWrite { payload.traces_written()? } else { Vec::new() };
     let agent = payload.sender(agent);
+    let (reported, files) = match event {
+        Event::BeforeTool => return answer::with_agent_folder(agent, &payload),
+        Event::SessionStart => (HookEvent::SessionStart, Vec::new()),
+        Event::AfterWrite => (HookEvent::AfterWrite, payload.traces_written()?),
+        Event::TurnEnd => (HookEvent::TurnEnd, Vec::new()),
+        Event::SessionEnd => (HookEvent::SessionEnd, Vec::new()),
+    };
     if !files.is_empty() {
         let late = "Debrief has not answered in time. Run `debriefctl check` before you change the \
             code that this trace shows.";
@@ -113,12 +119,7 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
     let mut request = Hook {
         workspace: String::new(),
         agent: agent.name().to_owned(),
-        event: match event {
-            Event::SessionStart => HookEvent::SessionStart,
-            Event::AfterWrite => HookEvent::AfterWrite,
-            Event::TurnEnd => HookEvent::TurnEnd,
-            Event::SessionEnd => HookEvent::SessionEnd,
-        },
+        event: reported,
         session: payload.session(),
         transcript: payload.transcript(),
         files,

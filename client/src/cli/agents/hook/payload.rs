@@ -1,8 +1,8 @@
 //! What agents send to a hook. They run each other's hooks, so any spelling is read from any agent.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Agent;
 
@@ -56,10 +56,24 @@ impl Payload {
         self.text(&["transcript_path", "transcriptPath"]).map(str::to_owned)
     }
 
+    pub(super) fn current_folder(&self) -> Option<&str> {
+        self.text(&["cwd"])
+    }
+
+    /// The arguments of a call to Debrief's own MCP server, as Claude Code and Codex name it.
+    pub(super) fn debrief_tool_input(&self) -> Option<&Map<String, Value>> {
+        self.text(&["tool_name"]).filter(|tool| tool.starts_with("mcp__debrief__"))?;
+        self.0["tool_input"].as_object()
+    }
+
     /// Where the agent works. Cursor runs a user's hooks elsewhere, and may have several roots.
     pub(super) fn folders(&self) -> Vec<PathBuf> {
-        if let Some(folder) = self.text(&["cwd"]) {
-            return vec![folder.into()];
+        if let Some(folder) = self.current_folder() {
+            let named =
+                self.debrief_tool_input().and_then(|input| input.get("workspace")?.as_str());
+            return vec![
+                named.map_or_else(|| folder.into(), |named| Path::new(folder).join(named)),
+            ];
         }
         let roots = self.0["workspace_roots"].as_array().into_iter().flatten();
         let roots: Vec<PathBuf> = roots.filter_map(Value::as_str).map(PathBuf::from).collect();
@@ -98,7 +112,7 @@ impl Payload {
             files.extend(PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
         }
 
-        let folder = self.text(&["cwd"]).unwrap_or_default();
+        let folder = self.current_folder().unwrap_or_default();
         let suspect = |text: &str| names_trace(&format!("{folder} {text}"));
         if files.is_empty() {
             return scripts.into_iter().any(|text| suspect(text) || records(text)).then(Vec::new);

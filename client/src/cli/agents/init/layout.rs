@@ -176,7 +176,7 @@ impl Part {
     pub(super) fn add(&self, text: &str) -> Edited {
         match &self.content {
             Content::Hooks(agent) => {
-                let hooks = Event::value_variants().iter().map(|event| hook(*agent, *event));
+                let hooks = Event::value_variants().iter().filter_map(|event| hook(*agent, *event));
                 json::add_hooks(text, matches!(agent, Agent::Cursor | Agent::Copilot), hooks)
             }
             Content::Server(server) => json::add_server(text, server),
@@ -198,8 +198,8 @@ impl Part {
     }
 }
 
-/// The agent's name for an event, and the entry to put in that event's list.
-fn hook(agent: Agent, event: Event) -> (&'static str, Value) {
+/// The agent's name for an event, and the entry to put in that event's list, if it needs one.
+fn hook(agent: Agent, event: Event) -> Option<(&'static str, Value)> {
     let [start, write, turn, end] = match agent {
         Agent::Claude | Agent::Codex => ["SessionStart", "PostToolUse", "Stop", "SessionEnd"],
         Agent::Gemini => ["SessionStart", "AfterTool", "AfterAgent", "SessionEnd"],
@@ -228,6 +228,11 @@ fn hook(agent: Agent, event: Event) -> (&'static str, Value) {
     };
     let name = match event {
         Event::SessionStart => start,
+        Event::BeforeTool if agent == Agent::Claude => {
+            entry["matcher"] = "mcp__debrief__.*".into();
+            "PreToolUse"
+        }
+        Event::BeforeTool => return None,
         Event::AfterWrite => {
             entry["matcher"] = tools.into();
             write
@@ -235,7 +240,7 @@ fn hook(agent: Agent, event: Event) -> (&'static str, Value) {
         Event::TurnEnd => turn,
         Event::SessionEnd => end,
     };
-    (name, entry)
+    Some((name, entry))
 }
 
 fn server(shell_arguments: &[&str]) -> Value {

@@ -2,7 +2,13 @@
 //!
 //! Tools block the one thread, so steps that a model sends together are recorded in their order.
 
+mod folder;
+mod recordings;
+mod roots;
+mod worktree;
+
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use debrief_proto::agent::{
@@ -12,15 +18,21 @@ use debrief_proto::resolve::{Mode, Range, Resolve};
 use debrief_proto::share::{Check, Coverage, ListCandidates, Rebind};
 use debrief_proto::trace::Risk;
 use debrief_proto::{Error, ErrorKind, Request};
+use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::service::ServerInitializeError;
-use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::model::{CallToolRequestParams, CallToolResponse};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::cli::traces::code;
 use crate::cli::{Context, Outcome};
 use crate::{Client, Home};
+use folder::Origin;
+use recordings::Recordings;
+use roots::SessionFolder;
 
 /// How long the daemon may be silent before the model is told so.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(50);
@@ -31,7 +43,11 @@ pub(super) fn run(context: &Context) -> crate::Result<Outcome> {
     let failed = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Io, format!("cannot serve MCP: {cause}"))
     };
-    let server = Server { home: context.home.clone(), dir: context.dir.clone() };
+    let server = Server {
+        home: context.home.clone(),
+        dir: context.dir.clone(),
+        recordings: Mutex::default(),
+    };
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = builder.enable_all().build().map_err(|cause| failed(&cause))?;
     let served = runtime.block_on(async {
@@ -48,10 +64,10 @@ pub(super) fn run(context: &Context) -> crate::Result<Outcome> {
 /// JSON for the model, or what went wrong in words that let it try again.
 type Answer = Result<String, String>;
 
-#[derive(Clone)]
 struct Server {
     home: Home,
     dir: PathBuf,
+    recordings: Mutex<Recordings>,
 }
 
 /// Declares a tool's arguments. A misspelt one is refused, since dropping it would change the step.
@@ -64,6 +80,22 @@ macro_rules! arguments {
             /// The project's absolute path. Give it if you work in another folder or worktree than
             /// the one that you were started in.
             workspace: Option<PathBuf>,
+            /// Added by the `before-tool` hook, and not offered to the model.
+            #[schemars(skip)]
+            agent_folder: Option<PathBuf>,
+            /// Added by `call_tool` where that hook has not run.
+            #[schemars(skip)]
+            session_folder: Option<PathBuf>,
+        }
+
+        impl From<&$name> for Origin {
+            fn from(given: &$name) -> Self {
+                Self {
+                    workspace: given.workspace.clone(),
+                    agent_folder: given.agent_folder.clone(),
+                    session_folder: given.session_folder.clone(),
+                }
+            }
         }
     )*};
 }
@@ -118,6 +150,9 @@ arguments! {
         trace: Option<String>,
         /// Also report steps whose lines have changed since they were recorded.
         fresh: Option<bool>,
+        /// With `fresh`, pass the lines that have only moved.
+        #[serde(alias = "allow_moves")]
+        allow_moves: Option<bool>,
     }
 
     struct CoverageArguments {
@@ -139,8 +174,10 @@ arguments! {
     struct RebindArguments {
         /// The trace's name.
         trace: String,
-        /// The step's id, or @N.
-        step: String,
+        /// The step's id, or @N. With `follow`, leave it out for every step.
+        step: Option<String>,
+        /// Move steps to where their very lines now are, and list those whose lines have changed.
+        follow: Option<bool>,
         /// `workspace` for the code as it is now, or another listed candidate. Leave it out to
         /// list the candidates and change nothing.
         to: Option<String>,
@@ -184,17 +221,24 @@ impl Server {
     /// Start a walkthrough (a trace) of your changes, for the user to replay in review.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_start(&self, Parameters(given): Parameters<StartArguments>) -> Answer {
-        let StartArguments { name, agent, commit_sha, workspace } = given;
-        self.relay(&StartRecording { workspace: self.folder(workspace), name, agent, commit_sha })
+        let workspace = self.folder(&given)?;
+        let StartArguments { name, agent, commit_sha, .. } = given;
+        let start = StartRecording { workspace, name, agent, commit_sha };
+        self.connected(|client| self.recordings().start(client, start)).map(compact)
     }
 
     /// Append a step to a walkthrough. The file is saved as it is now, so later edits do no harm.
     /// The result shows the lines that were highlighted.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_step(&self, Parameters(given): Parameters<StepArguments>) -> Answer {
+        let sides = [&given.left, &given.right].into_iter().flatten();
+        let sides = sides.filter(|side| !side.starts_with("git:"));
+        let files = sides.map(|side| side.strip_prefix("workspace:").unwrap_or(side));
+        let files: Vec<_> = given.path.as_deref().into_iter().chain(files).collect();
+        let workspace = self.folder_with((&given).into(), &files)?;
         let risks = given.risks.into_iter().flatten();
-        self.relay(&RecordStep {
-            workspace: self.folder(given.workspace),
+        let step = RecordStep {
+            workspace,
             trace: given.trace,
             kind: given.kind,
             title: given.title.unwrap_or_default(),
@@ -205,14 +249,20 @@ impl Server {
             left: given.left,
             right: given.right,
             risks: risks.map(|RiskArgument { category, label }| Risk { category, label }).collect(),
-        })
+        };
+        let (recorded, note) = self.connected(|client| self.recordings().step(client, step))?;
+        let mut answer = json!(recorded);
+        answer["note"] = json!(note);
+        Ok(compact(answer))
     }
 
-    /// Finish a walkthrough, and save its summary.
+    /// Finish a walkthrough, and save its summary. To share it, commit its whole folder. Debrief
+    /// writes the `.fingerprints` file there: never edit it.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_end(&self, Parameters(given): Parameters<EndArguments>) -> Answer {
-        let EndArguments { trace, summary, workspace } = given;
-        self.relay(&EndRecording { workspace: self.folder(workspace), trace, summary })
+        let workspace = self.folder(&given)?;
+        let end = EndRecording { workspace, trace: given.trace, summary: given.summary };
+        self.connected(|client| self.recordings().end(client, end)).map(compact)
     }
 
     /// Find what would mislead a reader of a walkthrough: bad lines, wrong ranges, doubtful code.
@@ -220,9 +270,10 @@ impl Server {
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn check(&self, Parameters(given): Parameters<CheckArguments>) -> Answer {
         self.relay(&Check {
-            workspace: self.folder(given.workspace),
+            workspace: self.folder(&given)?,
             traces: given.trace.into_iter().collect(),
             fresh: given.fresh.unwrap_or_default(),
+            allow_moves: given.allow_moves.unwrap_or_default(),
             ..Check::default()
         })
     }
@@ -230,20 +281,22 @@ impl Server {
     /// List the changed code that no step of a walkthrough mentions.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn coverage(&self, Parameters(given): Parameters<CoverageArguments>) -> Answer {
-        let CoverageArguments { trace, since, workspace } = given;
-        self.relay(&Coverage { workspace: self.folder(workspace), trace, since })
+        let workspace = self.folder(&given)?;
+        let CoverageArguments { trace, since, .. } = given;
+        self.relay(&Coverage { workspace, trace, since })
     }
 
     /// Show the lines that a step highlights, as its author saw them, and how sure that is.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn resolve(&self, Parameters(given): Parameters<ResolveArguments>) -> Answer {
-        let ResolveArguments { trace, step, current, workspace } = given;
+        let workspace = self.folder(&given)?;
+        let ResolveArguments { trace, step, current, .. } = given;
         let mode = (current == Some(true)).then_some(Mode::Workspace);
-        let file = self.call(&Resolve { workspace: self.folder(workspace), trace, step, mode })?;
+        let file = self.call(&Resolve { workspace, trace, step, mode })?;
         let (first, last) =
             file.range.map_or((1, u32::MAX), |range| (range.start_line, range.end_line));
-        let lines = file.content.trim_start_matches('\u{feff}').lines();
-        let mut lines = lines.take(last as usize).skip(first.saturating_sub(1) as usize);
+        let lines = code::known_lines(&file).filter(|(number, _)| (first..=last).contains(number));
+        let mut lines = lines.map(|(_, text)| text);
         // A whole file would crowd out the model's own work.
         let mut answer = json!(file);
         answer["content"] = Value::Null;
@@ -252,33 +305,38 @@ impl Server {
         Ok(compact(answer))
     }
 
-    /// Say which code a step means. Use it after rewording a step whose code you changed.
+    /// Say which code a step means. Use it after rewording a step whose code you changed, or with
+    /// `follow` after lines have moved.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn rebind(&self, Parameters(given): Parameters<RebindArguments>) -> Answer {
         let range = range(given.start_line, given.end_line)?;
-        let (workspace, trace, step) =
-            (self.folder(given.workspace), given.trace, Some(given.step));
-        match given.to {
-            Some(to) => {
-                self.relay(&Rebind { workspace, trace, step, to, range, ..Rebind::default() })
-            }
-            None => self.relay(&ListCandidates { workspace, trace, step }),
+        let (workspace, trace, step) = (self.folder(&given)?, given.trace, given.step);
+        let follow = given.follow.unwrap_or_default();
+        if given.to.is_none() && !follow {
+            return self.relay(&ListCandidates { workspace, trace, step });
         }
+        if step.is_none() && !follow {
+            return Err("`to` needs a `step`".to_owned());
+        }
+        let to = given.to.unwrap_or_default();
+        self.relay(&Rebind { workspace, trace, step, to, range, follow })
     }
 
     /// List the reviewer's open comments on walkthroughs, each with the code that it is about.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn comments(&self, Parameters(given): Parameters<CommentsArguments>) -> Answer {
-        let CommentsArguments { trace, all, workspace } = given;
+        let workspace = self.folder(&given)?;
+        let CommentsArguments { trace, all, .. } = given;
         let all = all.unwrap_or_default();
-        self.relay(&ListComments { workspace: self.folder(workspace), trace, all })
+        self.relay(&ListComments { workspace, trace, all })
     }
 
     /// Answer a reviewer's comment, and mark it done once its request is met.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn comment_reply(&self, Parameters(given): Parameters<ReplyArguments>) -> Answer {
-        let ReplyArguments { trace, comment, text, done, workspace } = given;
-        let (workspace, done) = (self.folder(workspace), done.unwrap_or_default());
+        let workspace = self.folder(&given)?;
+        let ReplyArguments { trace, comment, text, done, .. } = given;
+        let done = done.unwrap_or_default();
         self.relay(&ReplyToComment { workspace, trace, comment, text, done })
     }
 }
@@ -287,24 +345,59 @@ impl Server {
     name = "debrief",
     instructions = "Debrief replays walkthroughs of code changes for review. To write one: \
         record_start, a record_step for each point (quote the code rather than count lines), \
-        record_end, then check. To act on a review: comments, fix the code, then comment_reply."
+        record_end, then check. To act on a review: comments, fix the code, then comment_reply. \
+        To share one: commit its whole folder, and once the code is committed run \
+        `debriefctl pin NAME --follow`. `--embed` publishes uncommitted text, so ask the user first."
 )]
-impl ServerHandler for Server {}
+impl ServerHandler for Server {
+    async fn call_tool(
+        &self,
+        mut call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let is_marked = call.arguments.iter().any(|given| given.contains_key("agentFolder"));
+        if !is_marked && context.client_info().is_some_and(|client| client.name == "claude-code") {
+            let folder = match roots::session_folder(&call, &context).await {
+                SessionFolder::Known(folder) => folder,
+                SessionFolder::Unknown => self.dir.clone(),
+                SessionFolder::Ask(question) => return Ok(question.into()),
+            };
+            let arguments = call.arguments.get_or_insert_default();
+            arguments.insert("sessionFolder".into(), folder.to_string_lossy().into());
+        }
+        Self::tool_router().call(ToolCallContext::new(self, call, context)).await
+    }
+}
 
 impl Server {
-    fn folder(&self, given: Option<PathBuf>) -> String {
-        self.dir.join(given.unwrap_or_default()).to_string_lossy().into_owned()
+    fn folder(&self, origin: impl Into<Origin>) -> Result<String, String> {
+        self.folder_with(origin.into(), &[])
+    }
+
+    fn folder_with(&self, origin: Origin, files: &[&str]) -> Result<String, String> {
+        folder::choose(&self.dir, origin, files).map(|folder| folder.to_string_lossy().into_owned())
+    }
+
+    fn recordings(&self) -> MutexGuard<'_, Recordings> {
+        self.recordings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn relay<R: Request>(&self, request: &R) -> Answer {
-        self.call(request).map(|reply| compact(json!(reply)))
+        self.call(request).map(compact)
+    }
+
+    fn call<R: Request>(&self, request: &R) -> Result<R::Reply, String> {
+        self.connected(|client| client.call(request))
     }
 
     /// Connects anew each time: the server outlives any one daemon.
-    fn call<R: Request>(&self, request: &R) -> Result<R::Reply, String> {
+    fn connected<T>(
+        &self,
+        work: impl FnOnce(&mut Client) -> crate::Result<T>,
+    ) -> Result<T, String> {
         let reply = Client::start(&self.home).and_then(|mut client| {
             client.set_timeout(Some(REPLY_TIMEOUT))?;
-            client.call(request)
+            work(&mut client)
         });
         reply.map_err(|Error { cause, details, hint, .. }| {
             [cause].into_iter().chain(details).chain(hint).collect::<Vec<_>>().join("\n")
@@ -323,7 +416,8 @@ fn range(first: Option<u32>, last: Option<u32>) -> Result<Option<Range>, String>
     }))
 }
 
-fn compact(mut answer: Value) -> String {
+fn compact(answer: impl Serialize) -> String {
+    let mut answer = json!(answer);
     if let Some(fields) = answer.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
     }
