@@ -1,4 +1,4 @@
-// Bundles the extension and its two pages into dist/, with the licences of what they contain.
+// Bundles the extension and its pages into dist/, with the licences of what they contain.
 import { readFile, readdir, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
@@ -13,7 +13,11 @@ await build({
 });
 await build({
   ...shared,
-  entryPoints: { timeline: "webview/timeline/main.tsx", replay: "webview/replay/main.tsx" },
+  entryPoints: {
+    timeline: "webview/timeline/main.tsx",
+    replay: "webview/replay/main.tsx",
+    pin: "webview/pin/main.tsx",
+  },
   target: "es2022",
   loader: { ".ttf": "file" },
 });

@@ -3,12 +3,12 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { deleteTrace, openAsText } from "./actions/file";
-import { pin, unpin } from "./actions/pin";
 import { rebind } from "./actions/rebind";
 import type { DaemonClient } from "./daemon/client";
 import type { Documents } from "./editor/documents";
 import { isOnWorkspace } from "./editor/status";
 import * as notices from "./notices";
+import { pin, unpin } from "./pin/pin";
 import type { Playback } from "./player/playback";
 import type { Player } from "./player/player";
 import type { Replays } from "./replay/replays";
@@ -30,8 +30,8 @@ interface Parts {
 
 type Command = (argument: unknown) => Promise<unknown>;
 
-export function registerCommands(parts: Parts): vscode.Disposable {
-  const registered = Object.entries(commands(parts)).map(([name, run]) =>
+export function registerCommands(extension: vscode.Uri, parts: Parts): vscode.Disposable {
+  const registered = Object.entries(commands(extension, parts)).map(([name, run]) =>
     vscode.commands.registerCommand(`debrief.${name}`, (argument: unknown) =>
       // VS Code's own report of a failed command would turn its text into links.
       run(argument).catch((error: unknown) => void notices.fail(error)),
@@ -40,7 +40,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(...registered);
 }
 
-function commands(parts: Parts): Record<string, Command> {
+function commands(extension: vscode.Uri, parts: Parts): Record<string, Command> {
   const { daemon, traceList, documents, player, playback, timeline, replays } = parts;
 
   /** For the trace that was clicked, or else the open one, or else one that the user picks. */
@@ -97,7 +97,7 @@ function commands(parts: Parts): Record<string, Command> {
       playback.pause();
       return rebind(daemon, player, documents);
     },
-    pinTraceToCommit: onTrace("Pin to commit", (ref) => pin(daemon, ref)),
+    pinTraceToCommit: onTrace("Pin to commit", (ref) => pin(extension, daemon, ref)),
     unpinTrace: onTrace("Unpin", (ref) => unpin(daemon, ref)),
     deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(daemon, ref)),
     openTraceAsText: onTrace("Open trace file", openAsText),

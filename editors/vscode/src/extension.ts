@@ -40,7 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const parts = { daemon, traceList, documents, display, player, playback, timeline, replays };
   subscriptions.push(
     ...Object.values(parts),
-    registerCommands(parts),
+    registerCommands(extensionUri, parts),
     showTraces(traceList),
     announceNewTraces(traceList, player),
     showStatus(player, playback),

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 export function loadPage(
   webview: vscode.Webview,
   extension: vscode.Uri,
-  name: "timeline" | "replay",
+  name: "timeline" | "replay" | "pin",
 ): void {
   const dist = vscode.Uri.joinPath(extension, "dist");
   const url = (file: string): string =>

@@ -14,6 +14,11 @@ export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }
 
+/** Whether a warning is more than a note. So is one whose level is from a later release. */
+export function isLoud({ level }: wire.Warning): boolean {
+  return level !== "note";
+}
+
 export function traceState({ state, commit }: wire.TraceInfo): string {
   if (state === "snapshot") return "Snapshot";
   return withCommit(state === "pinned" ? "Pinned" : "Partly pinned", commit);

@@ -19,7 +19,7 @@ test("a source edited 100 ms after its trace shows as it was", async ({ code, pr
   await expect(code.status).toHaveAttribute("aria-label", /a saved copy so highlights never drift/);
   await expect(code.card).toContainText("About quick.ts in e1.");
   await expect(code.card.getByText("Snapshot", { exact: true })).toBeVisible();
-  await expect(code.step("Title e1")).toContainText("changed since");
+  await expect(code.step("Title e1").locator(".since")).toContainText("changed");
   await expect(code.trace("quick")).not.toContainText("unread");
 
   const line = code.page.locator(".editor-instance .view-line", { hasText: "seen12" });
@@ -34,7 +34,7 @@ test("a step appended after an edit arrives live, with its own text", async ({ c
   await project.trace("grow", [highlight("e1", "grow.ts", 2, 3)]);
   await code.openTrace("grow");
   project.write("grow.ts", source("second"));
-  await expect(code.step("Title e1")).toContainText("changed since");
+  await expect(code.step("Title e1").locator(".since")).toContainText("changed");
   await project.append("grow", [highlight("e2", "grow.ts", 2, 4)]);
 
   await expect(code.place).toHaveText("1/2");
@@ -69,46 +69,6 @@ test("two traces in one folder keep their versions of a file, also once one is p
   await code.trace("flat-one").click();
   await code.expectHighlight(linesOf("older", 4, 6));
   await expect(code.status).toHaveText("Debrief: Snapshot");
-});
-
-test("a pin is refused on a dirty tree, and over changed lines", async ({ code, project }) => {
-  project.write("moved.ts", source("seen"));
-  project.write("still.ts", source("still"));
-  project.commit();
-  await project.trace("refused", [
-    highlight("drifted", "moved.ts", 2, 3),
-    highlight("e2", "still.ts", 1, 2),
-  ]);
-  project.write("moved.ts", source("edited"));
-  await code.openTrace("refused");
-
-  await code.run("Debrief: Pin to commit…");
-  const dirty = code.toast(
-    "To pin, commit your changes so this trace matches a stable git version.",
-  );
-  await expect(dirty.getByRole("button", { name: "Cancel" })).toBeVisible();
-  await dirty.getByRole("button", { name: "Open Source Control" }).click();
-  await expect(code.page.locator(".sidebar .title-label")).toContainText("Source Control");
-  await code.showSidebar();
-
-  const commit = project.commit();
-  await code.run("Debrief: Pin to commit…");
-  await expect(code.dialog).toContainText("drifted");
-  await code.expectHighlight(linesOf("seen", 2, 3));
-  await expect(code.status).toHaveText("Debrief: Snapshot");
-
-  // In a partly pinned trace, the badge is each step's own.
-  await code.dialog.getByRole("button", { name: "Pin Matching Steps" }).click();
-  await expect(code.trace("refused")).toContainText("Partly pinned");
-  await code.press("Alt+ArrowRight");
-  await code.expectHighlight(linesOf("still", 1, 2), "debrief-git");
-  await expect(code.status).toHaveText(`Debrief: Pinned (${commit})`);
-  await code.press("Alt+ArrowLeft");
-  await code.expectHighlight(linesOf("seen", 2, 3));
-  await expect(code.status).toHaveText("Debrief: Snapshot");
-
-  await code.run("Debrief: Unpin");
-  await expect(code.trace("refused")).not.toContainText("pinned");
 });
 
 test("a missing commit is said at the code, with or without a snapshot", async ({

@@ -38,14 +38,14 @@ test("replay is offered only when enabled, and shows an edited request", async (
   await code.page.locator(".sidebar .pane", { hasText: "Traces" }).hover();
   await code.page.locator(".sidebar").getByRole("button", { name: "Replay prompt" }).click();
 
-  const heading = code.replay.getByRole("heading", { name: "Replayed prompt" });
+  const heading = code.panel.getByRole("heading", { name: "Replayed prompt" });
   await expect(heading).toBeVisible();
   const [fork] = project.ctl("replay", "list").forks;
   expect(await heading.getAttribute("title")).toContain(
     `Session ${fork.sessionId}\nRequest ${fork.requestId}`,
   );
   const [system, user, tool] = ["system", "user", "tool"].map((kind) =>
-    code.replay.locator(`.bubble.${kind}`),
+    code.panel.locator(`.bubble.${kind}`),
   );
   await expect(user).toContainText(question);
   await expect(tool).toContainText(/replayed.*read_file.*a\.ts.*export \{\};/s);
@@ -55,18 +55,18 @@ test("replay is offered only when enabled, and shows an edited request", async (
   await system.getByRole("button", { name: "Collapse" }).click();
   await expect(system).not.toContainText("The last rule.");
 
-  await code.replay.getByRole("button", { name: "Edit request" }).click();
+  await code.panel.getByRole("button", { name: "Edit request" }).click();
   await user.getByRole("button", { name: "Edit", exact: true }).click();
   await user.getByRole("textbox").fill("Why that?");
   await user.getByRole("button", { name: "Save" }).click();
   await expect(user.locator(".chip")).toHaveText("Edited");
   await expect(user.locator(".text")).toHaveText("Why that?");
   await expect(system.getByRole("button", { name: "Delete" })).toBeHidden();
-  const last = code.replay.locator(".bubble", { hasText: "It is empty." });
+  const last = code.panel.locator(".bubble", { hasText: "It is empty." });
   await last.getByRole("button", { name: "Delete" }).click();
   await expect(last).toBeHidden();
-  await expect(code.replay.locator("header")).toContainText("1 edited · 1 deleted");
-  await code.replay.getByRole("button", { name: "Undo" }).click();
+  await expect(code.panel.locator("header")).toContainText("1 edited · 1 deleted");
+  await code.panel.getByRole("button", { name: "Undo" }).click();
   await expect(last).toBeVisible();
   expect(project.read("request.json")).toBe(request);
 

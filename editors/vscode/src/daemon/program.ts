@@ -9,8 +9,8 @@ import * as settings from "../settings";
 import { Failure } from "./failure";
 
 const START_LIMIT_MS = 60_000;
-/** The first to send each step's identity, label and stop. */
-const OLDEST_DAEMON = "0.1.1";
+/** The first to preview a pin. */
+const OLDEST_DAEMON = "0.1.2";
 
 export class NotInstalled extends Failure {
   constructor(cause: string) {

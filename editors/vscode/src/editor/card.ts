@@ -23,11 +23,13 @@ export class Card implements vscode.Disposable {
     }
     const { label, confidence, warnings, notes } = codeView.badge;
     const badge = confidence === "exact" ? label : `${label} · ${confidence}`;
+    const since = step.state?.since?.message;
     const narration = [
       step.text,
       ...step.risks.map((risk) => `Risk (${risk.category}): ${risk.label}`),
       step.comment && `Comment: ${step.comment}`,
       ...notes.map((note) => `Note: ${note}`),
+      since && ![...warnings, ...notes].includes(since) && `Note: ${since}`,
     ];
     const comments = [this.comment("debrief", step.label, narration, badge)];
     if (warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
@@ -57,7 +59,7 @@ export class Card implements vscode.Disposable {
   private comment(
     icon: "debrief" | "warning",
     name: string,
-    paragraphs: (string | null | undefined)[],
+    paragraphs: (string | false | null | undefined)[],
     label?: string,
   ): vscode.Comment {
     return {

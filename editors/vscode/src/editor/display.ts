@@ -6,11 +6,13 @@ import type { Display, PlayerState } from "../player/player";
 import type { CodeView } from "../player/code-view";
 import { Card, lineAboveCard } from "./card";
 import { SCHEMES } from "./documents";
+import { GapMarks } from "./excerpt";
 import { Highlight } from "./highlight";
 
 export class EditorDisplay implements Display, vscode.Disposable {
   private readonly card: Card;
   private readonly highlight: Highlight;
+  private readonly gapMarks = new GapMarks();
   private readonly listeners: vscode.Disposable;
   private playerState?: PlayerState;
   /** Outlasts a step that shows no code. */
@@ -58,11 +60,13 @@ export class EditorDisplay implements Display, vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.card, this.highlight, this.listeners).dispose();
+    vscode.Disposable.from(this.card, this.highlight, this.gapMarks, this.listeners).dispose();
   }
 
   private draw(): void {
     this.highlight.draw(this.playerState, this.pointed);
+    const { document, diff } = this.playerState?.codeView ?? {};
+    this.gapMarks.draw([document, diff?.left]);
     // In any other editor, Alt+Left and Alt+Right keep their usual meaning.
     const active = vscode.window.activeTextEditor?.document.uri;
     const isLast = active?.toString() === this.lastCodeView?.document.uri.toString();

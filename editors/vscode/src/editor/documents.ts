@@ -6,6 +6,7 @@ import { relative, sep } from "node:path";
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
 import { openFolders } from "../traces/list";
+import { type Gap, gapsAround, withPlaceholders } from "./excerpt";
 
 /** For text that is no version of a source. */
 const NOTE_SCHEME = "debrief-note";
@@ -17,9 +18,13 @@ export interface ShownDocument {
   uri: vscode.Uri;
   /** As the daemon counts them: a final newline starts no line. */
   lines: number;
+  /** Given if only some of the file is known. */
+  gaps?: Gap[];
 }
 
-type Version = Pick<wire.Resolved, "uri" | "path" | "source" | "content"> & { exists?: boolean };
+type Version = Pick<wire.Resolved, "uri" | "path" | "source" | "content" | "partial" | "known"> & {
+  exists?: boolean;
+};
 
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
@@ -36,13 +41,20 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     const lines = content === "" ? 0 : content.replace(/\n$/, "").split("\n").length;
     const uri = vscode.Uri.parse(version.uri, true);
     if (uri.scheme === "file") return { uri: await asOpened(uri), lines };
+    if (version.partial) {
+      const gaps = gapsAround(version.known ?? []);
+      const text = withPlaceholders(content, gaps);
+      // Other excerpts of this file, and the whole of it, may be open too.
+      const excerpt = uri.with({ query: `excerpt=${contentId(text)}` });
+      this.keep(excerpt, text);
+      return { uri: excerpt, lines, gaps };
+    }
     this.keep(uri, content);
     return { uri, lines };
   }
 
   note(name: string, text: string): vscode.Uri {
-    const id = createHash("sha256").update(text).digest("hex").slice(0, 12);
-    const uri = vscode.Uri.from({ scheme: NOTE_SCHEME, path: `/${id}/${name}` });
+    const uri = vscode.Uri.from({ scheme: NOTE_SCHEME, path: `/${contentId(text)}/${name}` });
     this.keep(uri, text);
     return uri;
   }
@@ -63,6 +75,10 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     this.texts.set(uri.toString(), text);
     for (const oldest of [...this.texts.keys()].slice(0, -TEXTS_KEPT)) this.texts.delete(oldest);
   }
+}
+
+function contentId(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 12);
 }
 
 /** The daemon's paths are canonical, and a folder may have been opened through a symlink. */

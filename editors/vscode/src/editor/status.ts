@@ -57,7 +57,7 @@ export function offers(playerState: PlayerState | undefined): Offers {
     showsCode: view !== undefined,
     offersAuthored: view === "workspace" || view === "comparison",
     offersWorkspace: hasAuthored && view !== "workspace",
-    offersDiff: hasAuthored && view !== "comparison",
+    offersDiff: hasAuthored && view !== "comparison" && !playerState?.step?.state?.partial,
     inDoubt: confidence === "suspect" || confidence === "missing",
     pinned: playerState?.trace.info.state === "pinned",
   };
@@ -79,6 +79,7 @@ function describe(
   if (source === "workspace") {
     return { label, tooltip: "Showing the working file, which may not match highlights." };
   }
+  if (codeView?.document.gaps) return { label, tooltip: "" };
   if (commit && (source ? source === "git" : trace.info.state !== "snapshot")) {
     const tooltip = `Replaying from git commit ${shortCommit(commit)} (shareable/reproducible).`;
     return { label, tooltip };

@@ -6,7 +6,7 @@ import type { Documents, ShownDocument } from "../editor/documents";
 import type * as wire from "../protocol";
 import * as settings from "../settings";
 import type { Badge } from "../timeline/messages";
-import { sourceLabel } from "../words";
+import { isLoud, sourceLabel } from "../words";
 
 /** A version of the step's file, or the two compared. */
 export type View = wire.Mode | "comparison";
@@ -33,10 +33,10 @@ export class CodeViewLoader {
   async of(origin: wire.Diff, step: wire.Step, view: View): Promise<CodeView | undefined> {
     if (!step.state) return undefined;
     if (step.type === "showDiff") return this.diff(origin, step, "diffStep");
-    return view === "comparison" ? this.diff(origin, step, view) : this.file(origin, step, view);
+    return view === "comparison" ? this.diff(origin, step, view) : this.file(origin, view);
   }
 
-  private async file(origin: wire.Diff, step: wire.Step, mode: wire.Mode): Promise<CodeView> {
+  private async file(origin: wire.Diff, mode: wire.Mode): Promise<CodeView> {
     const answer = await this.daemon.read("resolve", { ...origin, mode });
     const { source, commit, confidence, range } = answer;
     const document = await this.documents.document(answer);
@@ -57,9 +57,11 @@ export class CodeViewLoader {
     view: "diffStep" | "comparison",
   ): Promise<CodeView> {
     const { left, right, hunks, warnings, steps } = await this.daemon.read("diff", origin);
+    const isStep = view === "diffStep";
+    // Beside a whole file, every line that an excerpt lacks would look added.
+    if (!isStep && left.partial) return this.file(origin, "authored");
     const leftDocument = await this.documents.document(left);
     const document = await this.documents.document(right);
-    const isStep = view === "diffStep";
     const sides = isStep ? [left, right] : [left];
     const confidence = LEAST_SURE_FIRST.find((level) => sides.some((s) => s.confidence === level));
     const label = `${left.label} ↔ ${right.label}`;
@@ -81,13 +83,12 @@ export class CodeViewLoader {
 
 function badgeOf(label: string, confidence: wire.Confidence, warnings: wire.Warning[]): Badge {
   const loud = confidence !== "exact" && confidence !== "inferred";
-  const isNote = ({ level }: wire.Warning): boolean => level === "note";
   return {
     label,
     confidence,
     loud,
-    warnings: warnings.filter((warning) => !isNote(warning)).map(({ message }) => message),
-    notes: warnings.filter(isNote).map(({ message }) => message),
+    warnings: warnings.filter(isLoud).map(({ message }) => message),
+    notes: warnings.filter((warning) => !isLoud(warning)).map(({ message }) => message),
   };
 }
 

@@ -17,9 +17,8 @@ export class Playback implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
   playing = false;
   speed = 1;
-  /** The line that the narration has reached. */
-  pointer?: number;
 
+  private pointerPosition?: number;
   private narrating?: { step: wire.Step; control: AbortController };
   private readonly listeners: vscode.Disposable;
 
@@ -28,6 +27,11 @@ export class Playback implements vscode.Disposable {
       player.onDidOpen(() => this.pause()),
       player.onDidChange(() => this.narrateCurrentStep()),
     );
+  }
+
+  /** The line that the narration has reached. It may move while the step is narrated. */
+  get pointer(): number | undefined {
+    return this.player.now?.step?.pointers[this.pointerPosition ?? -1]?.line;
   }
 
   async toggle(): Promise<void> {
@@ -62,7 +66,7 @@ export class Playback implements vscode.Disposable {
 
   private stopNarration(): void {
     this.narrating?.control.abort();
-    this.narrating = this.pointer = undefined;
+    this.narrating = this.pointerPosition = undefined;
   }
 
   private narrateCurrentStep(): void {
@@ -74,7 +78,10 @@ export class Playback implements vscode.Disposable {
     }
     const narrated = this.narrating?.step;
     const hasSameWords = narrated?.title === step.title && narrated.narration === step.narration;
-    if (hasSameWords && narrated.identity === step.identity) return;
+    if (hasSameWords && narrated.identity === step.identity) {
+      this.changed.fire();
+      return;
+    }
     this.stopNarration();
     const control = new AbortController();
     this.narrating = { step, control };
@@ -91,8 +98,8 @@ export class Playback implements vscode.Disposable {
     const wpm = Math.round(WORDS_PER_MINUTE * this.speed);
     const duration = (countWords(text) / wpm) * 60_000;
     const length = Math.max(Array.from(text).length, 1);
-    for (const { line, offset } of step.pointers) {
-      const timer = setTimeout(() => this.point(line), (duration * offset) / length);
+    for (const [position, { offset }] of step.pointers.entries()) {
+      const timer = setTimeout(() => this.point(position), (duration * offset) / length);
       signal.addEventListener("abort", () => clearTimeout(timer));
     }
     const command = settings.speechCommand().map((word) => word.replaceAll("{wpm}", `${wpm}`));
@@ -103,8 +110,8 @@ export class Playback implements vscode.Disposable {
     else await this.player.move(1);
   }
 
-  private point(line: number): void {
-    this.pointer = line;
+  private point(position: number): void {
+    this.pointerPosition = position;
     this.changed.fire();
   }
 }

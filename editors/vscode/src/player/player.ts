@@ -161,6 +161,12 @@ export class Player implements vscode.Disposable {
       }
       failure = explain(error);
     }
+    // A fetch can change which version is served, and so move the step's lines and pointers.
+    const line = codeView?.view === "authored" && codeView.highlight?.range.startLine;
+    if (line && line !== step?.range?.startLine && !rereads) {
+      void this.refresh();
+      return;
+    }
     if (this.requested !== requested || requested.step !== step || requested.view !== view) return;
     const { reveal } = requested;
     requested.reveal = false;

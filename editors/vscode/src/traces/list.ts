@@ -16,7 +16,7 @@ export interface FolderTraces {
   root: string;
   name: string;
   traces: wire.TraceInfo[];
-  warnings: string[];
+  warnings: wire.Warning[];
 }
 
 export interface NewTrace {
@@ -86,10 +86,11 @@ export class TraceList implements vscode.Disposable {
       await this.daemon.call("subscribe", { workspace });
       const { root, warnings } = await this.daemon.call("workspace.watch", { workspace });
       const { traces } = await this.daemon.call("trace.list", { workspace });
-      return { root, name, traces, warnings: warnings.map(({ message }) => message) };
+      return { root, name, traces, warnings };
     } catch (error) {
       if (isFailure(error, "unavailable")) throw error;
-      return { root: workspace, name, traces: [], warnings: [explain(error)] };
+      const warning: wire.Warning = { code: "unlisted", level: "warning", message: explain(error) };
+      return { root: workspace, name, traces: [], warnings: [warning] };
     }
   }
 

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
-import { count, traceState } from "../words";
+import { count, isLoud, traceState } from "../words";
 import type { TraceList, FolderTraces, TraceRef } from "./list";
 
 export class TraceItem extends vscode.TreeItem {
@@ -71,7 +71,11 @@ export function describeTrace(info: wire.TraceInfo): string {
 
 function contents({ root, traces, warnings }: FolderTraces): vscode.TreeItem[] {
   return [
-    ...warnings.map((label) => ({ label, tooltip: label, iconPath: warningIcon() })),
+    ...warnings.map((warning) => ({
+      label: warning.message,
+      tooltip: warning.message,
+      iconPath: isLoud(warning) ? warningIcon() : new vscode.ThemeIcon("info"),
+    })),
     ...traces.map((info) => new TraceItem(root, info)),
   ];
 }
@@ -80,7 +84,8 @@ function icon(info: wire.TraceInfo): vscode.ThemeIcon {
   if (info.unread) {
     return new vscode.ThemeIcon("circle-filled", new vscode.ThemeColor("debrief.highlightBorder"));
   }
-  if (info.suspect + info.missing + info.problems + info.warnings.length > 0) return warningIcon();
+  if (info.suspect + info.missing + info.problems > 0 || info.warnings.some(isLoud))
+    return warningIcon();
   return new vscode.ThemeIcon(info.state === "snapshot" ? "history" : "pinned");
 }
 

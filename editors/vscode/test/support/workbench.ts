@@ -10,7 +10,7 @@ export class Workbench {
   readonly dialog;
   readonly traces;
   readonly timeline;
-  readonly replay;
+  readonly panel;
 
   constructor(readonly page: Page) {
     this.status = page.locator('.statusbar-item[id$="debrief.source"]');
@@ -19,7 +19,7 @@ export class Workbench {
     this.dialog = page.locator(".monaco-dialog-box");
     this.traces = page.locator(".sidebar .customview-tree");
     this.timeline = this.webview('[src*="purpose=webviewView"]');
-    this.replay = this.webview(':not([src*="purpose=webviewView"])');
+    this.panel = this.webview(':not([src*="purpose=webviewView"])');
   }
 
   static async open(browser, url) {
@@ -127,6 +127,15 @@ export class Workbench {
             pointed: under(false),
           };
         }),
+      );
+  }
+
+  /** The words that are drawn after the ends of lines. */
+  labels() {
+    return this.page
+      .locator(".editor-instance .view-line [class*=TextEditorDecorationType]")
+      .evaluateAll((marks) =>
+        marks.map((mark) => getComputedStyle(mark, "::after").content.slice(1, -1)),
       );
   }
 

@@ -8,7 +8,7 @@ import {
   SPEEDS,
   type TimelineCommand,
 } from "../../src/timeline/messages";
-import { count } from "../../src/words";
+import { count, isLoud } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
 import { Markdown } from "./markdown";
 import { command, send } from "./send";
@@ -58,9 +58,13 @@ export function Overview({ trace, threads, position }: Props): VNode {
     <section class="overview">
       {position.banner && <Banner />}
       {position.index === undefined && position.failure && <Warning>{position.failure}</Warning>}
-      {info.warnings.map(({ message }) => (
-        <Warning>{message}</Warning>
-      ))}
+      {info.warnings.map((warning) =>
+        isLoud(warning) ? (
+          <Warning>{warning.message}</Warning>
+        ) : (
+          <p class="quiet note">{warning.message}</p>
+        ),
+      )}
       {problems.slice(0, PROBLEMS_SHOWN).map((problem) => (
         <Warning>
           <Action run={() => send({ type: "openProblem", problem })}>

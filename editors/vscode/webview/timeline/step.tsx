@@ -35,6 +35,7 @@ export function StepRow({ step, threads, position, fold }: Props): VNode {
     if (isPresent) row.current?.scrollIntoView({ block: "nearest" });
   }, [isPresent]);
   const where = step.path && place(step.path, step.range);
+  const since = step.state?.since?.message;
   return (
     <li
       ref={row}
@@ -50,9 +51,14 @@ export function StepRow({ step, threads, position, fold }: Props): VNode {
           title={[step.id, where].filter(Boolean).join(" · ")}
           onClick={() => send({ type: "goTo", index: step.index })}
         >
-          <span class="name">{step.label}</span> <Marks state={step.state} />
+          <span class="name">{step.label}</span> <Doubt state={step.state} />
         </button>
         {position && <Detail step={step} position={position} />}
+        {since && !position?.badge?.warnings.includes(since) && (
+          <p class="quiet note since" title={since}>
+            {since}
+          </p>
+        )}
         {step.risks.map(({ category, label }) => (
           <p class="risk">
             <Icon name="flame" />
@@ -70,21 +76,13 @@ export function StepRow({ step, threads, position, fold }: Props): VNode {
   );
 }
 
-function Marks({ state }: Pick<wire.Step, "state">): VNode | null {
-  if (!state) return null;
-  const { confidence, linesChanged, warnings } = state;
-  if (confidence === "suspect" || confidence === "missing") {
-    return (
-      <span class="chip loud" title={warnings.map(({ message }) => message).join("\n")}>
-        {confidence}
-      </span>
-    );
-  }
-  return linesChanged ? (
-    <span class="chip" title="The working file now has other text at these lines.">
-      changed since
+function Doubt({ state }: Pick<wire.Step, "state">): VNode | null {
+  if (state?.confidence !== "suspect" && state?.confidence !== "missing") return null;
+  return (
+    <span class="chip loud" title={state.warnings.map(({ message }) => message).join("\n")}>
+      {state.confidence}
     </span>
-  ) : null;
+  );
 }
 
 function Detail({ step, position: { badge, failure } }: Present): VNode {
@@ -94,11 +92,7 @@ function Detail({ step, position: { badge, failure } }: Present): VNode {
         <p class="quiet where">
           {place(step.path, step.range)}{" "}
           {badge && <span class={badge.loud ? "chip loud" : "chip"}>{badge.label}</span>}{" "}
-          {badge?.confidence === "inferred" && (
-            <span class="chip" title={badge.notes.join("\n")}>
-              inferred
-            </span>
-          )}
+          {badge?.confidence === "inferred" && <span class="chip">inferred</span>}
         </p>
       )}
       {failure && <Warning>{failure}</Warning>}
@@ -106,6 +100,11 @@ function Detail({ step, position: { badge, failure } }: Present): VNode {
         <Warning>{warning}</Warning>
       ))}
       {step.text && <p class="text narration">{narration(step)}</p>}
+      {badge?.notes
+        .filter((note) => note !== step.state?.since?.message)
+        .map((note) => (
+          <p class="quiet note">{note}</p>
+        ))}
     </>
   );
 }
@@ -148,7 +147,7 @@ function Actions({ step, position: { offers } }: Present): VNode {
           Show diff
         </Action>
       )}
-      {offers.inDoubt && <Action run={command("rebind")}>Rebind…</Action>}
+      {(offers.inDoubt || step.state?.since) && <Action run={command("rebind")}>Rebind…</Action>}
       <Action run={command("comment")}>{step.comment ? "Edit comment" : "Comment"}</Action>
     </div>
   );
