@@ -7,8 +7,11 @@ local DEADLINE = tonumber(vim.env.DEBRIEF_TEST_DEADLINE) or 60000
 -- Stands in for the plugins that show notices and pickers.
 local HOOKS = [[
   vim.o.lines, vim.o.columns = 40, 180
-  _G.notices = {}
-  vim.notify = function(text) table.insert(_G.notices, text) end
+  _G.notices, _G.loud_notices = {}, {}
+  vim.notify = function(text, level)
+    table.insert(_G.notices, text)
+    if level > vim.log.levels.INFO then table.insert(_G.loud_notices, text) end
+  end
   vim.ui.select = function(items, options, choose)
     _G.picker = { labels = vim.tbl_map(options.format_item, items), items = items, choose = choose }
   end

@@ -189,13 +189,6 @@ describe('the player', function()
     assert.same({ '', 'Why?' }, comments())
   end)
 
-  it('names the files that keep it from pinning', function()
-    world:source('a.c', 'second')
-    editor:press('P')
-    editor:says('a.c')
-    assert.equal('Debrief: Snapshot 1/3', editor:statusline())
-  end)
-
   it('follows a trace that grows, without moving the reader', function()
     editor:press('100G')
     world:append('t', step('e4', 'a.c', 9, 9))

@@ -102,7 +102,7 @@ describe('the plugin', function()
     local editor = world:editor(('require("debrief").setup({ program = %q })'):format(program))
     editor:command('Debrief')
     editor:says(
-      'version 0.1.0 is installed, and this plugin needs 0.1.1 or later\nUpgrade Debrief.'
+      'version 0.1.0 is installed, and this plugin needs 0.1.2 or later\nUpgrade Debrief.'
     )
   end)
 

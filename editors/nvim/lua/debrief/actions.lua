@@ -1,6 +1,8 @@
 --- What the reader can do. Each function runs in a task.
 local daemon = require('debrief.daemon')
+local pin = require('debrief.pin')
 local player = require('debrief.player')
+local rebind = require('debrief.rebind')
 local task = require('debrief.task')
 local wording = require('debrief.wording')
 local workspaces = require('debrief.workspaces')
@@ -105,7 +107,10 @@ function M.overview()
 end
 
 function M.diff()
-  shown_code()
+  local step = shown_code().step
+  if step.state.partial and step.type ~= 'showDiff' then
+    task.refuse('only some lines of this file are known, so it cannot be compared')
+  end
   player.show({ view_kind = player.session().view_kind == 'diff' and 'step' or 'diff' })
 end
 
@@ -141,33 +146,13 @@ function M.comment(text)
   end
 end
 
----@param ... string `--partial`, and a revision.
-function M.pin(...)
-  local request = {}
-  for _, argument in ipairs({ ... }) do
-    if argument == '--partial' then
-      request.partial = true
-    elseif request.commit or vim.startswith(argument, '-') then
-      task.refuse('usage is :Debrief pin [--partial] [revision]')
-    else
-      request.commit = argument
-    end
+---@param revision? string By default HEAD.
+function M.pin(revision)
+  if revision and vim.startswith(revision, '-') then
+    task.refuse('usage is :Debrief pin [revision]')
   end
-  ---@type debrief.Pinned
-  local pinned = daemon.call('pin', player.address(shown().trace, nil, request))
-  local lines = { ('pinned "%s" to %s.'):format(pinned.name, wording.short(pinned.commit)) }
-  for _, finding in ipairs(pinned.skipped) do
-    lines[#lines + 1] = ('  Left out %s: %s'):format(finding.step or 'a step', finding.message)
-  end
-  for _, warning in ipairs(pinned.warnings) do
-    lines[#lines + 1] = warning.message
-  end
-  local level = #lines > 1 and vim.log.levels.WARN or nil
-  if #pinned.files > 0 then
-    lines[#lines + 1] = 'To share it, commit ' .. table.concat(pinned.files, ', ')
-  end
+  pin.run(player.address(shown().trace, nil, { commit = revision }))
   player.refresh()
-  task.say(lines, level)
 end
 
 function M.unpin()
@@ -180,22 +165,7 @@ function M.unpin()
 end
 
 function M.rebind()
-  local now = shown_code()
-  local found = daemon.call('rebind.candidates', player.address(now.trace, now.step)).steps[1]
-  ---@type debrief.Candidate[]
-  local candidates = found and found.candidates or {}
-  if #candidates == 0 then
-    task.refuse('there is no text that this step could be bound to')
-  end
-  local chosen = task.select('Which text did the author mean?', candidates, function(candidate)
-    local preview =
-      table.concat(vim.tbl_map(vim.trim, vim.list_slice(candidate.lines, 1, 3)), ' ⏎ ')
-    return wording.line(('%s: %s'):format(candidate.label, vim.fn.strcharpart(preview, 0, 120)))
-  end)
-  if chosen then
-    daemon.call('rebind', player.address(now.trace, now.step, { to = chosen.to }))
-    player.refresh()
-  end
+  rebind.run(shown_code())
 end
 
 function M.delete()

@@ -1,5 +1,6 @@
 --- Read-only buffers: versions of a source, and the plugin's own pages.
 local config = require('debrief.config')
+local excerpt = require('debrief.excerpt')
 local wording = require('debrief.wording')
 
 local M = {}
@@ -38,9 +39,9 @@ end
 --- The buffer of this name, holding this text.
 ---@param name string
 ---@param content string
----@param filetype fun(buffer: integer): string?
+---@param prepare fun(buffer: integer) Called each time that the buffer is loaded.
 ---@return integer buffer
-local function provide(name, content, filetype)
+local function provide(name, content, prepare)
   local entry = live[name]
   if entry and vim.api.nvim_buf_is_loaded(entry.buffer) then
     if entry.content ~= content then
@@ -63,8 +64,7 @@ local function provide(name, content, filetype)
   live[name] = entry
   local function load()
     fill(buffer, wording.lines(entry.content))
-    options.filetype = filetype(buffer) or ''
-    map_keys(buffer)
+    prepare(buffer)
   end
   load()
   -- `:edit` would otherwise leave it empty.
@@ -86,23 +86,30 @@ end
 function M.source(text, root, suffix)
   local is_stored = vim.startswith(text.uri, 'debrief-')
   local name = is_stored and vim.uri_decode(text.uri) or 'debrief-workspace:/' .. text.path
-  return provide(
-    wording.line(name:gsub(':/', '://', 1) .. (suffix or '')),
-    text.content,
-    function(buffer)
-      return (vim.filetype.match({ buf = buffer, filename = root .. '/' .. text.path }))
-    end
-  )
+  name = name:gsub(':/', '://', 1) .. (text.partial and ' (excerpt)' or '') .. (suffix or '')
+  local content = text.partial and excerpt.with_placeholders(text) or text.content
+  local buffer = provide(wording.line(name), content, function(own)
+    vim.bo[own].filetype = vim.filetype.match({ buf = own, filename = root .. '/' .. text.path })
+      or ''
+    map_keys(own)
+  end)
+  if text.partial then
+    excerpt.mark(buffer, text)
+  end
+  return buffer
 end
 
 --- One of the plugin's own pages.
----@param name 'card'|'overview'
+---@param name 'card'|'overview'|'pin'
 ---@param lines debrief.Line[]
 ---@return integer buffer
 function M.page(name, lines)
   local content = table.concat(vim.tbl_map(wording.plain, lines), '\n') .. '\n'
-  local buffer = provide('debrief://' .. name, content, function()
-    return 'debrief'
+  local buffer = provide('debrief://' .. name, content, function(own)
+    vim.bo[own].filetype = 'debrief'
+    if name ~= 'pin' then
+      map_keys(own)
+    end
   end)
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   for row, pieces in ipairs(lines) do

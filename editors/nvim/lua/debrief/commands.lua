@@ -24,7 +24,7 @@ local ARITY = {
   workspace = 0,
   toggle = 0,
   comment = 1,
-  pin = 2,
+  pin = 1,
   unpin = 0,
   rebind = 0,
   delete = 0,
@@ -99,7 +99,7 @@ local function candidates(before)
   elseif name == 'step' and #before == 1 then
     return step_names(shown and shown.trace)
   end
-  return name == 'pin' and { '--partial', 'HEAD' } or {}
+  return name == 'pin' and #before == 1 and { 'HEAD' } or {}
 end
 
 --- Completes `:Debrief`.

@@ -7,8 +7,8 @@ local M = {}
 
 --- The least and most milliseconds between tries to reach a daemon that has gone.
 local SHORTEST_PAUSE, LONGEST_PAUSE = 250, 30000
---- The first to send each step's identity, label and stop.
-local OLDEST_DAEMON = '0.1.1'
+--- The first to preview a pin.
+local OLDEST_DAEMON = '0.1.2'
 
 local connection ---@type debrief.Connection?
 local socket ---@type string? Known once there has been a connection.

@@ -52,7 +52,11 @@ local function check_workspace(workspace, traces)
     vim.health.ok(('%s, and is watched by %s'):format(place, workspace.watching))
   end
   for _, warning in ipairs(workspace.warnings) do
-    vim.health.warn(warning.message, 'Run `debriefctl doctor`.')
+    if wording.is_loud(warning) then
+      vim.health.warn(warning.message, 'Run `debriefctl doctor`.')
+    else
+      vim.health.info(warning.message)
+    end
   end
 end
 

@@ -1,6 +1,22 @@
 --- The player's tab page: the code, the old side of a diff beside it, and the card below.
 local M = {}
 
+--- For a window that shows words, not code.
+M.PAGE_OPTIONS = {
+  wrap = true,
+  linebreak = true,
+  number = false,
+  relativenumber = false,
+  list = false,
+  spell = false,
+  cursorline = false,
+  foldenable = false,
+  foldcolumn = '0',
+  colorcolumn = '',
+  statuscolumn = '',
+  signcolumn = 'yes',
+}
+
 ---@type { code?: integer, old?: integer, card?: integer }
 local windows = {}
 local came_from ---@type integer?

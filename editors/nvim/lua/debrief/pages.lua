@@ -1,7 +1,13 @@
---- What the card and the overview say.
+--- What the card, the overview and the question before a pin say.
 local wording = require('debrief.wording')
 
 local M = {}
+
+local PIN_HEADINGS = {
+  { action = 'follow', heading = 'Pinned where their lines are now' },
+  { action = 'embed', heading = 'Written into the pin file' },
+  { action = 'skip', heading = 'Left out' },
+}
 
 --- Adds text that may span lines.
 ---@param page debrief.Line[]
@@ -60,11 +66,11 @@ function M.warnings(shown)
   return warnings
 end
 
---- The message of the first of them, for a bar.
+--- The message of the first that is more than a note, for a bar.
 ---@param shown debrief.Shown
 ---@return string?
 function M.first_warning(shown)
-  return vim.tbl_get(M.warnings(shown), 1, 'message')
+  return vim.tbl_get(vim.tbl_filter(wording.is_loud, M.warnings(shown)), 1, 'message')
 end
 
 --- What the reader may like to know of a step that is not in doubt.
@@ -76,9 +82,7 @@ local function closing_note(shown)
     local left, right = shown.diff.left, shown.diff.right
     local is_known = left.confidence ~= 'missing' and right.confidence ~= 'missing'
     return is_known and #shown.diff.hunks == 0 and 'The two sides are the same.' or nil
-  elseif text and text.linesChanged then
-    return 'These lines have since changed in the workspace. :Debrief diff shows how.'
-  elseif not shown.is_first then
+  elseif not shown.is_first or text and (text.partial or text.since) then
     return nil
   elseif text and text.source == 'git' then
     return ('Replaying from git commit %s (shareable/reproducible).'):format(
@@ -89,22 +93,21 @@ local function closing_note(shown)
   end
 end
 
---- A step's words. Warnings come before the narration, which may run off the window.
+--- A step's words. Warnings come before the narration, which may run off the window; notes after.
 ---@param shown debrief.Shown
 ---@return debrief.Line[]
 function M.card(shown)
   local step, page = shown.step, {}
   local is_loud = select(2, wording.badge(shown)) ~= 'DebriefBadge'
   add(page, wording.line(step.label), 'DebriefTitle')
-  for _, warning in ipairs(M.warnings(shown)) do
-    if warning.level == 'note' then
-      add(page, warning.message, 'DebriefQuiet')
-    else
+  local notes, said = {}, {}
+  for _, warning in ipairs(vim.list_extend(M.warnings(shown), shown.trace.info.warnings)) do
+    said[warning.message] = true
+    if wording.is_loud(warning) then
       add(page, '⚠ ' .. warning.message, 'DebriefWarning')
+    else
+      notes[#notes + 1] = warning.message
     end
-  end
-  for _, warning in ipairs(shown.trace.info.warnings) do
-    add(page, '⚠ ' .. warning.message, 'DebriefWarning')
   end
   if #shown.trace.problems > 0 then
     local lines = wording.count(#shown.trace.problems, 'line')
@@ -123,8 +126,10 @@ function M.card(shown)
   if step.comment then
     add(page, 'Comment: ' .. step.comment, 'DebriefComment')
   end
-  local note = not is_loud and closing_note(shown)
-  if note then
+  local since = shown.resolved and shown.resolved.since
+  notes[#notes + 1] = since and not said[since.message] and since.message or nil
+  notes[#notes + 1] = not is_loud and closing_note(shown) or nil
+  for _, note in ipairs(notes) do
     add(page, note, 'DebriefQuiet')
   end
   return page
@@ -156,6 +161,35 @@ function M.overview(shown)
     add(page, '\n' .. shown.trace.summary)
   end
   return page, positions
+end
+
+--- What a pin would do, with all the text that it would publish.
+---@param preview debrief.PinPreview
+---@return debrief.Line[]
+function M.pin(preview)
+  local page = {}
+  add(page, ('Pin "%s" to %s'):format(preview.name, wording.short(preview.commit)), 'DebriefTitle')
+  add(page, ('The commit has %s in place.'):format(wording.count(preview.matching, 'step')))
+  for _, group in ipairs(PIN_HEADINGS) do
+    local steps = vim.tbl_filter(function(step)
+      return step.action == group.action
+    end, preview.steps)
+    if #steps > 0 then
+      add(page, '\n' .. group.heading, 'DebriefTitle')
+    end
+    for _, step in ipairs(steps) do
+      add(page, ('%s (%s): %s'):format(step.label, step.id, step.message))
+      for _, line in ipairs(step.published) do
+        page[#page + 1] = { { ('%6d │ '):format(line.line), 'DebriefQuiet' }, { line.text } }
+      end
+    end
+  end
+  if #preview.uncommitted > 0 then
+    add(page, '\nNot committed, and needed by no step', 'DebriefTitle')
+    add(page, table.concat(preview.uncommitted, '\n'))
+  end
+  add(page, '\n' .. preview.question, 'DebriefTitle')
+  return page
 end
 
 --- The sections around a step, outermost first, after the trace's name.

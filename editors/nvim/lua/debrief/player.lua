@@ -133,7 +133,8 @@ local function fetch_step(state)
   local mode = is_diff and 'authored' or state.mode
   local resolved, diff
   resolved, failure = daemon.try('resolve', M.address(trace, step, { mode = mode }))
-  if resolved and is_diff then
+  -- Beside a whole file, every line that an excerpt lacks would look added.
+  if resolved and is_diff and (step.type == 'showDiff' or not resolved.partial) then
     diff, failure = daemon.try('diff', M.address(trace, step))
   end
   next_shown.failure, next_shown.resolved, next_shown.diff =
@@ -158,6 +159,12 @@ local function draw(state)
   local next_shown ---@type debrief.Shown
   repeat
     next_shown = fetch_step(state)
+    -- A fetch can change which version is served, and so move the step's lines and pointers.
+    local text = next_shown.resolved
+    if text and not vim.deep_equal(text.range, next_shown.step.range) then
+      state.stamp = nil
+      next_shown = fetch_step(state)
+    end
     if own_draw ~= draw_count then
       return
     end

@@ -48,8 +48,8 @@
 ---@field source debrief.Source
 ---@field confidence debrief.Confidence
 ---@field commit? string
----@field workspaceDiffers boolean
----@field linesChanged boolean
+---@field partial boolean
+---@field since? debrief.Warning
 ---@field warnings debrief.Warning[]
 
 ---@class debrief.Step
@@ -83,6 +83,8 @@
 ---@field uri string
 ---@field path string
 ---@field content string
+---@field partial boolean
+---@field known debrief.Range[]
 
 ---@class debrief.Resolved: debrief.Text, debrief.StepState
 ---@field range? debrief.Range
@@ -97,14 +99,42 @@
 ---@field hunks table[]
 ---@field warnings debrief.Warning[]
 
+---@class debrief.PreviewedStep
+---@field id string
+---@field label string
+---@field action 'follow'|'embed'|'skip'
+---@field message string
+---@field published { line: integer, text: string }[]
+
+---@class debrief.PinPreview
+---@field name string
+---@field commit string
+---@field matching integer
+---@field steps debrief.PreviewedStep[]
+---@field uncommitted string[]
+---@field question? string
+---@field pin table
+
 ---@class debrief.Pinned
 ---@field name string
 ---@field commit string
 ---@field skipped { step?: string, message: string }[]
 ---@field files string[]
+---@field addOptions string[]
 ---@field warnings debrief.Warning[]
 
 ---@class debrief.Candidate
 ---@field to string
 ---@field label string
+---@field range? debrief.Range
 ---@field lines string[]
+
+---@class debrief.StepCandidates
+---@field id string
+---@field path string
+---@field warnings debrief.Warning[]
+---@field candidates debrief.Candidate[]
+
+---@class debrief.Rebound
+---@field steps debrief.StepCandidates[]
+---@field remaining debrief.StepCandidates[]

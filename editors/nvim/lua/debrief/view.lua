@@ -17,21 +17,6 @@ local CARD_MIN_ROWS, CARD_MAX_SHARE = 5, 0.4
 --- Lines of context kept above a highlight that fills its window.
 local CONTEXT = 3
 
-local PAGE_OPTIONS = {
-  wrap = true,
-  linebreak = true,
-  number = false,
-  relativenumber = false,
-  list = false,
-  spell = false,
-  cursorline = false,
-  foldenable = false,
-  foldcolumn = '0',
-  colorcolumn = '',
-  statuscolumn = '',
-  signcolumn = 'yes',
-}
-
 --- The buffers that hold a highlight.
 ---@type integer[]
 local marked = {}
@@ -181,7 +166,7 @@ local function draw_overview(shown, go)
   local page, positions = pages.overview(shown)
   local buffer = buffers.page('overview', page)
   local window = layout.show('code', buffer)
-  layout.set(window, PAGE_OPTIONS)
+  layout.set(window, layout.PAGE_OPTIONS)
   local badge, group = wording.badge(shown)
   label(buffer, badge, group, shown.trace.info.path, pages.first_warning(shown))
   vim.keymap.set('n', '<CR>', function()
@@ -237,7 +222,7 @@ local function draw_card(shown, keep_place)
     wording.line(pages.breadcrumb(shown))
   )
   local hints = key_hints(vim.api.nvim_win_get_width(window) - vim.fn.strdisplaywidth(heading))
-  layout.set(window, PAGE_OPTIONS)
+  layout.set(window, layout.PAGE_OPTIONS)
   layout.set(window, {
     winfixheight = true,
     winbar = ('%s%%<%%=%%#DebriefQuiet#%s '):format(literal(heading), literal(hints)),

@@ -44,6 +44,13 @@ function M.is_doubtful(confidence)
   return confidence ~= 'exact' and confidence ~= 'inferred'
 end
 
+--- Whether a warning is more than a note. So is one whose level is from a later release.
+---@param warning { level?: debrief.Level }
+---@return boolean
+function M.is_loud(warning)
+  return warning.level ~= 'note'
+end
+
 ---@param source string
 ---@param confidence debrief.Confidence
 ---@return string badge
@@ -126,14 +133,15 @@ function M.step(step)
   end
   if step.state and M.is_doubtful(step.state.confidence) then
     add(step.state.confidence:upper(), 'DebriefWarning')
-  elseif step.state and step.state.linesChanged then
-    add('changed since', 'DebriefQuiet')
   end
   for _, risk in ipairs(step.risks) do
     add(risk.category, 'DebriefRisk')
   end
   if step.comment then
     add('comment', 'DebriefComment')
+  end
+  if step.state and step.state.since then
+    add(step.state.since.message, 'DebriefQuiet')
   end
   return pieces
 end
