@@ -2,6 +2,7 @@
 
 mod capture;
 mod fixture;
+mod history;
 mod hook;
 mod pin;
 mod replay;
@@ -31,6 +32,11 @@ fn main() {
     let chosen: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     report::heading();
+    if let [group, repository] = &chosen[..]
+        && group == "history"
+    {
+        return history::run(repository);
+    }
     for (name, run) in GROUPS {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             run();

@@ -42,6 +42,14 @@ pub(crate) fn ratio(work: &str, figure: Duration, baseline: (&str, Duration), ta
     );
 }
 
+/// Prints a row that counts the steps that are right. `least` is a percentage.
+pub(crate) fn share(work: &str, right: usize, all: usize, least: Option<usize>) {
+    let result = format!("{:.1}%", 100.0 * right as f64 / all as f64);
+    let target = least.map(|least| format!("{least}%")).unwrap_or_default();
+    let cells = [work, &format!("{right} right"), &format!("{all} steps"), &result, &target];
+    row(cells, least.is_none_or(|least| right * 100 >= all * least));
+}
+
 /// Prints a row: the work, the figure, its baseline, the result and the target.
 pub(crate) fn row(cells: [&str; 5], met: bool) {
     println!("| {} | {} |", cells.join(" | "), if met { "yes" } else { "NO" });

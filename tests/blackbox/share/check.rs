@@ -62,7 +62,10 @@ fn fresh_also_finds_lines_that_changed_or_moved() {
     append(&world, &diff_step("e5", "git:HEAD:src/a.rs", "src/a.rs"));
     edit(&world, "src/a.rs", "a 10", "ten\nmore");
     world.ctl(&["check"]).ok();
-    assert_eq!(findings(&world, &["--fresh"]), ["2 lines-changed", "3 lines-moved", "5 file-changed"]);
+    assert_eq!(
+        findings(&world, &["--fresh"]),
+        ["2 lines-changed", "3 lines-moved", "5 file-changed"]
+    );
     assert_eq!(findings(&world, &["--fresh", "--allow-moves"]), ["2 lines-changed"]);
     assert_has(&world.ctl(&["check", "--fresh"]).stdout, &["has moved to src/a.rs:16-17"]);
     std::fs::remove_file(world.dir.join("src/a.rs")).unwrap();

@@ -83,7 +83,7 @@ fn a_step_that_is_added_after_the_question_is_not_published() {
     let preview = socket.call("pin.preview", json!({"workspace": world.dir}));
     edit(&world, "src/a.rs", "a 9", "password");
     append(&world, &step("e2", "src/a.rs", 9, 9));
-    assert_eq!(socket.error("pin", preview["pin"].clone())["data"]["kind"], "refused");
+    assert_eq!(socket.request("pin", preview["pin"].clone())["error"]["data"]["kind"], "refused");
     assert!(!world.dir.join(PIN).exists());
 }
 

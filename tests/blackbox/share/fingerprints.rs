@@ -78,7 +78,9 @@ fn a_teammates_steps_and_rebinds_merge_with_the_authors() {
     let author = recorded();
     author.commit("Explain");
     let teammate = clone(&author, &[]);
-    teammate.ctl(&["record", "step", "t", "--path", "src/a.rs", "--lines", "9", "--title", "More"]).ok();
+    teammate
+        .ctl(&["record", "step", "t", "--path", "src/a.rs", "--lines", "9", "--title", "More"])
+        .ok();
     teammate.ctl(&["rebind", "t", "e1", "--lines", "6"]).ok();
     assert_eq!(teammate.read(FINGERPRINTS).lines().count(), 2);
     teammate.commit("More");

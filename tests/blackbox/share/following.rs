@@ -36,7 +36,10 @@ fn a_pointer_is_not_left_on_context_that_its_author_never_saw() {
 #[test]
 fn rebind_follows_what_moved_and_proposes_what_replaced_the_rest() {
     let world = recorded();
-    capture(&world, &[pointing_step(), step("e2", "src/a.rs", 10, 10), step("e3", "src/a.rs", 1, 1)]);
+    capture(
+        &world,
+        &[pointing_step(), step("e2", "src/a.rs", 10, 10), step("e3", "src/a.rs", 1, 1)],
+    );
     edit(&world, "src/a.rs", "a 2", "a 2\nnew");
     edit(&world, "src/a.rs", "a 10", "call(\n  10,\n)");
     let rebound = world.json(&["rebind", "t", "--follow"]);
@@ -82,13 +85,19 @@ fn a_rebind_that_cannot_write_the_pin_file_changes_nothing() {
     let world = recorded();
     world.ctl(&["pin"]).ok();
     let folder = world.dir.join(".debrief/replay/t");
-    let set_mode = |mode| std::fs::set_permissions(&folder, PermissionsExt::from_mode(mode)).unwrap();
+    let set_mode =
+        |mode| std::fs::set_permissions(&folder, PermissionsExt::from_mode(mode)).unwrap();
     set_mode(0o555);
     // Root writes in any folder, so its daemon is started without that power.
     if rustix::process::geteuid().is_root() {
         world.ctl(&["daemon", "stop"]).ok();
         let mut start = world.command("setpriv");
-        start.args(["--bounding-set=-dac_override", env!("CARGO_BIN_EXE_debriefctl"), "daemon", "start"]);
+        start.args([
+            "--bounding-set=-dac_override",
+            env!("CARGO_BIN_EXE_debriefctl"),
+            "daemon",
+            "start",
+        ]);
         crate::support::Ran::of(&mut start).ok();
     }
     world.ctl(&["rebind", "t", "e1", "--lines", "9"]).fails(1);

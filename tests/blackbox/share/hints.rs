@@ -10,7 +10,9 @@ fn obey(world: &World, arguments: &[&str]) -> String {
     let said = stdout + &stderr;
     let quoted = said.split('`').skip(1).step_by(2);
     let mut commands = quoted.chain(said.lines().last().map(str::trim));
-    let is_whole = |it: &&str| it.starts_with("debriefctl ") || it.starts_with("git add ") || it.starts_with("git fetch");
+    let is_whole = |it: &&str| {
+        it.starts_with("debriefctl ") || it.starts_with("git add ") || it.starts_with("git fetch")
+    };
     let command = commands.find(is_whole).expect(&said);
     let script = format!("debriefctl() {{ \"$0\" \"$@\"; }}; {command}");
     Ran::of(world.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_debriefctl")])).ok()
@@ -28,7 +30,12 @@ fn drifted() -> World {
 
 #[test]
 fn a_refused_pin_names_the_one_command_that_works() {
-    for (is_committed, arguments) in [(true, &["pin"][..]), (true, &["pin", "--follow"]), (true, &["pin", "--commit", "HEAD"]), (false, &["pin"])] {
+    for (is_committed, arguments) in [
+        (true, &["pin"][..]),
+        (true, &["pin", "--follow"]),
+        (true, &["pin", "--commit", "HEAD"]),
+        (false, &["pin"]),
+    ] {
         let world = drifted();
         if is_committed {
             commit_sources(&world, "Work");

@@ -10,7 +10,6 @@ mod hints;
 mod interrupted;
 mod lasting;
 mod pin;
-mod real_history;
 mod rebind;
 mod refusals;
 mod repositories;
@@ -113,7 +112,10 @@ fn read_json(world: &World, path: &str) -> Value {
 fn strip_to_first_release(world: &World) {
     let mut pin = read_json(world, PIN);
     for entry in pin["steps"].as_object_mut().unwrap().values_mut() {
-        entry.as_object_mut().unwrap().retain(|name, _| !["excerpt", "fingerprint"].contains(&&**name));
+        entry
+            .as_object_mut()
+            .unwrap()
+            .retain(|name, _| !["excerpt", "fingerprint"].contains(&&**name));
     }
     world.write(PIN, pin.to_string());
     world.commit("Pin");

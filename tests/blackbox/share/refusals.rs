@@ -55,7 +55,6 @@ fn edited_lines_are_shown_with_the_commit_that_matches() {
     assert_shows(&world, "e1", "git", LINES);
 }
 
-
 #[test]
 fn a_change_outside_the_highlight_is_no_obstacle() {
     let world = recorded();

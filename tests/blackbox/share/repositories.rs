@@ -18,7 +18,10 @@ fn exercise(world: &World) {
     assert_eq!(world.json(&["pin"])["commit"], commit);
 
     edit(world, "src/a.rs", "a 3", "three");
-    assert_eq!(assert_shows(world, "e1", "git", LINES)["commit"], world.git(&["rev-parse", "HEAD~1"]));
+    assert_eq!(
+        assert_shows(world, "e1", "git", LINES)["commit"],
+        world.git(&["rev-parse", "HEAD~1"])
+    );
     world.write("../undo.patch", world.ctl(&["diff", "t"]).ok());
     world.git(&["apply", "-R", "../undo.patch"]);
     assert_eq!(world.read("src/a.rs"), numbered("a", 20));

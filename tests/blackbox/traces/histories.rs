@@ -171,13 +171,19 @@ impl Game {
         let clone = self.world.cloned(&["--single-branch", "--no-tags"]);
         self.audit(&clone);
         for name in traces(&self.world) {
-            let fingerprints = fs::read_to_string(clone.dir.join(folder(&name)).join("trace.fingerprints"));
+            let fingerprints =
+                fs::read_to_string(clone.dir.join(folder(&name)).join("trace.fingerprints"));
             let steps = self.steps(&name);
             if fingerprints.is_ok_and(|file| file.lines().count() >= steps.len()) {
                 for id in steps.iter().map(|step| step["id"].as_str().unwrap()) {
                     let (there, here) = (clone.resolve(&name, id), self.world.resolve(&name, id));
                     if there["confidence"] != "missing" && here["confidence"] == "exact" {
-                        assert_eq!(verdict(&there), verdict(&here), "{id} in {name}\n{:#?}", self.log);
+                        assert_eq!(
+                            verdict(&there),
+                            verdict(&here),
+                            "{id} in {name}\n{:#?}",
+                            self.log
+                        );
                     }
                 }
             }
@@ -299,8 +305,7 @@ impl Game {
             for step in self.steps(name) {
                 let id = step["id"].as_str().unwrap();
                 let answer = self.world.resolve(name, id);
-                if skipped.iter().all(|left| left["step"] != id)
-                {
+                if skipped.iter().all(|left| left["step"] != id) {
                     let (there, here) = (clone.verdict(name, id), verdict(&answer));
                     assert_eq!(there, here, "{id} in {name}\n{:#?}", self.log);
                     self.shared += 1;

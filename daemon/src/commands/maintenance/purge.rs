@@ -192,8 +192,12 @@ impl Maintenance<'_> {
                 );
                 warnings.push(Warning::new(Code::InPinFile, message));
             }
-            let would_go = |event| dry_run && view.binding(event).is_some_and(|it| it.local.is_some());
-            if steps.iter().any(|event| view.companions.fingerprints.has(event.key) && !would_go(event)) {
+            let would_go =
+                |event| dry_run && view.binding(event).is_some_and(|it| it.local.is_some());
+            if steps
+                .iter()
+                .any(|event| view.companions.fingerprints.has(event.key) && !would_go(event))
+            {
                 let file = layout::fingerprint_file(&view.path);
                 let message = format!(
                     "{file} holds hashes of lines of {path}, from which a short line can be guessed."

@@ -94,7 +94,8 @@ impl<'a> Plan<'a> {
         for step in &self.steps {
             let kept = step.entry(options).or(step.earlier.as_ref()).cloned();
             // The commit holds something else for such a file, as for one in LFS.
-            let is_foreign = matches!(step.fit, Fit::Blocked(Mismatch { cause: Cause::Unheld(_), .. }));
+            let is_foreign =
+                matches!(step.fit, Fit::Blocked(Mismatch { cause: Cause::Unheld(_), .. }));
             let left_out = || checker.left_out(&step.candidate).filter(|_| !is_foreign);
             if let Some(entry) = kept.or_else(left_out) {
                 entries.extend(step.candidate.event.keys().map(|key| (key, entry.clone())));

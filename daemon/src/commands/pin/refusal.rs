@@ -57,8 +57,13 @@ impl Plan<'_> {
         };
         if let Some(better) = self.matching_commit(&failed, checker) {
             let better = better.to_string();
-            hint += &format!("\n      With `--commit {}` instead, every step is in place.", short(&better));
-        } else if self.needs().is_some_and(|needs| needs.embed && self.pinned_count(Options { embed: false, ..needs }) > 0) {
+            hint += &format!(
+                "\n      With `--commit {}` instead, every step is in place.",
+                short(&better)
+            );
+        } else if self.needs().is_some_and(|needs| {
+            needs.embed && self.pinned_count(Options { embed: false, ..needs }) > 0
+        }) {
             hint += "\n      To publish nothing, give `--partial` instead of `--embed`.";
         }
         let steps = match self.steps.len() {

@@ -1,7 +1,10 @@
 //! Steps on real files, each committed along with its file's next real version.
 //! `docs/sharing.md` has the figures.
 
-use super::*;
+use serde_json::json;
+
+use crate::report;
+use crate::support::{World, highlighted, step};
 
 const FILES: usize = 100;
 const STEPS_A_FILE: usize = 8;
@@ -13,11 +16,10 @@ struct Recorded {
     survives: bool,
 }
 
-#[test]
-#[ignore = "needs the git directory of a real repository, in DEBRIEF_HISTORY"]
-fn no_clone_shows_other_lines_and_a_pin_brings_every_step() {
+/// Takes the git directory of a real repository.
+pub(crate) fn run(repository: &str) {
     let (world, mut random) = (World::repo(), fastrand::Rng::with_seed(1));
-    let versions = changed_files(&world, &std::env::var("DEBRIEF_HISTORY").unwrap());
+    let versions = changed_files(&world, repository);
     world.commit("Start");
     world.watch();
     let (mut steps, mut recorded) = (Vec::new(), Vec::new());
@@ -29,34 +31,58 @@ fn no_clone_shows_other_lines_and_a_pin_brings_every_step() {
             let own = first..lines.len().min(first + random.usize(1..=12));
             let id = format!("e{}", steps.len() + 1);
             steps.push(step(&id, &path, own.start as u32 + 1, own.end as u32));
-            recorded.push(Recorded { id, lines: lines[own.clone()].join("\n"), survives: survives(&lines, own, new) });
+            recorded.push(Recorded {
+                id,
+                lines: lines[own.clone()].join("\n"),
+                survives: survives(&lines, own, new),
+            });
         }
     }
-    capture(&world, &steps);
+    world.write_trace("t", &steps);
+    world.ctl(&["capture"]).ok();
     for (number, (_, new)) in versions.iter().enumerate() {
         world.write(&format!("src/{number}.txt"), new);
     }
     world.commit("Work");
 
-    let right = right_steps(&clone(&world, &[]), &recorded);
+    let right = right_steps(&clone(&world, "unpinned", "--single-branch"), &recorded);
     let surviving = recorded.iter().filter(|step| step.survives).count();
     let found = right.iter().filter(|step| step.survives).count();
-    let summary = format!("{} steps, {} right; {surviving} survive, {found} right\n", recorded.len(), right.len());
-    std::io::Write::write_all(&mut std::io::stderr(), summary.as_bytes()).unwrap();
-    assert!(found * 100 >= surviving * 98);
+    report::share("All steps, in a clone", right.len(), recorded.len(), None);
+    report::share("Steps whose lines and neighbours survive", found, surviving, Some(98));
 
-    std::fs::rename(world.dir.join("../clone"), world.dir.join("../unpinned")).unwrap();
     world.ctl(&["pin", "--follow", "--embed"]).ok();
     world.commit("Pin");
-    assert_eq!(right_steps(&clone(&world, &["--depth=1"]), &recorded).len(), recorded.len());
+    let right = right_steps(&clone(&world, "pinned", "--depth=1"), &recorded);
+    report::share("All steps, pinned, in a depth-1 clone", right.len(), recorded.len(), Some(100));
+}
+
+fn clone(world: &World, name: &str, option: &str) -> World {
+    let (url, folder) = (format!("file://{}", world.dir.display()), format!("../{name}"));
+    world.git(&["clone", "-q", option, &url, &folder]);
+    world.at(folder)
 }
 
 /// Both versions of the text files that the newest commits changed.
 fn changed_files(world: &World, repository: &str) -> Vec<(String, String)> {
-    let git = |arguments: &[&str]| world.command("git").args(["--git-dir", repository]).args(arguments).output().unwrap();
-    let log = git(&["log", "-500", "--no-merges", "--raw", "--no-abbrev", "--diff-filter=M", "--format="]);
+    let git = |arguments: &[&str]| {
+        world.command("git").args(["--git-dir", repository]).args(arguments).output().unwrap()
+    };
+    let log = git(&[
+        "log",
+        "-500",
+        "--no-merges",
+        "--raw",
+        "--no-abbrev",
+        "--diff-filter=M",
+        "--format=",
+    ]);
     let log = String::from_utf8(log.stdout).unwrap();
-    let blob = |id| String::from_utf8(git(&["cat-file", "blob", id]).stdout).ok().filter(|text| text.lines().count() >= 30);
+    let blob = |id| {
+        String::from_utf8(git(&["cat-file", "blob", id]).stdout)
+            .ok()
+            .filter(|text| text.lines().count() >= 30)
+    };
     let pairs = log.lines().filter_map(|line| {
         let mut ids = line.split(' ').skip(2);
         blob(ids.next()?).zip(blob(ids.next()?))
@@ -77,7 +103,8 @@ fn survives(old: &[&str], own: std::ops::Range<usize>, new: &str) -> bool {
 fn right_steps<'a>(clone: &World, recorded: &'a [Recorded]) -> Vec<&'a Recorded> {
     let mut socket = clone.socket();
     let is_shown = |step: &&Recorded| {
-        let answer = socket.call("resolve", json!({"workspace": clone.dir, "trace": "t", "step": step.id}));
+        let answer =
+            socket.call("resolve", json!({"workspace": clone.dir, "trace": "t", "step": step.id}));
         let is_sure = answer["confidence"] == "exact" || answer["confidence"] == "inferred";
         assert!(!is_sure || highlighted(&answer) == step.lines, "{}: {answer}", step.id);
         is_sure
