@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use crate::binding::{Binding, BoundSide};
-use crate::dating::Timing;
+use crate::dating::{Repairs, Timing, bad_lines};
 use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::identity::{self, Identities, Identity};
@@ -14,9 +14,6 @@ use crate::manifest::{Manifest, Record};
 use crate::path::RelPath;
 use crate::pin_file::{PinFile, Pinned};
 use crate::trace::{Event, SideRole, TraceFile, layout};
-
-/// How many bad lines of one trace are dated.
-const BAD_LINE_LIMIT: usize = 1_000;
 
 #[derive(Clone)]
 pub struct TraceState {
@@ -151,9 +148,7 @@ impl TraceState {
     pub fn seen_records(&self, timing: Timing) -> Vec<Record> {
         let claim = self.unseen_claim().map(|claim| Record::SawCommit(claim.commit.clone()));
         let bad_lines = self.has_new_bad_lines().then(|| {
-            let dated =
-                |line| (line, self.manifest.bad_lines.get(&line).copied().unwrap_or(timing));
-            Record::BadLines(self.bad_lines().map(dated).collect())
+            Record::BadLines(Repairs::find(&self.file, &self.manifest).dated_bad_lines(timing))
         });
         let is_new =
             |version: &Key| self.manifest.version != Some(*version) || self.manifest.gone.is_some();
@@ -184,13 +179,7 @@ impl TraceState {
         self.identities.get_or_init(|| Arc::new(Identities::of(&self.file, &self.manifest)))
     }
 
-    /// The numbers of the lines that cannot be read, in order.
-    fn bad_lines(&self) -> impl Iterator<Item = usize> {
-        let lines = self.file.problems.chunk_by(|a, b| a.line == b.line);
-        lines.map(|problems| problems[0].line).take(BAD_LINE_LIMIT)
-    }
-
     fn has_new_bad_lines(&self) -> bool {
-        !self.bad_lines().eq(self.manifest.bad_lines.keys().copied())
+        bad_lines::have_changed(&self.file, &self.manifest)
     }
 }

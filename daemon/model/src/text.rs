@@ -134,6 +134,8 @@ pub enum NoText {
     InSubmodule,
     InLfs,
     UnknownRevision,
+    Filtered,
+    NotInClone,
 }
 
 impl NoText {
@@ -150,6 +152,8 @@ impl NoText {
             Self::InSubmodule => Code::InSubmodule,
             Self::InLfs => Code::InLfs,
             Self::UnknownRevision => Code::UnknownRevision,
+            Self::Filtered => Code::Filtered,
+            Self::NotInClone => Code::NotInClone,
         }
     }
 
@@ -168,6 +172,10 @@ impl NoText {
             Self::InSubmodule => "is in a submodule",
             Self::InLfs => "is stored in Git LFS",
             Self::UnknownRevision => "is named at a revision that git does not have",
+            Self::Filtered => "passes through a git filter, so git's copy may not be its text",
+            Self::NotInClone => {
+                "is not in this partial clone until `git fetch --refetch --no-filter` brings it"
+            }
         }
     }
 }

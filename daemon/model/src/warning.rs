@@ -84,10 +84,12 @@ codes! {
     CommitAbsent = "commit-absent", Warning;
     CommitDisagrees = "commit-disagrees", Warning;
     CommitMissing = "commit-missing", Warning;
+    CommitsDisagree = "commits-disagree", Warning;
     IndexDisagrees = "index-disagrees", Warning;
     LeftOut = "left-out", Warning;
     PinDiffers = "pin-differs", Warning;
     PinUnreadable = "pin-unreadable", Warning;
+    PutByTool = "put-by-tool", Warning;
     RangePastEnd = "range-past-end", Warning;
     RefMoved = "ref-moved", Warning;
     Reworded = "reworded", Warning;
@@ -98,9 +100,11 @@ codes! {
     // Why a source has no text.
     Excluded = "excluded", Warning;
     FileAbsent = "file-absent", Warning;
+    Filtered = "filtered", Warning;
     InLfs = "in-lfs", Warning;
     InSubmodule = "in-submodule", Warning;
     NotAFile = "not-a-file", Warning;
+    NotInClone = "not-in-clone", Warning;
     NotUtf8 = "not-utf8", Warning;
     OutsideWorkspace = "outside-workspace", Warning;
     Purged = "purged", Warning;

@@ -2,6 +2,9 @@
 
 use crate::text::{Range, Text};
 
+/// Brings what a partial clone left out.
+pub(crate) const FETCH_ALL_OBJECTS: &str = "git fetch --refetch --no-filter";
+
 /// How many characters of a source line a model is shown to recognise it by.
 const PREVIEW_WIDTH: usize = 80;
 

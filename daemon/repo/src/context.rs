@@ -14,13 +14,15 @@ use debrief_system::paths::root_at;
 use debrief_system::platform::{self, Stamp};
 use parking_lot::Mutex;
 
-use crate::git::{Git, GitLocation, Repository};
+use crate::git::{Git, GitLocation, Repository, jj_workspace};
 use crate::source::WorkingFileCache;
 use crate::store::{Folder, Store};
 
 pub struct WorkspaceContext {
     pub root: PathBuf,
     pub repository: Option<Repository>,
+    /// The repository behind a jj workspace that has no `.git`. Only binding reads it.
+    jj_repository: Option<Repository>,
     pub store: Arc<Store>,
     pub scope: Scope,
     pub working: WorkingFileCache,
@@ -32,6 +34,8 @@ pub struct WorkspaceContext {
 struct FolderIdentities {
     root: Option<(u64, u64)>,
     git: Option<(u64, u64)>,
+    /// The file by which a jj workspace that has no `.git` names its repository.
+    jj: Option<(u64, u64)>,
     /// Inside git, whether there is also a store from before `git init`.
     has_local_store: bool,
 }
@@ -62,6 +66,7 @@ impl WorkspaceContext {
         Self {
             root: root.to_owned(),
             repository,
+            jj_repository: GitLocation::find_behind_jj(root).map(Repository::new),
             store: stores.at(folder),
             scope,
             working: WorkingFileCache::new(),
@@ -80,6 +85,11 @@ impl WorkspaceContext {
     /// `None` outside git, or if the repository cannot be opened.
     pub fn git(&self) -> Option<Git<'_>> {
         self.repository.as_ref()?.open().ok()
+    }
+
+    /// The repository from which a tool may have put a trace here.
+    pub fn nearest_repository(&self) -> Option<&Repository> {
+        self.jj_repository.as_ref().or(self.repository.as_ref())
     }
 
     /// For work that cannot be done without the repository.
@@ -141,7 +151,7 @@ impl WorkspaceContext {
     pub fn release_caches(&self) {
         self.working.clear();
         self.store.release_caches();
-        self.repository.iter().for_each(Repository::release_caches);
+        self.repository.iter().chain(&self.jj_repository).for_each(Repository::release_caches);
     }
 
     /// The device that the root is on. Each has a clock of its own.
@@ -161,9 +171,14 @@ impl FolderIdentities {
         let git = marker
             .filter(|(_, marker)| marker.join("HEAD").exists() || marker.is_file())
             .map(|(identity, _)| identity);
+        let jj = jj_workspace(root).and_then(|folder| {
+            let repo = folder.join(".jj/repo");
+            identity(&if repo.is_file() { repo } else { repo.join("store/git_target") })
+        });
         Self {
             root: identity(root),
             git,
+            jj,
             has_local_store: git.is_some() && local_store().unchecked(root).exists(),
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::trace::layout::DEBRIEF;
 
-/// The nearest folder that holds `.debrief/`, never above the root of the git work tree; failing
+/// The nearest folder that holds `.debrief/`, never above the root of a git or jj work tree; failing
 /// that, that root; failing that, `folder` itself.
 pub fn find_root(folder: &str) -> Result<PathBuf> {
     if !Path::new(folder).is_absolute() {
@@ -24,6 +24,8 @@ pub fn find_root(folder: &str) -> Result<PathBuf> {
     if !start.is_dir() {
         return Err(absent(&"it is not a folder"));
     }
-    let is_root = |folder: &&Path| folder.join(DEBRIEF).is_dir() || folder.join(".git").exists();
+    let is_root = |folder: &&Path| {
+        folder.join(DEBRIEF).is_dir() || folder.join(".git").exists() || folder.join(".jj").is_dir()
+    };
     Ok(start.ancestors().find(is_root).unwrap_or(&start).to_owned())
 }

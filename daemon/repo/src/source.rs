@@ -15,6 +15,8 @@ use debrief_system::platform::Stamp;
 use globset::GlobSet;
 
 const WORKING_FILE_CACHE: usize = 2 << 20;
+/// Ends the search for symlinks, which a link that is changed meanwhile could make endless.
+const SYMLINK_STEP_LIMIT: usize = 4_096;
 
 /// A working file at one moment.
 #[derive(Debug, Clone)]
@@ -70,14 +72,8 @@ pub fn read(root: &Path, path: &RelPath) -> Reading {
         unsteady: contents.before != contents.after,
     };
     // Looked at after the read, so that a folder swapped during it is seen.
-    let named = path.unchecked(root);
-    let by_link = named.ancestors().take_while(|_| named != real);
-    for step in real
-        .ancestors()
-        .skip(1)
-        .chain(by_link)
-        .filter(|step| *step != root && step.starts_with(root))
-    {
+    let passed = passed_through(&path.unchecked(root), &real, root);
+    for step in passed.iter().filter(|step| **step != real && *step != root) {
         match fs::symlink_metadata(step) {
             Ok(metadata) if metadata.is_dir() => {
                 times.folders = times.folders.max(Stamp::of(&metadata).changed)
@@ -87,6 +83,26 @@ pub fn read(root: &Path, path: &RelPath) -> Reading {
         }
     }
     Reading { text: Text::from_bytes(contents.bytes), times }
+}
+
+/// The folders in the workspace, and the symlinks anywhere, by which `named` leads to `real`.
+fn passed_through(named: &Path, real: &Path, root: &Path) -> Vec<PathBuf> {
+    let folders = real.ancestors().take_while(|folder| folder.starts_with(root));
+    let mut passed: Vec<_> = folders.map(Path::to_owned).collect();
+    let mut paths = Vec::from_iter((named != real).then(|| named.to_owned()));
+    while let Some(path) = paths.pop().filter(|_| passed.len() < SYMLINK_STEP_LIMIT) {
+        for step in path.ancestors().take_while(|step| *step != root) {
+            let target = fs::read_link(step).ok();
+            let is_own_folder = || {
+                step.canonicalize().is_ok_and(|it| it.starts_with(root) && it != root && it != real)
+            };
+            if target.is_some() || is_own_folder() {
+                passed.push(step.to_owned());
+            }
+            paths.extend(target.zip(step.parent()).map(|(target, folder)| folder.join(target)));
+        }
+    }
+    passed
 }
 
 /// Whether the file, or the one that it links to, is kept out of every capture.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use debrief_model::binding::{Awaited, Binding};
 use debrief_model::digest::Key;
 use debrief_model::error::{Error, ErrorKind, Result};
-use debrief_model::manifest::Change;
+use debrief_model::manifest::{Change, Manifest};
 use debrief_model::path::RelPath;
 use debrief_model::state::TraceState;
 use debrief_model::trace::{Event, TraceFile};
@@ -138,6 +138,13 @@ impl TraceView {
     /// The view as it would be if the trace held `file`.
     pub fn with_file(&self, file: TraceFile) -> Self {
         self.with(Arc::new(file), self.stored.clone())
+    }
+
+    /// The view as it was when its manifest was `manifest`. It is only to be read.
+    pub fn with_manifest(&self, manifest: Arc<Manifest>) -> Self {
+        let (path, companions) = (self.path.clone(), self.companions.clone());
+        let state = TraceState::new(path, self.file.clone(), companions, manifest);
+        Self { state, ..self.clone() }.assessed()
     }
 
     /// Whether nothing that it was made from has changed.

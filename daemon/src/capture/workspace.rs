@@ -126,6 +126,17 @@ impl Workspace {
         Ok((view, event))
     }
 
+    /// The same as [`Self::view`], for a trace that an agent was seen to write just now.
+    pub(crate) fn witnessed_view(&self, path: &RelPath) -> Result<Arc<TraceView>> {
+        let view = self.view(path)?;
+        if let Some(change) = self.binder.bind_as_witnessed(&view) {
+            // What the store cannot write, it keeps in memory.
+            let _ = self.amend(&view, change);
+            return self.view(path);
+        }
+        Ok(view)
+    }
+
     /// Settles a trace now. Fails unless its captures are durable.
     pub(crate) fn capture(&self, path: &RelPath) -> Result<Arc<TraceView>> {
         let view = self.binder.settle(self.view(path)?)?;

@@ -116,11 +116,72 @@ fn a_step_in_the_index_takes_the_indexs_source() {
 }
 
 #[test]
-fn nothing_is_exact_beside_an_index_lock_that_stays() {
+fn an_index_lock_that_stays_does_not_hold_up_an_authors_step() {
     let world = watched();
     world.write(".git/index.lock", "");
     world.write_trace("t", &[line("e1", 2)]);
+    assert_eq!(world.verdict("t", "e1"), "exact: old 2");
+}
+
+#[test]
+fn a_blob_that_a_filter_wrote_is_not_shown() {
+    let world = unwatched();
+    for direction in ["clean", "smudge"] {
+        world.git(&["config", "--global", &format!("filter.rot13.{direction}"), "tr a-z n-za-m"]);
+    }
+    world.write(".gitattributes", "*.rs filter=rot13\n");
+    world.edit("secret");
+    world.write_trace("t", &[line("e1", 2)]);
+    world.commit("Trace");
+    let answer = world.cloned(&[]).resolve("t", "e1");
+    assert_eq!(verdict(&answer), "missing: secret 2");
+    assert_has(each(&answer["warnings"], "code"), "filtered");
+}
+
+#[test]
+fn the_hint_in_a_partial_clone_brings_each_steps_text() {
+    let world = published();
+    world.append_step("t", &line("e2", 3));
+    world.write_trace("u", &[line("u1", 4)]);
+    world.commit("More steps");
+    world.edit("later");
+    world.commit("Later");
+    world.git(&["config", "uploadpack.allowFilter", "true"]);
+    for filter in ["--filter=blob:none", "--filter=tree:0"] {
+        for (trace, id, expected) in
+            [("t", "e1", "inferred: old 2"), ("u", "u1", "inferred: new 4")]
+        {
+            let clone = world.cloned(&[filter]);
+            let answer = clone.resolve(trace, id);
+            assert!(["suspect", "missing"].contains(&answer["confidence"].as_str().unwrap()));
+            let warnings = answer["warnings"].to_string();
+            let hint = warnings.split('`').find_map(|part| part.strip_prefix("git "));
+            clone.git(&hint.expect(&warnings).split(' ').collect::<Vec<_>>());
+            assert_eq!(clone.verdict(trace, id), expected, "{filter}");
+        }
+    }
+}
+
+#[test]
+fn a_source_in_a_submodule_is_read_from_the_commit_that_is_recorded_for_it() {
+    let world = World::repo();
+    world.git(&["init", "-q", "library"]);
+    let library = world.at("library");
+    library.edit("old");
+    library.commit("Start");
+    world.git(&["submodule", "-q", "add", "./library", "library"]);
+    let path = format!("library/{A}");
+    world.write_trace("t", &[step("e1", &path, 2, 2)]);
+    let tour =
+        json!({"title": "Tour", "steps": [{"file": path, "line": 3, "description": "Here."}]});
+    world.write(".tours/tour.tour", tour.to_string());
+    world.commit("Trace and tour");
+    library.edit("new");
+    library.commit("New");
     assert_eq!(world.verdict("t", "e1"), "inferred: old 2");
+    world.ctl(&["import", ".tours/tour.tour"]).ok();
+    assert_eq!(world.verdict("tour", "s1"), "inferred: old 3");
+    assert_eq!(world.ctl(&["check", "tour"]).code, 0);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod forms;
 mod histories;
 mod history;
 mod identity;
+mod jj;
 mod life;
 mod limits;
 mod manners;
@@ -16,6 +17,7 @@ mod resolving;
 mod socket;
 mod store;
 mod time;
+mod tools;
 mod untrusted;
 mod workspaces;
 

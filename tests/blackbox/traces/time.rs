@@ -214,14 +214,61 @@ fn a_repaired_line_is_as_old_as_its_first_writing() {
 }
 
 #[test]
-fn an_unseen_step_that_comes_out_of_a_stash_is_not_exact() {
+fn a_repaired_line_is_found_wherever_it_has_moved_and_whatever_its_id() {
     let world = watched();
-    world.stop();
-    world.write_trace("t", &[line("e1", 2)]);
-    world.git(&["stash", "-q", "-u"]);
+    world.write(
+        TRACE,
+        format!("{}\n", line("e1", 2).to_string().replace("\"}", "\",}").replace("}}", "},}")),
+    );
+    world.capture();
     world.edit("new");
-    world.commit("Edit");
+    world.record("t", &[line("n1", 4), line("n2", 5), with(line("e1", 2), "id", "e3")]);
+    let verdicts = ["n1", "n2", "e3"].map(|id| world.verdict("t", id));
+    assert_eq!(verdicts, ["exact: new 4", "exact: new 5", "suspect: new 2"]);
+}
+
+#[test]
+fn a_step_that_a_rewrite_wiped_before_it_was_read_keeps_its_age() {
+    let world = watched();
+    world.record("t", &[line("e0", 1)]);
+    world.signal(Signal::STOP);
+    world.append_step("t", &line("e1", 2));
+    world.edit("new");
+    world.write(TRACE, "");
+    world.signal(Signal::CONT);
+    world.capture();
+    world.record("t", &[line("e0", 1), line("e1", 2), line("e2", 3)]);
+    assert_eq!(world.verdict("t", "e1"), "suspect: new 2");
+    world.edit("later");
+    world.append_step("t", &line("e3", 4));
+    assert_eq!(world.verdict("t", "e3"), "exact: later 4");
+}
+
+#[test]
+fn a_trace_that_is_made_empty_and_filled_later_is_exact() {
+    let world = watched();
+    world.write(TRACE, "");
+    world.capture();
+    world.edit("new");
+    world.append_step("t", &line("e1", 2));
+    assert_eq!(world.verdict("t", "e1"), "exact: new 2");
+}
+
+#[test]
+fn a_link_in_the_middle_of_a_chain_that_is_retargeted_is_seen() {
+    let world = unwatched();
+    let link = |target, name| std::os::unix::fs::symlink(target, world.dir.join(name)).unwrap();
+    world.write("other.rs", numbered("other", 9));
+    link(A, "middle");
+    link("middle", "first");
     world.watch();
-    world.git(&["stash", "pop", "-q"]);
-    assert_ne!(world.resolve("t", "e1")["confidence"], "exact");
+    world.record("t", &[step("e1", "first", 2, 2)]);
+    world.signal(Signal::STOP);
+    world.append_step("t", &step("e2", "first", 3, 3));
+    world.tick();
+    world.remove("middle");
+    link("other.rs", "middle");
+    world.signal(Signal::CONT);
+    assert_eq!(world.verdict("t", "e1"), "exact: old 2");
+    assert_eq!(world.verdict("t", "e2"), "suspect: other 3");
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::confidence::Confidence;
 use crate::warning::{Code, Warning};
+use crate::words::FETCH_ALL_OBJECTS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -36,6 +37,12 @@ pub enum Basis {
     History,
     /// The oldest commit that a shallow clone has.
     Shallow,
+    /// The oldest commit whose trace a partial clone has.
+    PartialClone,
+    /// The oldest commit that holds the trace, where another that does has other lines.
+    CommitsDisputed,
+    /// The working file or the index, beside a trace that a tool put here from no known commit.
+    PutByTool,
     /// The index.
     Staged,
     /// The same, where an older working file had other lines.
@@ -64,9 +71,8 @@ impl Basis {
             Pin | Rebound | Unchanged | Revision | NoFile => Confidence::Exact,
             Older | Commit | History | Staged | Bundle | Ref | EarlierStep => Confidence::Inferred,
             ChangedBetweenSteps | Newer | BoundElsewhere | CommitAbsent | LateBundle
-            | CommitDisputed | Shallow | StagedDisputed | Reworded | MovedRef => {
-                Confidence::Suspect
-            }
+            | CommitDisputed | Shallow | StagedDisputed | Reworded | MovedRef | PartialClone
+            | CommitsDisputed | PutByTool => Confidence::Suspect,
         }
     }
 
@@ -84,7 +90,11 @@ impl Basis {
 
     /// Whether the step itself came out of git, and so may be a stranger's.
     pub fn is_from_git(self) -> bool {
-        matches!(self, Self::Pin | Self::History | Self::Shallow | Self::Staged)
+        use Basis::*;
+        matches!(
+            self,
+            Pin | History | Shallow | PartialClone | CommitsDisputed | PutByTool | Staged
+        )
     }
 
     pub(crate) fn warning(
@@ -162,6 +172,24 @@ impl Basis {
                 Code::ShallowHistory,
                 format!(
                     "This clone's history ends at {commit}, and the step may be older. `git fetch --unshallow` settles it."
+                ),
+            ),
+            Self::PartialClone => (
+                Code::ShallowHistory,
+                format!(
+                    "This partial clone lacks the trace from before {commit}, and the step may be older. `{FETCH_ALL_OBJECTS}` settles it."
+                ),
+            ),
+            Self::CommitsDisputed => (
+                Code::CommitsDisagree,
+                format!(
+                    "These lines are taken from {commit}, but another commit with this trace has other text at these lines of {path}."
+                ),
+            ),
+            Self::PutByTool => (
+                Code::PutByTool,
+                format!(
+                    "A tool put this trace here, so this step may have been written against another version of {path}."
                 ),
             ),
             Self::Staged => {

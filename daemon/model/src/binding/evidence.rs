@@ -22,6 +22,8 @@ pub struct Evidence<'a> {
     pub pinned: Option<PinnedText<'a>>,
     pub claim: Option<ClaimedText>,
     pub from_git: Option<FromGit>,
+    /// Whether git got the step with the trace as it is now, and in no earlier state.
+    pub was_added_as_is: bool,
     pub bundled: Option<BundledText>,
     /// What was decided for the steps with its anchor that have left the trace, oldest first.
     pub replaced: Vec<Decision>,
@@ -52,6 +54,11 @@ pub struct ClaimedText {
 #[derive(Debug, Clone)]
 pub enum FromGit {
     Committed(History),
+    /// Only commits that are not checked out hold the trace.
+    OtherCommits {
+        oldest: History,
+        later: Vec<History>,
+    },
     /// The step is only in the index, which has this for its file.
     Staged(MaybeText),
     /// The side names a ref. This is what that meant just before the step was committed, if known.
@@ -67,6 +74,8 @@ pub struct History {
     pub reworded: Vec<CommittedText>,
     /// Whether a shallow or partial clone ended the search for older commits.
     pub is_cut_short: bool,
+    /// Whether it was a partial one.
+    pub is_partial_clone: bool,
     pub awaits: Option<Awaited>,
 }
 

@@ -44,7 +44,7 @@ impl Evidence<'_> {
     fn row_3_own_commit(&self, present: &Decision) -> Option<Decision> {
         let claimed = self.claim.as_ref().filter(|claim| !claim.shared)?.decision()?;
         // A checkout writes a trace beside sources that are older than it, which proves nothing.
-        Some(match present.confidence == Confidence::Exact && self.in_git().is_none() {
+        Some(match present.confidence == Confidence::Exact && self.in_git(present).is_none() {
             true if self.agree(&claimed, &present.text) => present.clone(),
             true => claimed.doubted(Basis::CommitDisputed, Some(&present.text)),
             false => claimed,
@@ -52,8 +52,19 @@ impl Evidence<'_> {
     }
 
     fn row_4_from_git(&self, present: &Decision) -> Option<Decision> {
-        Some(match self.in_git()? {
+        Some(match self.in_git(present)? {
             FromGit::Committed(history) => history.decide().0,
+            FromGit::OtherCommits { oldest, later } => {
+                let oldest = oldest.decide().0;
+                let mut later = later.iter().map(|history| &history.introduced.text);
+                match later.find(|text| !self.agree(&oldest, text)) {
+                    Some(other) => oldest.doubted(Basis::CommitsDisputed, Some(other)),
+                    None => oldest,
+                }
+            }
+            FromGit::Staged(text) if self.timing.is_by_tool() => {
+                Decision::new(text.clone(), Basis::PutByTool)
+            }
             FromGit::Staged(text) => {
                 let staged = Decision::new(text.clone(), Basis::Staged);
                 let was_there_first = matches!(present.basis, Basis::Unchanged | Basis::Older)
@@ -86,7 +97,8 @@ impl Evidence<'_> {
             return Some(changed.clone().doubted(Basis::Reworded, Some(&present.text)));
         }
         let never_known = Decision { replaces: last.replaces, ..present.clone() };
-        Some(known().next().cloned().unwrap_or(never_known.doubted(Basis::Reworded, None)))
+        let kept = known().next().cloned().unwrap_or(never_known.doubted(Basis::Reworded, None));
+        Some(if self.timing.is_by_tool() { kept.doubted(Basis::PutByTool, None) } else { kept })
     }
 
     /// The working file, or a diff side's revision, weighed by its times.
@@ -114,12 +126,17 @@ impl Evidence<'_> {
     /// The clock is coarse, so a tie proves nothing.
     fn weigh_file(&self, source: SourceTimes) -> Basis {
         let (absent_until, is_single) = (self.timing.absent_until(), self.timing.is_single_write());
-        let is_before = |time: FileTime| Some(time) < absent_until;
+        let is_before = |time| self.is_before_step(time);
         // Swapping a folder leaves the times of its files alone.
-        let same_folders =
-            is_before(source.folders) || (is_single && Some(source.folders) == absent_until);
-        if source.unsteady || source.file > self.timing.written() {
+        let is_tied = is_single && Some(source.folders) == absent_until;
+        let same_folders = is_before(source.folders) || (is_tied && is_before(source.folders - 1));
+        let unread = self.timing.unread();
+        if self.timing.is_by_tool() {
+            Basis::PutByTool
+        } else if source.unsteady || source.file > self.timing.written() {
             Basis::Newer
+        } else if unread.is_some_and(|span| span.is_certain && span.surrounds(source.file)) {
+            Basis::ChangedBetweenSteps
         } else if is_before(source.file) {
             if same_folders { Basis::Unchanged } else { Basis::Older }
         } else if !is_single && !self.is_last_step && Some(source.file) > self.timing.born() {
@@ -132,10 +149,17 @@ impl Evidence<'_> {
     fn weigh_revision(&self, moved: Option<FileTime>) -> Basis {
         match (moved, self.timing.absent_until()) {
             (None, _) => Basis::Revision,
-            (Some(moved), Some(absent_until)) if moved < absent_until => Basis::Revision,
+            (Some(_), _) if self.timing.is_by_tool() => Basis::MovedRef,
+            (Some(moved), _) if self.is_before_step(moved) => Basis::Revision,
             (Some(moved), None) if moved <= self.timing.written() => Basis::Ref,
             _ => Basis::MovedRef,
         }
+    }
+
+    /// Whether a change at this time provably came before the step existed.
+    fn is_before_step(&self, time: FileTime) -> bool {
+        Some(time) < self.timing.absent_until()
+            && !self.timing.unread().is_some_and(|span| span.contains(time))
     }
 
     /// It stands between rows 7 and 9: proof outranks it, and it outranks a guess.
@@ -178,8 +202,9 @@ impl Evidence<'_> {
     }
 
     /// A step that was captured here, and committed since, did not come out of git.
-    fn in_git(&self) -> Option<&FromGit> {
-        self.from_git.as_ref().filter(|_| self.captured_before().is_none())
+    fn in_git(&self, present: &Decision) -> Option<&FromGit> {
+        let is_proven = self.was_added_as_is && present.confidence == Confidence::Exact;
+        self.from_git.as_ref().filter(|_| self.captured_before().is_none() && !is_proven)
     }
 
     fn agree(&self, decision: &Decision, other: &MaybeText) -> bool {
@@ -192,7 +217,11 @@ impl History {
     /// Row 4, for traces and tours alike. Also gives the rewording that raised a doubt, if one did.
     pub(crate) fn decide(&self) -> (Decision, Option<&CommittedText>) {
         let first = &self.introduced;
-        let basis = if self.is_cut_short { Basis::Shallow } else { Basis::History };
+        let basis = match (self.is_cut_short, self.is_partial_clone) {
+            (true, true) => Basis::PartialClone,
+            (true, false) => Basis::Shallow,
+            (false, _) => Basis::History,
+        };
         let decision = Decision { awaits: self.awaits.clone(), ..first.decision(basis) };
         let differs = |later: &&CommittedText| match (&first.text, &later.text) {
             (Ok(text), Ok(other)) => {

@@ -22,6 +22,7 @@ fn file(text: MaybeText, times: SourceTimes) -> Evidence<'static> {
         pinned: None,
         claim: None,
         from_git: None,
+        was_added_as_is: false,
         bundled: None,
         replaced: vec![],
         present: Present::File { text, times, earlier_step: None },
@@ -47,6 +48,7 @@ fn history(versions: &[&str], is_cut_short: bool) -> Option<FromGit> {
         introduced,
         reworded: versions.collect(),
         is_cut_short,
+        is_partial_clone: false,
         awaits: None,
     }))
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
+use super::rewrite::{Extent, Rewrite, UnreadSpan};
 use super::{AbsentAt, FileTime, FileTimes};
 use crate::path::RelPath;
 use crate::trace::layout;
@@ -58,6 +59,8 @@ pub struct WriteLog {
     lost_since: Option<AbsentAt>,
     /// The traces that changed with no event, and the daemon's age when that was found.
     unannounced: HashMap<RelPath, Duration>,
+    /// The traces that were read in the middle of a rewrite.
+    rewrites: HashMap<RelPath, Rewrite>,
 }
 
 /// Whether every write is being heard.
@@ -215,7 +218,9 @@ impl WriteLog {
 
     /// A time from before which every step has been read, if nothing is waiting.
     pub fn all_read_until(&self) -> AbsentAt {
-        self.read_until.filter(|_| self.is_idle() && self.unannounced.is_empty())
+        let now = self.read_until.filter(|_| self.is_idle() && self.unannounced.is_empty())?;
+        let under_way = self.rewrites.values().filter(|it| it.is_midway && it.is_recent_at(now));
+        under_way.map(|rewrite| rewrite.span.since).fold(Some(now), Option::min)
     }
 
     /// When the oldest change that no event has followed was found.
@@ -234,6 +239,9 @@ impl WriteLog {
         if self.writes.is_empty() && self.folder_scans.is_empty() {
             self.lost_since = None;
             self.new_folders.clear();
+            if let Some(now) = self.read_until {
+                self.rewrites.retain(|_, rewrite| rewrite.may_continue_at(now));
+            }
         }
     }
 
@@ -257,6 +265,7 @@ impl WriteLog {
             }
         }
         writes.unheard |= !is_heard;
+        let unread = self.follow_rewrite(path, &writes, &read);
         self.order.remove(&writes.position);
         self.writes.remove(path);
         if !read.is_current {
@@ -273,9 +282,48 @@ impl WriteLog {
             unheard: writes.unheard,
             since: writes.since,
             lost_since: self.lost_since,
+            unread,
             is_current: read.is_current,
             are_events_countable: self.are_events_countable,
         }
+    }
+
+    /// Notes whether a read caught a rewrite, and gives what an earlier one that did left unread.
+    fn follow_rewrite(
+        &mut self,
+        path: &RelPath,
+        writes: &Writes,
+        read: &Read,
+    ) -> Option<UnreadSpan> {
+        let written = read.times.map(|times| times.written()).or(self.read_until)?;
+        // Writes that waited together may have begun long before the last of them.
+        let is_one_write = self.are_events_countable && writes.count <= 1 && !writes.unheard;
+        let began = if is_one_write { written } else { writes.since.unwrap_or(FileTime::MIN) };
+        let earlier = self.rewrites.remove(path).filter(|it| it.may_continue_at(began));
+        let is_unfinished = read.extent == Extent::Unfinished;
+        let is_midway = read.extent != Extent::Whole
+            || (read.times.is_none() && read.existed_before)
+            || (writes.is_open && self.are_events_countable);
+        let continued = earlier.map(|earlier| Rewrite {
+            last_written: written,
+            is_midway,
+            is_unfinished: earlier.is_unfinished && is_unfinished,
+            ..earlier
+        });
+
+        let is_certain = writes.count > u32::from(read.times.is_some()) || writes.unheard;
+        let is_merged = !self.are_events_countable && writes.count > 0;
+        let born = read.times.and_then(|times| times.born);
+        let caught = (is_midway && (is_certain || is_merged)).then(|| Rewrite {
+            span: UnreadSpan { since: writes.since.or(born), until: written, is_certain },
+            last_written: written,
+            is_midway,
+            // A file that was made empty may stay so for long, and has wiped nothing.
+            is_unfinished: is_unfinished && born != Some(written),
+        });
+        let now = continued.into_iter().chain(caught).reduce(Rewrite::joined);
+        self.rewrites.extend(now.map(|now| (path.clone(), now)));
+        earlier.map(|earlier| earlier.unread_span())
     }
 
     fn scan_for(&mut self, cause: Cause) {
@@ -337,6 +385,7 @@ impl WriteLog {
 pub struct Read {
     /// `None` if it was absent.
     pub times: Option<FileTimes>,
+    pub extent: Extent,
     /// Whether there was a file at the read before.
     pub existed_before: bool,
     /// Whether its times, size or inode differ from those at the read before.
@@ -360,6 +409,7 @@ pub struct HeardWrites {
     pub(super) unheard: bool,
     pub(super) since: AbsentAt,
     pub(super) lost_since: Option<AbsentAt>,
+    pub(super) unread: Option<UnreadSpan>,
     is_current: bool,
     are_events_countable: bool,
 }
@@ -377,7 +427,7 @@ impl HeardWrites {
     }
 
     /// After a second rename, the birth time that was read may be of a file that no event told of.
-    pub(super) fn is_single_write(&self) -> bool {
+    pub fn is_single_write(&self) -> bool {
         self.are_events_countable
             && self.count == 1
             && !self.unheard

@@ -2,13 +2,20 @@
 //!
 //! [`WriteLog`] counts the file events that have been heard, and [`date`] says what they prove.
 
+pub(crate) mod bad_lines;
 mod log;
+mod rewrite;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
+pub use bad_lines::{BadLine, Repairs};
 pub use log::{Detection, FileChange, FolderScan, HeardWrites, Read, WatchEvent, WriteLog};
+pub use rewrite::Extent;
+use rewrite::UnreadSpan;
 
 /// Nanoseconds since 1970 on a file system's clock, which only other file times compare with.
 pub type FileTime = i64;
@@ -42,6 +49,10 @@ pub struct Timing {
     single: bool,
     written: FileTime,
     born: Option<FileTime>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unread: Option<UnreadSpan>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    by_tool: bool,
 }
 
 impl Timing {
@@ -64,6 +75,28 @@ impl Timing {
     pub(crate) fn born(&self) -> Option<FileTime> {
         self.born
     }
+
+    /// Whether a tool put them here, so that the working files say nothing of what they meant.
+    pub fn is_by_tool(&self) -> bool {
+        self.by_tool
+    }
+
+    /// When they may have been saved before, if a rewrite then wiped them unread.
+    pub(crate) fn unread(&self) -> Option<UnreadSpan> {
+        self.unread
+    }
+
+    /// The date of a step that came with this write or with that one.
+    fn older(self, other: Self) -> Self {
+        Self {
+            absent_until: self.absent_until.min(other.absent_until),
+            single: self.single && other.single,
+            written: self.written.min(other.written),
+            born: self.born.min(other.born),
+            unread: self.unread.into_iter().chain(other.unread).reduce(UnreadSpan::joined),
+            by_tool: self.by_tool || other.by_tool,
+        }
+    }
 }
 
 /// Everything that bears on the age of a trace's new steps.
@@ -77,9 +110,25 @@ pub struct WriteEvidence {
     pub manifest: ManifestState,
     /// Set if an earlier read of the trace could not be bound, to the time that held for that one.
     pub unbound_read: Option<AbsentAt>,
-    /// Whether git may have written the trace: it holds its index lock, or cannot be read.
-    pub may_be_checkout: bool,
+    /// Whether there is a repository that cannot be read, and so may have the trace.
+    pub is_git_unreadable: bool,
+    pub object: Option<TraceObject>,
+    /// Whether a hook saw an agent make this write.
+    pub is_witnessed: bool,
+    /// When a stash may last have been made or dropped.
+    pub last_stash: Option<FileTime>,
     pub step: StepEvidence,
+}
+
+/// An object in the repository that has the trace's bytes, line endings aside.
+#[derive(Debug, Clone, Copy)]
+pub struct TraceObject {
+    /// When it was stored. `None` if it is in a pack.
+    pub stored: Option<FileTime>,
+    /// Whether the index has it at the trace's path.
+    pub is_staged: bool,
+    /// If not, it is the trace without the steps that were appended last.
+    pub is_whole: bool,
 }
 
 /// What the store has on a trace.
@@ -99,8 +148,8 @@ pub enum ManifestState {
 pub struct StepEvidence {
     /// Set if the step was on a line that could not be read, to the date of that line.
     pub repaired_line: Option<Timing>,
-    /// Whether it may have come out of a stash, or is being bound for the second time.
-    pub may_predate_write: bool,
+    /// Whether it is being bound for the second time.
+    pub is_retried: bool,
 }
 
 /// Dates a trace's new steps. `docs/binding.md` has this as a table.
@@ -137,12 +186,36 @@ pub fn date(evidence: &WriteEvidence) -> Timing {
         // It may have been moved here from somewhere that was not watched.
         absent_until = absent_until.min(born);
     }
-    if has_lost_bindings || evidence.is_unwatched || evidence.may_be_checkout {
+    let by_tool = is_by_tool(evidence);
+    // The repository has no object for a trace that was popped and then rewritten.
+    let may_be_from_stash = !single && evidence.last_stash >= absent_until;
+    let has_no_date = evidence.is_unwatched || evidence.is_git_unreadable || step.is_retried;
+    if has_lost_bindings || has_no_date || by_tool || may_be_from_stash {
         absent_until = None;
     }
     // A trace that the store knows is older than the file that holds it now.
     let born = born.filter(|_| *manifest != ManifestState::Present);
 
-    let timing = step.repaired_line.unwrap_or(Timing { absent_until, single, written, born });
-    Timing { absent_until: timing.absent_until.filter(|_| !step.may_predate_write), ..timing }
+    let timing = Timing { absent_until, single, written, born, unread: heard.unread, by_tool };
+    step.repaired_line.map_or(timing, |first_writing| first_writing.older(timing))
+}
+
+/// A tool can only write what it has: bytes from the repository, or a file with its old times.
+fn is_by_tool(evidence: &WriteEvidence) -> bool {
+    let WriteEvidence { heard, manifest, .. } = evidence;
+    let changed = heard.times.changed;
+    let was_stored_first = |object: TraceObject| match object.stored.cmp(&Some(changed)) {
+        _ if !object.is_whole => !object.is_staged,
+        Ordering::Less => true,
+        Ordering::Greater => false,
+        // Within one tick, `git add` stores what an author wrote, and a merge replaces a trace
+        // with what it has just stored. A tick of a whole second has room for anything.
+        Ordering::Equal => {
+            let may_be_merge =
+                *manifest != ManifestState::Absent && (heard.created || heard.unheard);
+            !object.is_staged || may_be_merge || changed % SECOND == 0
+        }
+    };
+    let is_from_future = heard.times.modified > changed;
+    !evidence.is_witnessed && (is_from_future || evidence.object.is_some_and(was_stored_first))
 }

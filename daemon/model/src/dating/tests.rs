@@ -15,6 +15,7 @@ const WRITTEN: FileTime = 50;
 const TIMES: FileTimes = FileTimes { modified: WRITTEN, changed: WRITTEN, born: Some(BORN) };
 const READ: Read = Read {
     times: Some(TIMES),
+    extent: Extent::Whole,
     existed_before: true,
     has_changed: true,
     was_caught_up: true,
@@ -87,9 +88,9 @@ fn where_events_are_merged_one_event_may_be_many_writes() {
 }
 
 #[test]
-fn a_time_that_a_tool_set_forward_counts_for_nothing() {
+fn a_time_that_a_tool_set_forward_takes_the_date_away() {
     let times = Some(FileTimes { modified: 99, ..TIMES });
-    assert_eq!(dated(&mut after(&[Written]), Read { times, ..READ }), Some(WRITTEN));
+    assert_eq!(dated(&mut after(&[Written]), Read { times, ..READ }), None);
 }
 
 #[test]
@@ -208,11 +209,11 @@ fn a_trace_that_was_written_again_during_its_read_stays_waiting() {
 fn any_reason_to_think_the_steps_older_takes_the_date_away() {
     let reasons: [fn(&mut WriteEvidence); 6] = [
         |it| it.is_unwatched = true,
-        |it| it.may_be_checkout = true,
+        |it| it.is_git_unreadable = true,
         |it| it.manifest = ManifestState::Salvaged,
         |it| it.manifest = ManifestState::Absent,
         |it| it.unbound_read = Some(None),
-        |it| it.step.may_predate_write = true,
+        |it| it.step.is_retried = true,
     ];
     for (number, reason) in reasons.into_iter().enumerate() {
         let mut evidence = one_write();
@@ -230,7 +231,7 @@ fn steps_that_could_not_be_bound_keep_their_earlier_date() {
 #[test]
 fn a_repaired_line_is_as_old_as_its_first_writing() {
     let first = date(&WriteEvidence { heard: HeardWrites::polled(3, 7), ..Default::default() });
-    let step = StepEvidence { repaired_line: Some(first), may_predate_write: false };
+    let step = StepEvidence { repaired_line: Some(first), is_retried: false };
     let timing = date(&WriteEvidence { step, ..one_write() });
     assert_eq!((timing.absent_until(), timing.written()), (Some(3), 7));
 }
@@ -247,6 +248,13 @@ fn a_trace_that_the_store_has_never_seen_is_no_younger_than_its_file() {
 impl Timing {
     /// Written at 50, in a file that was born at 30.
     pub(crate) fn for_tests(absent_until: AbsentAt, single: bool) -> Self {
-        Self { absent_until, single, written: WRITTEN, born: Some(BORN) }
+        Self {
+            absent_until,
+            single,
+            written: WRITTEN,
+            born: Some(BORN),
+            unread: None,
+            by_tool: false,
+        }
     }
 }

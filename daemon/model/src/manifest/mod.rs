@@ -12,9 +12,10 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::binding::Binding;
-use crate::dating::{ManifestState, Timing};
+use crate::dating::{BadLine, ManifestState, Timing};
 use crate::digest::{ContentId, Key};
 use crate::text::NewTexts;
+use crate::trace::Letters;
 pub use note::{Authorship, CommentNote, CommentedCode, Departures, Note, OpenedComment, SeenStep};
 pub use record::{Damage, Record, Scope, Subject, parse, salvage};
 
@@ -46,7 +47,9 @@ pub struct Manifest {
     pub read: Option<Key>,
     pub commits_seen: Vec<String>,
     pub saw_bundle: bool,
-    pub bad_lines: BTreeMap<usize, Timing>,
+    pub bad_lines: BTreeMap<usize, BadLine>,
+    /// When each line that has ever been bad was first written.
+    pub(crate) bad_line_dates: HashMap<Letters, Timing>,
     pub files: BTreeMap<String, ContentId>,
     pub gone: Option<Timestamp>,
     /// Whether it has lost lines since its trace was last bound.
@@ -125,7 +128,11 @@ impl Manifest {
             Record::Read(version) => self.read = Some(*version),
             Record::SawCommit(commit) => self.commits_seen.push(commit.clone()),
             Record::SawBundle => self.saw_bundle = true,
-            Record::BadLines(lines) => self.bad_lines.clone_from(lines),
+            Record::BadLines(lines) => {
+                let dates = lines.values().filter_map(|line| Some((line.letters?, line.timing)));
+                self.bad_line_dates.extend(dates);
+                self.bad_lines.clone_from(lines);
+            }
             Record::Files(files) => self.files.clone_from(files),
             Record::Gone(time) => self.gone = Some(*time),
             Record::Note(note) => self.notes.push(note.clone()),

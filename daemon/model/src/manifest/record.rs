@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Note;
 use crate::binding::{Binding, BoundSide};
-use crate::dating::Timing;
+use crate::dating::BadLine;
 use crate::digest::{ContentId, Digest, Key};
 use crate::path::RelPath;
 
@@ -32,7 +32,7 @@ pub enum Record {
     /// The same for someone else's bundle.
     SawBundle,
     /// The lines that cannot be read now, by number, and when each was first written.
-    BadLines(BTreeMap<usize, Timing>),
+    BadLines(BTreeMap<usize, BadLine>),
     /// The trace's own text and the files beside it, by name, as they stood when writes paused.
     Files(BTreeMap<String, ContentId>),
     /// The trace's file was found to be gone.

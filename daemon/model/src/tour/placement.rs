@@ -9,7 +9,7 @@ use crate::confidence::Confidence;
 use crate::dating::FileTime;
 use crate::pin_file::PinnedSide;
 use crate::text::{MaybeText, NoText, Range, Text};
-use crate::words::short;
+use crate::words::{FETCH_ALL_OBJECTS, short};
 
 /// Where a step's file was looked for, and what was there.
 pub enum Found {
@@ -118,8 +118,10 @@ impl Placement {
         let (decision, rewording) = history.decide();
         let mut placed = Self::in_commit(path, &history.introduced, false);
         if history.is_cut_short {
+            let fetch =
+                if history.is_partial_clone { FETCH_ALL_OBJECTS } else { "git fetch --unshallow" };
             placed.note = format!(
-                "This clone's history ends at {}, and the step may be older. Run `git fetch --unshallow`, and import the tour again.",
+                "This clone's history ends at {}, and the step may be older. Run `{fetch}`, and import the tour again.",
                 short(&history.introduced.commit)
             );
         } else if let Some(later) = rewording {

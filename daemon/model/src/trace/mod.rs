@@ -4,6 +4,7 @@ pub mod edit;
 mod event;
 mod fields;
 pub mod layout;
+mod letters;
 pub mod narration;
 mod read;
 
@@ -13,6 +14,7 @@ use crate::digest::Key;
 use crate::error::{self, Error, ErrorKind, Result};
 pub use event::{Event, Reference, Risk, SideRole, Target};
 pub use fields::Fields;
+pub use letters::Letters;
 pub(crate) use read::STEP_LIMIT;
 pub use read::TRACE_LIMIT;
 
@@ -49,6 +51,7 @@ pub struct StepKeys {
 pub struct Problem {
     pub line: usize,
     pub message: String,
+    pub(crate) letters: Letters,
 }
 
 impl TraceFile {
@@ -60,6 +63,20 @@ impl TraceFile {
     /// Whether it says nothing yet, as between a truncation and the write that follows.
     pub fn is_blank(&self) -> bool {
         self.events.is_empty() && self.problems.is_empty()
+    }
+
+    /// Whether it is blank, or ends in the middle of an object.
+    pub(crate) fn is_unfinished(&self) -> bool {
+        let body = read::body(&self.bytes).0;
+        let rest = &body[self.events.last().map_or(0, |event| event.span.end)..];
+        let last_line = rest.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+        let is_bad_line = self.problems.last().is_some_and(|_| last_line.ends_with(b"}"));
+        self.is_blank() || (last_line.contains(&b'{') && !is_bad_line)
+    }
+
+    pub(crate) fn letters_of_steps(&self) -> Vec<Letters> {
+        let body = read::body(&self.bytes).0;
+        self.events.iter().map(|event| Letters::of(&body[event.span.clone()])).collect()
     }
 
     /// The events that show code.

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashMapExt};
 use serde_json::Deserializer;
 
 use super::fields::Fields;
-use super::{Event, Header, Problem, Span, TraceFile};
+use super::{Event, Header, Letters, Problem, Span, TraceFile};
 use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::path::Root;
@@ -86,6 +86,7 @@ impl TraceFile {
                         self.problems.push(Problem {
                             line,
                             message: explain(&body[start..at], line, &cause),
+                            letters: Letters::of(&body[start..at]),
                         });
                     }
                 }
@@ -124,7 +125,7 @@ impl TraceFile {
             self.header = Some(Header { fields, span });
         } else {
             let message = "not an event: it has no type, title, narration or filePath".to_owned();
-            self.problems.push(Problem { line, message });
+            self.problems.push(Problem { line, message, letters: Letters::of(text) });
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use debrief_model::binding::{Binding, BundledText};
 use debrief_model::dating::{FileTime, Timing};
+use debrief_model::digest::ContentId;
 use debrief_model::manifest::{Change, Record};
 use debrief_model::path::RelPath;
 use debrief_model::text::{SOURCE_LIMIT, Text};
@@ -14,9 +15,9 @@ use debrief_system::disk;
 use debrief_system::paths::OnDisk;
 use debrief_system::platform::{self, Stamp};
 
-use super::{BUNDLE_MTIME, BundlePaths, Contents, Index, LATE_BUNDLE_WINDOW};
-use crate::trace_files;
+use super::{BUNDLE_MTIME, BundlePaths, Contents, Index, LATE_BUNDLE_WINDOW, Newest};
 use crate::view::TraceView;
+use crate::{source, trace_files};
 
 /// A text in a bundle, and the state of its file.
 type Found = (Arc<Text>, Stamp);
@@ -149,10 +150,21 @@ impl<'a> Bundles<'a> {
                 (self.paths.snapshots.join(path), self.own.as_ref()?.newest.get(path));
             Stamp::at(&file.unchecked(self.paths.root))
                 .filter(|stamp| stamp.modified != BUNDLE_MTIME)?;
-            self.text(&file)
-                .filter(|(text, _)| newest.is_none_or(|newest| newest.text != text.id()))
+            let (text, stamp) = self.text(&file)?;
+            let is_own = |newest: &Newest| {
+                newest.text == text.id() || self.was_edited_in_bulk(path, newest.text, &text)
+            };
+            (!newest.is_some_and(is_own)).then_some((text, stamp))
         };
         self.unindexed().find_map(|folder| self.text(&folder.join(path))).or_else(overwritten)
+    }
+
+    /// Whether a copy of the text `id` became `now` by a search and replace over the workspace,
+    /// which does the same to the source and to the bundle's other copy.
+    fn was_edited_in_bulk(&self, path: &RelPath, id: ContentId, now: &Text) -> bool {
+        let is_same = |text: &Text| text.id() == now.id();
+        self.text(&self.paths.text(id)).is_some_and(|(text, _)| is_same(&text))
+            || source::text(self.paths.root, path).is_ok_and(|text| is_same(&text))
     }
 
     /// The foreign folders that no index explains better.

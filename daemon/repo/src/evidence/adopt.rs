@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use debrief_model::dating::Timing;
 use debrief_model::digest::Key;
 use debrief_model::manifest::{Change, Manifest, Record};
 
@@ -12,9 +13,10 @@ use crate::view::TraceView;
 const ORIGINAL_LIMIT: usize = 8;
 
 /// What a trace with no manifest takes from one whose steps equal, or begin, its own.
-pub fn adopt(view: &TraceView) -> Change {
+/// Another worktree has other sources, so its bindings hold only if a tool brought the trace.
+pub fn adopt(view: &TraceView, timing: &Timing) -> Change {
     let mut change = Change::default();
-    let Some((original, shared)) = original(view) else {
+    let Some((original, shared)) = original(view, timing) else {
         return change;
     };
     let worded = view.file.events[..shared].iter().filter(|event| event.is_worded());
@@ -36,7 +38,7 @@ pub fn adopt(view: &TraceView) -> Change {
 }
 
 /// The manifest that shares the most steps, and how many those are.
-fn original(view: &TraceView) -> Option<(Arc<Manifest>, usize)> {
+fn original(view: &TraceView, timing: &Timing) -> Option<(Arc<Manifest>, usize)> {
     let (store, events) = (&view.context.store, &view.file.events);
     let holders = store.holders(events.iter().map(|event| event.chain), ORIGINAL_LIMIT);
     let mut loaded: HashMap<Key, Option<Arc<Manifest>>> = HashMap::new();
@@ -48,7 +50,10 @@ fn original(view: &TraceView) -> Option<(Arc<Manifest>, usize)> {
                 .clone()
         });
         let fitting = manifests.filter(|manifest| {
-            manifest.version == Some(event.chain) && view.context.shares_sources_with(manifest)
+            let is_here =
+                manifest.subject.as_ref().is_some_and(|it| it.scope == view.context.scope);
+            manifest.version == Some(event.chain)
+                && (is_here || (timing.is_by_tool() && view.context.shares_sources_with(manifest)))
         });
         let same_path = |manifest: &Arc<Manifest>| {
             manifest.subject.as_ref().is_some_and(|subject| subject.path == view.path)

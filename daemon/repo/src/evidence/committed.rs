@@ -1,4 +1,4 @@
-//! Which of a trace's new steps came out of git, and their texts there.
+//! Which of a trace's new steps git has, and their texts there.
 
 use std::collections::{HashMap, HashSet};
 use std::thread;
@@ -11,6 +11,7 @@ use debrief_model::text::{NoText, Range};
 use debrief_model::trace::{Reference, StepKeys, TRACE_LIMIT, Target, TraceFile};
 use debrief_system::platform;
 
+use super::StoredTrace;
 use crate::git::history::{self, Origin};
 use crate::git::{Git, IndexState, ObjectId};
 use crate::view::TraceView;
@@ -21,9 +22,13 @@ const HEAD_POLL: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub(super) struct Committed {
+    /// In the history of what is checked out.
     origins: HashMap<Key, Origin>,
+    /// In the history of each other commit that holds the trace.
+    other_origins: Vec<HashMap<Key, Origin>>,
     staged: HashSet<Key>,
-    stashed: HashSet<Key>,
+    /// The steps that git got with the trace as it is now, and in no earlier state.
+    added_as_is: HashSet<Key>,
 }
 
 impl Committed {
@@ -33,6 +38,7 @@ impl Committed {
         wanted: &[Key],
         timing: &Timing,
         index_state: IndexState,
+        stored: &StoredTrace,
     ) -> Self {
         let read = |bytes: Vec<u8>| -> Vec<StepKeys> {
             let file = TraceFile::parse(bytes, view.context.path_root(), None).unwrap_or_default();
@@ -41,62 +47,66 @@ impl Committed {
                 .map(|event| StepKeys { key: event.key, anchor: event.anchor })
                 .collect()
         };
-        let keys = |blob: Option<ObjectId>| {
-            blob.and_then(|blob| git.bytes(blob, TRACE_LIMIT).ok())
-                .map(read)
-                .into_iter()
-                .flatten()
-                .map(|step| step.key)
+        let keys = |blob: Option<ObjectId>| -> HashSet<_> {
+            let bytes = blob.and_then(|blob| git.bytes(blob, TRACE_LIMIT).ok());
+            bytes.map(read).into_iter().flatten().map(|step| step.key).collect()
         };
+        let origins = |tip| history::origins(git, tip, &view.path, wanted, &read);
         let mut found = Self::default();
-        if timing.absent_until().is_some() {
-            found.stashed.extend(
-                git.stashes().into_iter().flat_map(|stash| keys(git.entry(stash, &view.path).ok())),
-            );
-            if git.location.stash_time() >= timing.absent_until() {
-                found.stashed.extend(wanted);
-            }
-        }
         let by_its_author = timing.is_single_write()
+            && !timing.is_by_tool()
             && !index_state.locked
             && index_state.index < Some(timing.written());
         if !by_its_author {
-            found.staged.extend(keys(git.staged(&view.path)));
+            let staged = git.staged(&view.path);
+            found.staged = keys(staged);
+            if stored.is_whole_trace(staged) {
+                found.added_as_is.clone_from(&found.staged);
+            }
         } else if git.last_moved("HEAD") > Some(timing.written()) {
             // If HEAD has the steps, that is because they have been committed since they were seen.
             return found;
         }
         let mut tips = git.tips();
-        let is_fresh = timing.absent_until().is_some()
-            && index_state
-                .index
-                .is_none_or(|index| index_state.locked || platform::is_recent(index, HEAD_TIMEOUT));
-        let in_head: HashSet<_> = keys(
-            tips.first()
-                .and_then(|head| git.entry(*head, &view.path).ok())
-                .filter(|_| !found.staged.is_empty()),
-        )
-        .collect();
-        if is_fresh && wanted.iter().any(|key| found.staged.contains(key) && !in_head.contains(key))
-        {
-            let mut polls = (0..HEAD_TIMEOUT.as_millis() / HEAD_POLL.as_millis()).map(|_| {
-                thread::sleep(HEAD_POLL);
-                git.tips()
-            });
-            tips = polls.find(|now| *now != tips).unwrap_or(tips);
+        let is_fresh = |index| index_state.locked || platform::is_recent(index, HEAD_TIMEOUT);
+        if timing.is_by_tool() && index_state.index.is_none_or(is_fresh) {
+            let in_head = keys(tips.first().and_then(|head| git.entry(*head, &view.path).ok()));
+            if wanted.iter().any(|key| found.staged.contains(key) && !in_head.contains(key)) {
+                let mut polls = (0..HEAD_TIMEOUT.as_millis() / HEAD_POLL.as_millis()).map(|_| {
+                    thread::sleep(HEAD_POLL);
+                    git.tips()
+                });
+                tips = polls.find(|now| *now != tips).unwrap_or(tips);
+            }
         }
         for tip in tips.into_iter().rev() {
-            found.origins.extend(history::origins(git, tip, &view.path, wanted, &read));
+            found.origins.extend(origins(tip));
+        }
+        if let Some(blob) = stored.blob()
+            && wanted.iter().any(|key| !found.origins.contains_key(key))
+        {
+            let holders = git.commits_holding(blob, &view.path);
+            found.other_origins = holders.into_iter().map(origins).collect();
+        }
+        for key in wanted {
+            let is_as_is = |origin: &Origin| {
+                origin.reworded.is_empty()
+                    && stored.is_whole_trace(git.entry(origin.commit, &view.path).ok())
+            };
+            match found.origins_of(*key).map(is_as_is).min() {
+                Some(true) => found.added_as_is.insert(*key),
+                Some(false) => found.added_as_is.remove(key),
+                None => continue,
+            };
         }
         found
     }
 
-    /// Whether the step may have come from a stash. Its file's times are then those of a `git stash pop`.
-    pub(super) fn is_stashed(&self, key: Key) -> bool {
-        self.stashed.contains(&key)
+    pub(super) fn was_added_as_is(&self, key: Key) -> bool {
+        self.added_as_is.contains(&key)
     }
 
-    /// Where git has a step, if it came from there.
+    /// Where git has a step, if it does.
     pub(super) fn evidence(
         &self,
         git: &Git<'_>,
@@ -104,7 +114,7 @@ impl Committed {
         reference: &Reference,
         range: Option<Range>,
     ) -> Option<FromGit> {
-        let (origin, path) = (self.origins.get(&key), reference.path.as_ref());
+        let (origin, path) = (self.origins_of(key).next(), reference.path.as_ref());
         if origin.is_none() && !self.staged.contains(&key) {
             return None;
         }
@@ -115,14 +125,21 @@ impl Committed {
             let then = then.and_then(|then| git.revision(&then));
             return Some(FromGit::Ref(then.map(|then| git.committed_text(then, path, range))));
         }
+        let history = |origin: &Origin| origin.history(git, path, range);
         Some(match origin {
-            Some(origin) => FromGit::Committed(origin.history(git, path, range)),
-            None => {
-                let staged = |path| git.staged(path).ok_or(NoText::NotInGit);
-                let blob = path.ok_or(NoText::Outside).and_then(staged);
-                FromGit::Staged(blob.and_then(|blob| git.blob(blob)))
-            }
+            Some(origin) if self.origins.contains_key(&key) => FromGit::Committed(history(origin)),
+            Some(origin) => FromGit::OtherCommits {
+                oldest: history(origin),
+                later: self.origins_of(key).skip(1).map(history).collect(),
+            },
+            None => FromGit::Staged(path.ok_or(NoText::Outside).and_then(|it| git.staged_text(it))),
         })
+    }
+
+    fn origins_of(&self, key: Key) -> impl Iterator<Item = &Origin> {
+        let own = self.origins.get(&key);
+        let others = self.other_origins.iter().filter(move |_| own.is_none());
+        own.into_iter().chain(others.filter_map(move |origins| origins.get(&key)))
     }
 }
 

@@ -3,13 +3,14 @@
 mod adopt;
 mod committed;
 mod sources;
+mod stored;
 
 use std::sync::Arc;
 
 use debrief_model::binding::{
     Awaited, Binding, ClaimedText, Decision, Decisions, Evidence, PinnedText, Present,
 };
-use debrief_model::dating::{self, StepEvidence, WriteEvidence};
+use debrief_model::dating::{self, Repairs, StepEvidence, WriteEvidence};
 use debrief_model::digest::Key;
 use debrief_model::manifest::{Change, Manifest, Record};
 use debrief_model::state::CommitClaim;
@@ -25,6 +26,7 @@ use crate::{resolve, source};
 pub use adopt::adopt;
 use committed::Committed;
 pub use sources::Sources;
+pub use stored::StoredTrace;
 
 /// How many other traces with the same step are compared with it.
 const OTHER_TRACE_LIMIT: usize = 4;
@@ -34,6 +36,7 @@ pub struct Gatherer<'a> {
     pub view: &'a TraceView,
     pub git: Option<&'a Git<'a>>,
     pub write: WriteEvidence,
+    pub stored: &'a StoredTrace,
     pub index_state: IndexState,
     pub sources: &'a mut Sources,
     pub excluded: &'a GlobSet,
@@ -44,6 +47,7 @@ struct SharedEvidence<'a> {
     claim: Option<CommitClaim>,
     committed: Committed,
     bundles: Bundles<'a>,
+    repairs: Repairs<'a>,
     /// By anchor, the steps that have left the trace and have no successor yet.
     departed: HashMap<Key, Vec<Arc<Binding>>>,
     /// By key, the same steps in other traces.
@@ -62,7 +66,7 @@ impl<'a> Gatherer<'a> {
         let retriable = self.git.iter().flat_map(|git| view.retriable(git));
         let steps: Vec<&Event> = unbound.chain(retriable).map(Arc::as_ref).collect();
         let timing = dating::date(&self.write);
-        let bundles = Bundles::find(view, Some(&timing));
+        let bundles = self.bundles();
         let has_new_bundle = bundles.has_foreign() && !view.manifest.saw_bundle;
         if !steps.is_empty() {
             let shared = self.shared_evidence(&steps, bundles);
@@ -75,7 +79,13 @@ impl<'a> Gatherer<'a> {
         change
     }
 
-    fn shared_evidence<'b>(&self, steps: &[&Event], bundles: Bundles<'b>) -> SharedEvidence<'b> {
+    /// A bundle's age is compared with that of the write, whoever made it.
+    fn bundles(&self) -> Bundles<'a> {
+        let write = WriteEvidence { object: None, ..self.write };
+        Bundles::find(self.view, Some(&dating::date(&write)))
+    }
+
+    fn shared_evidence(&self, steps: &[&Event], bundles: Bundles<'a>) -> SharedEvidence<'a> {
         let (view, timing) = (self.view, dating::date(&self.write));
         let unpinned: Vec<_> = steps
             .iter()
@@ -86,12 +96,15 @@ impl<'a> Gatherer<'a> {
         SharedEvidence {
             claim: view.unseen_claim().filter(|_| !view.companions.has_pin_file).cloned(),
             committed: git
-                .map(|git| Committed::find(git, view, &unpinned, &timing, self.index_state))
+                .map(|git| {
+                    Committed::find(git, view, &unpinned, &timing, self.index_state, self.stored)
+                })
                 .unwrap_or_default(),
             departed: view.departed_by_anchor(steps),
             elsewhere: in_other_traces(view, steps),
             last_step: steps.iter().map(|event| event.index).max().unwrap_or_default(),
             bundles,
+            repairs: Repairs::find(&view.file, &view.manifest),
         }
     }
 
@@ -129,9 +142,10 @@ impl<'a> Gatherer<'a> {
         let recall = |binding: &Arc<Binding>| Decision::recalled(binding, role, load);
         let earlier = view.binding(event).and_then(|binding| binding.side(role));
         let step = StepEvidence {
-            repaired_line: view.manifest.bad_lines.get(&event.line).copied(),
-            may_predate_write: shared.committed.is_stashed(event.key) || earlier.is_some(),
+            repaired_line: shared.repairs.date_of(event),
+            is_retried: earlier.is_some(),
         };
+        let object = self.stored.object(event.index);
         let claim = match earlier.and_then(|side| side.awaits.as_ref()) {
             Some(Awaited::Claim(commit)) => {
                 Some(CommitClaim { commit: commit.clone(), shared: false })
@@ -143,7 +157,7 @@ impl<'a> Gatherer<'a> {
         let elsewhere = shared.elsewhere.get(&event.key).into_iter().flatten();
         Some(Evidence {
             range,
-            timing: dating::date(&WriteEvidence { step, ..self.write }),
+            timing: dating::date(&WriteEvidence { step, object, ..self.write }),
             is_last_step: event.index == shared.last_step,
             is_excluded: reference.path.as_ref().is_some_and(is_excluded),
             earlier: view.binding(event).and_then(recall),
@@ -152,6 +166,7 @@ impl<'a> Gatherer<'a> {
             from_git: self
                 .git
                 .and_then(|git| shared.committed.evidence(git, event.key, reference, range)),
+            was_added_as_is: shared.committed.was_added_as_is(event.key),
             bundled: shared.bundles.evidence(event, role),
             replaced: shared
                 .departed

@@ -29,13 +29,15 @@ pub struct Origin {
 impl Origin {
     /// A step's file in the commits that shaped the step. `path` is `None` outside the workspace.
     pub fn history(&self, git: &Git<'_>, path: Option<&RelPath>, range: Option<Range>) -> History {
-        let blob = path.and_then(|path| git.entry(self.commit, path).ok());
-        let absent = self.cut.into_iter().chain(blob).find(|id| !git.has(*id));
+        let mut commits = [&self.commit].into_iter().chain(&self.reworded);
+        let cut = self.cut.filter(|id| !git.has(*id));
+        let absent = cut.or_else(|| commits.find_map(|commit| git.absent_object(*commit, path?)));
         let version = |commit: &ObjectId| git.committed_text(*commit, path, range);
         History {
             introduced: version(&self.commit),
             reworded: self.reworded.iter().map(version).collect(),
             is_cut_short: self.cut.is_some(),
+            is_partial_clone: self.cut.is_some() && !git.is_shallow(),
             awaits: absent.map(|id| Awaited::Object(id.to_string())),
         }
     }

@@ -8,7 +8,7 @@ use gix::worktree::stack::state::attributes;
 use gix::worktree::stack::state::ignore::Source;
 use gix::worktree::{Index, Stack};
 
-use super::GitLocation;
+use super::{Git, GitLocation};
 use crate::source;
 
 /// The rules of each repository in a workspace, as they were when first asked for.
@@ -76,15 +76,7 @@ impl Rules {
     }
 
     fn filters(&mut self, path: &RelPath) -> Option<bool> {
-        if self.attributes.is_none() {
-            let source = attributes::Source::WorktreeThenIdMapping;
-            self.attributes = Some(self.repo.attributes_only(&self.index, source).ok()?.detach());
-        }
-        let stack = self.attributes.as_mut()?;
-        let mut found = stack.selected_attribute_matches(["filter"]);
-        let entry = stack.at_path(Path::new(path.as_str()), None, &self.repo.objects).ok()?;
-        entry.matching_attributes(&mut found);
-        Some(found.iter_selected().any(|found| found.assignment.state.as_bstr().is_some()))
+        has_filter(&self.repo, &mut self.attributes, path.as_str())
     }
 
     fn ignores(&mut self, path: &RelPath) -> Option<bool> {
@@ -98,4 +90,25 @@ impl Rules {
                 .is_excluded(),
         )
     }
+}
+
+impl Git<'_> {
+    /// The same as [`Ignores::is_filtered`], for a file of this repository. jj runs no filters.
+    pub(super) fn is_filtered(&self, path: &RelPath) -> bool {
+        let attributes = &mut self.attributes.borrow_mut();
+        !self.location.is_jj_store
+            && has_filter(&self.repo, attributes, &self.location.full(path)).unwrap_or(true)
+    }
+}
+
+fn has_filter(repo: &gix::Repository, stack: &mut Option<Stack>, path: &str) -> Option<bool> {
+    if stack.is_none() {
+        let (index, source) =
+            (repo.index_or_empty().ok()?, attributes::Source::WorktreeThenIdMapping);
+        *stack = Some(repo.attributes_only(&index, source).ok()?.detach());
+    }
+    let stack = stack.as_mut()?;
+    let mut found = stack.selected_attribute_matches(["filter"]);
+    stack.at_path(Path::new(path), None, &repo.objects).ok()?.matching_attributes(&mut found);
+    Some(found.iter_selected().any(|found| found.assignment.state.as_bstr().is_some()))
 }

@@ -9,7 +9,9 @@ mod lookup;
 mod objects;
 mod refs;
 mod status;
+mod trace_object;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use debrief_model::dating::FileTime;
@@ -25,6 +27,7 @@ use parking_lot::Mutex;
 
 pub use gix::ObjectId;
 pub use ignore::Ignores;
+pub(crate) use location::jj_workspace;
 pub use location::{GitLocation, IndexState};
 
 const BLOB_CACHE: usize = 4 << 20;
@@ -53,6 +56,8 @@ pub struct Git<'a> {
     pub location: &'a GitLocation,
     repo: gix::Repository,
     caches: &'a Caches,
+    /// The `.gitattributes` files, once they have been asked for.
+    attributes: RefCell<Option<gix::worktree::Stack>>,
 }
 
 impl Repository {
@@ -75,12 +80,17 @@ impl Repository {
             // With any section trusted, gix runs the filter programs that it names.
             _ => options()
                 .filter_config_section(|_| false)
-                .open(&self.location.work_tree)
+                .open(self.location.entrance())
                 .cannot("open the repository at", &self.location.work_tree)?
                 .into_sync(),
         };
         let repo = opened.insert((current, stamps)).0.to_thread_local();
-        Ok(Git { location: &self.location, repo, caches: &self.caches })
+        Ok(Git {
+            location: &self.location,
+            repo,
+            caches: &self.caches,
+            attributes: RefCell::default(),
+        })
     }
 
     /// Gives back its memory and its files.

@@ -5,7 +5,7 @@ use debrief_model::path::RelPath;
 use debrief_model::text::{MaybeText, NoText, Range, SOURCE_LIMIT, Text};
 use gix::objs::tree::EntryKind;
 
-use super::{Git, ObjectId};
+use super::{Git, GitLocation, ObjectId, Repository};
 
 const SYMLINK_LIMIT: usize = 8;
 const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/";
@@ -27,8 +27,53 @@ impl Git<'_> {
         path: Option<&RelPath>,
         range: Option<Range>,
     ) -> CommittedText {
-        let text = path.ok_or(NoText::Outside).and_then(|path| self.file(commit, path));
+        let text = path.ok_or(NoText::Outside).and_then(|path| self.checked_out(commit, path));
         CommittedText { commit: commit.to_string(), text, range }
+    }
+
+    /// The text that a checkout of the commit would give a file.
+    fn checked_out(&self, commit: ObjectId, path: &RelPath) -> MaybeText {
+        match self.file(commit, path) {
+            Err(NoText::InSubmodule) => {
+                self.in_submodule(commit, path).unwrap_or(Err(NoText::InSubmodule))
+            }
+            Err(NoText::UnknownRevision) if self.has(commit) => Err(NoText::NotInClone),
+            text => self.unless_filtered(path, text),
+        }
+    }
+
+    /// A file in the commit that is recorded for its submodule, if that has been fetched.
+    fn in_submodule(&self, commit: ObjectId, path: &RelPath) -> Option<MaybeText> {
+        let full = self.location.full(path);
+        let (recorded, inside) = self.trail(commit, &full).pop()?;
+        let folder = self.location.work_tree.join(full.strip_suffix(inside)?);
+        let location = GitLocation::find(&folder).filter(|found| found.work_tree == folder)?;
+        let repository = Repository::new(location);
+        let git = repository.open().ok().filter(|git| git.has(recorded))?;
+        Some(git.checked_out(recorded, &RelPath::parse(inside)?))
+    }
+
+    /// The tree or blob on the way to a file that a partial clone left out.
+    pub(super) fn absent_object(&self, commit: ObjectId, path: &RelPath) -> Option<ObjectId> {
+        let last = match self.entry(commit, path) {
+            Err(NoText::UnknownRevision) => self.trail(commit, &self.location.full(path)).pop()?.0,
+            found => found.ok()?,
+        };
+        (!self.has(last)).then_some(last)
+    }
+
+    /// The objects on a path for as far as they are trees, each with the rest of the path.
+    fn trail<'p>(&self, commit: ObjectId, full: &'p str) -> Vec<(ObjectId, &'p str)> {
+        let root = self.repo.find_commit(commit).ok().and_then(|commit| commit.tree_id().ok());
+        let below = |(tree, rest): &(ObjectId, &'p str)| {
+            let (name, rest) = rest.split_once('/').unwrap_or((rest, ""));
+            Some((self.repo.find_tree(*tree).ok()?.find_entry(name)?.object_id(), rest))
+        };
+        std::iter::successors(root.map(|root| (root.detach(), full)), below).collect()
+    }
+
+    fn unless_filtered(&self, path: &RelPath, text: MaybeText) -> MaybeText {
+        text.and_then(|text| if self.is_filtered(path) { Err(NoText::Filtered) } else { Ok(text) })
     }
 
     /// Whether the repository now has what a binding was made without.
@@ -121,8 +166,12 @@ impl Git<'_> {
 
     /// The blob that the index has at a path.
     pub(crate) fn staged(&self, path: &RelPath) -> Option<ObjectId> {
-        let index = self.repo.try_index().ok()??;
+        let index = self.repo.try_index().ok()?.filter(|_| !self.location.is_jj_store)?;
         Some(index.entry_by_path(self.location.full(path).as_str().into())?.id)
+    }
+
+    pub(crate) fn staged_text(&self, path: &RelPath) -> MaybeText {
+        self.unless_filtered(path, self.blob(self.staged(path).ok_or(NoText::NotInGit)?))
     }
 
     /// Whether the index has this file, or any below this folder. An unreadable index has all.

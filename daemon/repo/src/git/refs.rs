@@ -9,9 +9,6 @@ use debrief_system::platform::Stamp;
 
 use super::{Git, ObjectId};
 
-/// How many of the newest stashes are searched for a trace.
-const STASH_LIMIT: usize = 16;
-
 impl Git<'_> {
     /// `None` on a branch with no commits.
     pub fn head(&self) -> Option<ObjectId> {
@@ -95,20 +92,13 @@ impl Git<'_> {
 
     /// The commits whose files a checkout, merge, cherry-pick or rebase may have put on disk.
     pub(crate) fn tips(&self) -> Vec<ObjectId> {
+        if self.location.is_jj_store {
+            return Vec::new();
+        }
         let unfinished = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]
             .into_iter()
             .filter(|name| self.location.git_dir.join(name).exists());
         ["HEAD"].into_iter().chain(unfinished).filter_map(|name| self.revision(name)).collect()
-    }
-
-    /// The commits that hold the stashes' tracked and untracked files.
-    pub(crate) fn stashes(&self) -> Vec<ObjectId> {
-        let stashes =
-            (0..STASH_LIMIT).map_while(|age| self.revision(&format!("refs/stash@{{{age}}}")));
-        stashes
-            .flat_map(|stash| [Some(stash), self.revision(&format!("{stash}^3"))])
-            .flatten()
-            .collect()
     }
 
     /// Asks the git program, for what gix cannot read: a reftable. Gives its output if it succeeds.

@@ -1,20 +1,21 @@
 //! Binding what was observed, in the order in which it was.
 
 mod settle;
+mod witness;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use debrief_model::dating::{AbsentAt, HeardWrites, WriteEvidence};
+use debrief_model::dating::{self, AbsentAt, HeardWrites, WriteEvidence};
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Change, Record};
 use debrief_model::path::RelPath;
 use debrief_model::trace::{TraceFile, layout};
 use debrief_model::warning::{Code, Warning};
 use debrief_repo::bundle::Bundles;
-use debrief_repo::evidence::{self, Gatherer, Sources};
+use debrief_repo::evidence::{self, Gatherer, Sources, StoredTrace};
 use debrief_repo::git::GitLocation;
 use debrief_repo::view::{TraceRead, TraceView};
 use debrief_system::platform::Stamp;
@@ -26,6 +27,7 @@ use super::views::Views;
 use crate::config::Config;
 pub(super) use settle::SETTLE_AFTER;
 use settle::SettleQueue;
+use witness::ToolWrites;
 
 /// How long a checkout may hold `index.lock` before steps are bound without it.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -46,6 +48,7 @@ struct BinderState {
     failed: HashMap<RelPath, (AbsentAt, Error)>,
     /// An `index.lock` that outlasted the wait for it.
     stale_lock: Option<Stamp>,
+    tool_writes: ToolWrites,
 }
 
 /// While it lives, its workspace binds nothing and writes nothing beside a trace.
@@ -123,6 +126,7 @@ impl Binder {
             view: &view.with_file(file),
             git: git.as_ref(),
             write: WriteEvidence { heard, manifest: view.manifest.state(), ..Default::default() },
+            stored: &StoredTrace::default(),
             index_state: git.as_ref().map(|git| git.location.index_state()).unwrap_or_default(),
             sources: &mut Sources::default(),
             excluded: &self.config.excluded(),
@@ -180,23 +184,37 @@ impl Binder {
             unbound_read: state.failed.get(path).map(|(since, _)| *since),
             ..WriteEvidence::default()
         };
-        let repository = context.repository.as_ref();
-        if let Some(repository) =
-            repository.filter(|_| observation.index_state.locked && !view.is_bound())
+        let opened = context.nearest_repository().filter(|_| !view.is_bound()).map(|it| it.open());
+        let git = opened.as_ref().and_then(|git| git.as_ref().ok());
+        let look_up = |view: &TraceView| {
+            let is_single_write = observation.heard.is_single_write();
+            git.map(|git| StoredTrace::find(git, view, is_single_write)).unwrap_or_default()
+        };
+        let mut stored = look_up(&view);
+        if let Some(git) = git
+            && stored.object(0).is_some()
+            && (observation.index_state.locked || git.location.index_lock().is_some())
         {
-            write.may_be_checkout = !wait_for_checkout(state, &repository.location);
+            wait_for_checkout(state, git.location);
             // The checkout may have brought a pin file or metadata as well.
             view = load()?;
         }
-        if view.manifest.subject.is_none() {
-            view = self.views.commit(&view, evidence::adopt(&view))?;
+        if stored.object(0).is_some_and(|object| !object.is_staged) {
+            // `git add` stores a file before it lists it.
+            stored = look_up(&view);
         }
-        let git = repository.filter(|_| !view.is_bound()).map(|repository| repository.open());
-        write.may_be_checkout |= git.as_ref().is_some_and(Result::is_err);
+        write.object = stored.object(0);
+        write.is_git_unreadable = opened.as_ref().is_some_and(Result::is_err);
+        write.last_stash = git.and_then(|git| git.location.stash_time());
+        state.tool_writes.note(&view, write, observation.index_state);
+        if view.manifest.subject.is_none() {
+            view = self.views.commit(&view, evidence::adopt(&view, &dating::date(&write)))?;
+        }
         let gatherer = Gatherer {
             view: &view,
-            git: git.as_ref().and_then(|git| git.as_ref().ok()),
+            git,
             write,
+            stored: &stored,
             index_state: observation.index_state,
             sources: &mut observation.sources.lock(),
             excluded: &self.config.excluded(),
@@ -241,15 +259,13 @@ impl Binder {
     }
 }
 
-/// Gives whether the lock was released in time.
-fn wait_for_checkout(state: &mut BinderState, location: &GitLocation) -> bool {
+fn wait_for_checkout(state: &mut BinderState, location: &GitLocation) {
     let deadline = Instant::now() + LOCK_TIMEOUT;
     while let Some(lock) = location.index_lock() {
         if state.stale_lock == Some(lock) || Instant::now() > deadline {
             state.stale_lock = Some(lock);
-            return false;
+            return;
         }
         thread::sleep(LOCK_POLL);
     }
-    true
 }

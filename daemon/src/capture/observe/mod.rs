@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use debrief_model::dating::{Detection, FileTime, HeardWrites, Read, WatchEvent, WriteLog};
+use debrief_model::dating::{Detection, Extent, FileTime, HeardWrites, Read, WatchEvent, WriteLog};
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
 use debrief_model::trace::{Event, layout};
@@ -72,6 +72,7 @@ struct UncountedRead {
     event_count: u64,
     answers: Vec<Answer>,
     read: Result<Option<TraceRead>>,
+    extent: Extent,
     /// Its steps that are not known to be bound, last first.
     new_steps: Vec<Arc<Event>>,
 }
@@ -167,7 +168,7 @@ impl Observer {
             waiting.into_iter().map(|(path, events)| self.read(&context, path, events)).collect();
         let has_read = !reads.is_empty();
         let (steps, repository) =
-            (reads.iter().flat_map(|it| &it.new_steps), context.repository.as_ref());
+            (reads.iter().flat_map(|it| &it.new_steps), context.nearest_repository());
         let sources =
             Arc::new(Mutex::new(Sources::read(&context.root, repository, steps.map(Arc::as_ref))));
         let index_state = repository.map(|it| it.location.index_state()).unwrap_or_default();
@@ -213,7 +214,10 @@ impl Observer {
         let is_new =
             |event: &&Arc<Event>| cached.as_ref().is_none_or(|view| view.binding(event).is_none());
         let new_steps = steps.filter(is_new).cloned().collect();
-        UncountedRead { path, event_count, answers, read, new_steps }
+        let earlier = cached.as_ref().map(|view| &*view.file);
+        let extent = read.iter().flatten().map(|read| Extent::of(&read.file, earlier)).next();
+        let extent = extent.unwrap_or_default();
+        UncountedRead { path, event_count, answers, read, extent, new_steps }
     }
 
     /// After the barrier: the writes that a read may have covered, and whether the trace had steps.
@@ -251,6 +255,7 @@ impl Observer {
         let mut pending = self.pending.lock();
         let read = Read {
             times: stamp.map(|stamp| stamp.times()),
+            extent: uncounted.extent,
             existed_before: previous.is_some(),
             has_changed: stamp != previous,
             was_caught_up,

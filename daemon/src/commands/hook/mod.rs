@@ -45,7 +45,7 @@ pub(crate) fn hook(call: &Call<'_>, request: Hook) -> Result<Feedback> {
         .collect::<Result<Vec<_>>>()?
     {
         let _editing = workspace.editing();
-        match workspace.view(&path) {
+        match workspace.witnessed_view(&path) {
             Ok(view) => report_on(&workspace, &view, hook, &mut said),
             Err(error) if error.kind == ErrorKind::NotFound => {}
             Err(error) => return Err(error),

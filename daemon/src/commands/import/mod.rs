@@ -209,7 +209,8 @@ fn warnings(tour: &Tour, placements: &[Option<Placed>]) -> Vec<Warning> {
     let uncommitted = ids(|step, placed| {
         step.contents.is_none()
             && placed.is_some_and(|placed| {
-                placed.placement.decision().text().is_ok() && placed.blob.is_none()
+                let decision = placed.placement.decision();
+                decision.text().is_ok() && decision.commit().is_none()
             })
     });
     let uncommitted = uncommitted.map(|ids| {
