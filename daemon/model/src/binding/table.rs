@@ -27,13 +27,19 @@ impl Evidence<'_> {
         self.awaiting_own_commit(decided)
     }
 
+    /// Whether a tool brought the step, or git had it before the trace was as it is now.
+    pub fn is_from_elsewhere(&self) -> bool {
+        self.timing.is_by_tool() || (self.from_git.is_some() && !self.was_added_as_is)
+    }
+
     /// A pin also outranks a binding that was made before it: `shown` sees to that.
     fn row_1_pinned(&self) -> Option<Decision> {
         let PinnedText { entry, text, commit } = self.pinned.clone()?;
         let basis = if entry.side.absent { Basis::NoFile } else { Basis::Pin };
         let decision = Decision::new(Ok(text), basis).no_surer_than(entry.side.confidence);
         let range = entry.range.filter(|range| Some(*range) != self.range);
-        Some(Decision { range, ..decision.at(commit) })
+        let (pointers, path) = (entry.side.pointers.clone(), entry.side.path.clone());
+        Some(Decision { range, pointers, path, ..decision.at(commit) })
     }
 
     /// A binding stands, unless it was made for want of something that git may have now.
