@@ -9,8 +9,8 @@
 //! # Ok::<(), debrief_client::proto::Error>(())
 //! ```
 //!
-//! The default feature `cli` adds `main`, which is `debriefctl`. Set `default-features = false` to
-//! leave out its terminal, syntax and MCP libraries.
+//! The default features `cli` and `mcp` add `main`, which is `debriefctl`. Set
+//! `default-features = false` to leave out its terminal, syntax and MCP libraries.
 
 #[cfg(feature = "cli")]
 mod cli;

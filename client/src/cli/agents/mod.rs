@@ -4,6 +4,7 @@ mod comment;
 mod comments;
 mod hook;
 mod init;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod record;
 mod text;
@@ -28,6 +29,7 @@ pub(super) enum Command {
     #[command(subcommand)]
     Record(record::Command),
     /// Serve the tools for agents over MCP, on standard input and output
+    #[cfg(feature = "mcp")]
     Mcp,
     /// Tell Debrief of a moment in an agent's session; `init` has agents run this
     ///
@@ -42,6 +44,7 @@ impl Command {
             Self::Comment(args) => args.run(context),
             Self::Comments(args) => args.run(context),
             Self::Record(command) => command.run(context),
+            #[cfg(feature = "mcp")]
             Self::Mcp => mcp::run(context),
             Self::Hook(args) => {
                 hook::run(Some(context.dir.clone()), args.agent, args.event);
