@@ -132,7 +132,6 @@ codes! {
 
     // What only `check` and `pin` find.
     BadLine = "bad-line", Warning;
-    Filtered = "filtered", Warning;
     Ignored = "ignored", Warning;
     LinesDiffer = "lines-differ", Warning;
     Missing = "missing", Warning;
