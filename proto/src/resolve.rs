@@ -40,6 +40,9 @@ wire! {
         pub workspace_differs: bool,
         /// Whether the working file has other text at the highlighted lines.
         pub lines_changed: bool,
+        /// What to call this version, such as `Snapshot`, `Pinned (a1b2c3d)` or `Excerpt`.
+        #[serde(default)]
+        pub origin: String,
         /// Whether only some lines of the file are known, from a pin's excerpt.
         #[serde(default)]
         pub partial: bool,

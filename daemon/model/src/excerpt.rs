@@ -106,6 +106,15 @@ pub fn are_applied_in(hunks: &[Hunk], text: &Text) -> bool {
     })
 }
 
+impl Run {
+    pub(crate) fn of(text: &Text, range: Range) -> Self {
+        Self {
+            first: range.start_line,
+            lines: text.highlighted(Some(range)).map(str::to_owned).collect(),
+        }
+    }
+}
+
 impl PartialText {
     /// `None` unless the runs are lines, in order and within the limit.
     pub(crate) fn of(runs: &[Run]) -> Option<Self> {

@@ -57,6 +57,12 @@ impl FingerprintFile {
         self.entries.contains_key(&key)
     }
 
+    /// Whether it has other lines for a step than its pin does.
+    pub fn contradicts(&self, key: Key, pinned: &PinnedStep) -> bool {
+        let lines = |step: &PinnedStep| step.sides().map(|side| side.lines).collect::<Vec<_>>();
+        self.get(key).is_some_and(|entry| lines(&entry.step) != lines(pinned))
+    }
+
     pub(crate) fn get(&self, key: Key) -> Option<&Entry> {
         self.entries.get(&key).map(|(entry, _)| entry)
     }

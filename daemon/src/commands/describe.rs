@@ -134,6 +134,7 @@ fn state(view: &TraceView, resolver: &Resolver<'_>, event: &Event, step: &ShownS
         workspace_differs: drift.file_differs,
         lines_changed: drift.lines_changed,
         warnings: warnings.to_wire(),
+        origin: step.shown.origin(),
         partial: step.shown.is_partial(),
         since: step.shown.fate(event, resolver).remark(&step.shown).to_wire(),
     }

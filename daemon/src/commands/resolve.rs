@@ -33,6 +33,7 @@ pub(crate) fn resolve(call: &Call<'_>, request: Resolve) -> Result<Resolved> {
         uri: uri(&view.context.root, &side),
         path: side.name().to_owned(),
         range: side.range.to_wire(),
+        origin: side.origin(),
         partial: side.is_partial(),
         known: side.known.unwrap_or_default().to_wire(),
         since: since.to_wire(),

@@ -26,8 +26,8 @@ fn a_step_says_whether_its_own_lines_changed() {
         &piped.stderr,
         &[
             "e1 src/a.rs:3-4: the highlighted lines are unchanged",
-            "e2 src/a.rs:10: the highlighted lines have changed",
-            "e3 src/a.rs:18-19: the highlighted lines have moved to src/a.rs:19-20",
+            "e2 src/a.rs:10 has changed",
+            "e3 src/a.rs:18-19 has moved to src/a.rs:19-20",
         ],
     );
 }
@@ -191,10 +191,7 @@ fn colour_is_for_people_and_control_characters_reach_only_a_patch() {
     assert_has(&world.ctl(&["diff", "t"]).ok(), &["\n+\u{1b}]0;title\u{7}\n"]);
     let shown =
         crate::support::Ran::of(world.ctl_command(&["diff", "t"]).env("CLICOLOR_FORCE", "1")).ok();
-    assert_has(
-        &shown,
-        &["\u{1b}[31m- a 3", "\u{1b}[32m+ \\u{1b}]0;title\\u{7}", "lines have changed"],
-    );
+    assert_has(&shown, &["\u{1b}[31m- a 3", "\u{1b}[32m+ \\u{1b}]0;title\\u{7}", "has changed"]);
 }
 
 #[test]

@@ -124,3 +124,19 @@ fn a_new_file_and_an_opened_one_outlive_a_squash() {
     assert_eq!((&answer["content"], &answer["partial"]), (&json!(numbered("n", 43)), &json!(true)));
     clone.ctl(&["check"]).ok();
 }
+
+#[test]
+fn a_clone_that_pins_again_or_unpins_makes_up_no_lines_and_keeps_the_fingerprints() {
+    let world = recorded();
+    capture(&world, &[pointing_step()]);
+    world.ctl(&["pin"]).ok();
+    world.write("src/a.rs", "later\n\n");
+    let clone = squashed_clone(&world);
+    let known = clone.resolve("t", "e1")["known"].take();
+    clone.ctl(&["pin", "--embed"]).ok();
+    assert_eq!(assert_calm(&clone, "e1", LINES)["known"], known);
+    clone.ctl(&["unpin"]).ok();
+    clone.ctl(&["capture"]).ok();
+    assert_eq!(clone.resolve("t", "e1")["confidence"], "missing");
+    assert_eq!(clone.read(FINGERPRINTS), world.read(FINGERPRINTS));
+}

@@ -8,11 +8,10 @@ use crate::support::Ran;
 fn obey(world: &World, arguments: &[&str]) -> String {
     let Ran { stdout, stderr, .. } = world.ctl(arguments);
     let said = stdout + &stderr;
-    let quoted = said.split('`').skip(1).step_by(2);
+    let hint = said.rsplit("hint:").next().unwrap();
+    let quoted = hint.split('`').skip(1).step_by(2);
     let mut commands = quoted.chain(said.lines().last().map(str::trim));
-    let is_whole = |it: &&str| {
-        it.starts_with("debriefctl ") || it.starts_with("git add ") || it.starts_with("git fetch")
-    };
+    let is_whole = |it: &&str| it.starts_with("debriefctl ") || it.starts_with("git add ");
     let command = commands.find(is_whole).expect(&said);
     let script = format!("debriefctl() {{ \"$0\" \"$@\"; }}; {command}");
     Ran::of(world.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_debriefctl")])).ok()

@@ -47,7 +47,7 @@ fn the_fields_are_where_the_extension_looks_and_other_bytes_are_kept() {
         world.read(METADATA).starts_with("{\r\n\t\"agent\" : \"x\",\r\n\t\"duration\": 1.50,\r\n")
     );
     assert_eq!(world.read(&World::trace_path("t")), trace);
-    assert_eq!(pinned["files"], json!([World::trace_path("t"), PIN, METADATA]));
+    assert_eq!(pinned["files"], json!([World::trace_path("t"), PIN, FINGERPRINTS, METADATA]));
     let snapshot = ".debrief/replay/t/.assets/snapshots/src/a.rs";
     crate::support::eventually("the snapshot is there", || {
         world.dir.join(snapshot).exists().then_some(())

@@ -2,7 +2,7 @@
 
 use super::{Followed, ShownSide, ShownStep, Texts};
 use crate::confidence::Confidence;
-use crate::excerpt;
+use crate::excerpt::{self, Run};
 use crate::follow::{Fingerprint, Placement};
 use crate::path::RelPath;
 use crate::pin_file::{PinnedSide, PinnedStep};
@@ -50,6 +50,9 @@ impl ShownStep {
         let (mut entry, range) = (self.to_hashes(event, texts), self.shown.range);
         let pointed = pointed(event, &self.shown.placement());
         match (self.left.as_ref().map(ShownSide::known_text), self.shown.known_text()) {
+            (None, Some(text)) if let Some(known) = &self.shown.known => {
+                entry.excerpt = Some(known.iter().map(|range| Run::of(text, *range)).collect());
+            }
             (None, Some(text)) => entry.excerpt = excerpt::cut(text, range, &pointed, public),
             (Some(Some(left)), Some(right)) => {
                 entry.hunks =

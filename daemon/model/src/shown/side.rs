@@ -87,6 +87,18 @@ impl ShownSide {
         self.known.is_some()
     }
 
+    /// What to call the version that is shown.
+    pub fn origin(&self) -> String {
+        match (self.source, self.commit.as_deref().map(words::short)) {
+            _ if self.is_partial() => "Excerpt".to_owned(),
+            (Source::Git, Some(commit)) if self.is_pinned => format!("Pinned ({commit})"),
+            (Source::Git, Some(commit)) => format!("Commit {commit}"),
+            (Source::Git, None) if self.is_pinned => "Pinned".to_owned(),
+            (Source::Git | Source::Snapshot, _) => "Snapshot".to_owned(),
+            (Source::Workspace, _) => "Workspace".to_owned(),
+        }
+    }
+
     pub fn placement(&self) -> Placement {
         Placement { range: self.range, pointers: self.pointers.clone() }
     }

@@ -92,7 +92,7 @@ impl<'a> Clones<'a> {
             .get_or_init(|| pin::working_command(self.view, self.git, self.excluded));
         let advice = match (private, command) {
             (Some(side), _) => format!("Nothing of {} is ever shared.", side.name()),
-            (None, Some(command)) => format!("`{command}` shares it."),
+            (None, Some(command)) => format!("`{command}` publishes them in a pin file."),
             (None, None) => format!("`debriefctl show {}` has it here.", trace_word(self.view)),
         };
         finding(self.view, event, Code::NotInClones, &format!("{cause} {advice}"))

@@ -151,15 +151,7 @@ fn compare(
 
 fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
     let text = side.known_text().filter(|_| !side.is_absent());
-    let label = match (side.source, side.commit.as_deref().map(short)) {
-        _ if side.confidence().is_missing() => "Unknown".to_owned(),
-        _ if side.is_partial() => "Excerpt".to_owned(),
-        (Source::Git, Some(commit)) if side.is_pinned => format!("Pinned ({commit})"),
-        (Source::Git, Some(commit)) => format!("Commit {commit}"),
-        (Source::Git, None) => "Pinned".to_owned(),
-        (Source::Snapshot, _) => "Snapshot".to_owned(),
-        (Source::Workspace, _) => "Workspace".to_owned(),
-    };
+    let label = if side.confidence().is_missing() { "Unknown".to_owned() } else { side.origin() };
     DiffSide {
         label,
         source: side.source.to_wire(),

@@ -54,7 +54,8 @@ pub(in crate::commands) fn keep_pinned_texts<'a>(
         }
         if new != **old {
             // A fingerprint that disagreed with the pin would take the text back.
-            new.local = view.companions.fingerprints.has(event.key).then_some(Local::Stated);
+            let disagrees = |pinned| view.companions.fingerprints.contradicts(event.key, pinned);
+            new.local = view.pin_entry(event).is_some_and(disagrees).then_some(Local::Stated);
             change.records.push(Record::Rebind(Arc::new(new)));
         }
     }
