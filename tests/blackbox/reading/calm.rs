@@ -51,7 +51,7 @@ fn assert_calm(world: &World) {
 }
 
 #[test]
-fn every_command_has_the_same_words_for_moved_and_changed_and_exports_have_none() {
+fn readers_get_the_same_words_for_moved_and_changed_and_exports_have_none() {
     let world = recorded(&two_steps());
     world.ctl(&["comment", "walk", "e1", "Why?"]).ok();
     world.write("a.txt", format!("added\n{}", numbered("old", 100).replace("old 80", "new 80")));
@@ -62,14 +62,15 @@ fn every_command_has_the_same_words_for_moved_and_changed_and_exports_have_none(
         let text = ran.stdout + &ran.stderr;
         assert!(text.contains(&moved) && text.contains(&changed), "{text}");
     }
-    for command in [&["resolve", "walk", "e1"][..], &["comments"]] {
-        assert!(world.ctl(command).ok().contains(&moved), "{command:?}");
-    }
+    assert!(world.ctl(&["resolve", "walk", "e1"]).ok().contains(&moved));
     Terminal::ctl(&world, &["play", "walk"]).shows(&[&moved]).press("n").shows(&[&changed]);
     for format in ["markdown", "html", "tour"] {
         let text = world.ctl(&["export", "--format", format]).ok();
         assert!(!text.contains("moved to") && !text.contains("changed"), "{text}");
     }
+    assert_calm(&world);
+    world.git(&["rm", "-q", "--force", "a.txt"]);
+    assert!(world.ctl(&["diff", "walk"]).stderr.contains(&since(&world, "e1")));
     assert_calm(&world);
 }
 
@@ -141,7 +142,7 @@ fn an_excerpt_is_never_taken_for_its_file() {
         assert!(step["description"].as_str().unwrap().contains("draft 41"), "{step}");
     }
     let terminal = Terminal::ctl(&clone, &["play", "walk"]);
-    terminal.shows(&[" 41 ▌ draft 41"]).hides(" 35 ");
+    terminal.shows(&[" 41 ▌ draft 41", "Excerpt · exact"]).hides(" 35 ");
     terminal.press("d").shows(&["no whole file to compare"]).hides("the same");
     assert_calm(&clone);
 }

@@ -260,11 +260,12 @@ fn saves_a_comment_on_a_step_that_was_reworded_meanwhile() {
 
 #[test]
 fn pins_after_asking_and_says_why_it_cannot() {
-    let world = recorded(&two_steps());
-    world.write("a.txt", "dirty\n");
+    let world = recorded(&[]);
+    world.write("a.txt", numbered("uncommitted", 100));
+    record(&world, &two_steps());
     let terminal = play(&world);
     terminal.press("P").shows(&["Not pinned", "a.txt"]);
-    world.git(&["checkout", "a.txt"]);
+    world.git(&["commit", "-q", "-m", "Change a.txt", "a.txt"]);
     terminal.press("xPnn").shows(&["2/2"]);
     assert_eq!(world.json(&["list"])["traces"][0]["state"], "snapshot");
     let commit = world.git(&["rev-parse", "--short=7", "HEAD"]);

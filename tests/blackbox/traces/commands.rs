@@ -22,7 +22,8 @@ In short.
 e1  Title e1
   About e1.
 
-  src/a.rs:2-3  Snapshot · exact · these lines have since changed
+  src/a.rs:2-3  Snapshot · exact
+  src/a.rs:2-3 has changed since this step was written.
      1 │ old 1
   >  2 │ old 2
   >  3 │ old 3

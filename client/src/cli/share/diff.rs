@@ -87,7 +87,7 @@ fn remarks(out: &mut dyn Write, file: &FileDiff) -> io::Result<()> {
     let is_whole = doubt != Confidence::Missing && !left.partial && !right.partial;
     let same = if is_whole && file.patch.is_empty() { " · no difference" } else { "" };
     writeln!(out, "{}  {sides}{}", paint(style::HEADING, name), paint(style::QUIET, same))?;
-    badge::warnings(out, "  ", doubt, &file.warnings)?;
+    badge::warnings(out, "  ", doubt, &code::diff_warnings(file))?;
     if let Some(reason) = code::why_no_hunks(file).filter(|_| !is_whole) {
         writeln!(out, "  {}", paint(style::QUIET, reason))?;
     }

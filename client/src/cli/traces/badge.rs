@@ -19,9 +19,10 @@ pub(in crate::cli) fn state(info: &TraceInfo) -> String {
     }
 }
 
-/// `Snapshot`, `Snapshot of a1b2c3d`, `Pinned (a1b2c3d)` or `Workspace`, without colour.
-pub(in crate::cli) fn source(source: Source, commit: Option<&str>) -> String {
+/// `Snapshot`, `Snapshot of a1b2c3d`, `Pinned (a1b2c3d)`, `Excerpt` or `Workspace`, without colour.
+pub(in crate::cli) fn source(source: Source, commit: Option<&str>, is_partial: bool) -> String {
     match (source, commit) {
+        _ if is_partial => "Excerpt".to_owned(),
         (Source::Git, _) => with_commit("Pinned", commit),
         (Source::Snapshot, Some(commit)) => format!("Snapshot of {}", style::short(commit)),
         (Source::Snapshot, None) => "Snapshot".to_owned(),
@@ -41,7 +42,7 @@ pub(in crate::cli) fn confidence(confidence: Confidence) -> (&'static str, Style
 
 /// `Snapshot · exact`, in colour.
 pub(in crate::cli) fn of(answer: &Resolved) -> String {
-    labelled(&source(answer.source, answer.commit.as_deref()), answer.confidence)
+    labelled(&source(answer.source, answer.commit.as_deref(), answer.partial), answer.confidence)
 }
 
 /// A source's label and a confidence, in colour.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use debrief_proto::Warning;
 use debrief_proto::diff::{FileDiff, Hunk};
 use debrief_proto::resolve::{Confidence, Range, Resolved};
 
@@ -79,6 +80,16 @@ pub(in crate::cli) fn known_lines(answer: &Resolved) -> impl Iterator<Item = (u3
         let has_line = |known: &Range| (known.start_line..=known.end_line).contains(number);
         !answer.partial || answer.known.iter().any(has_line)
     })
+}
+
+/// A diff's warnings, without one that a step's `since` says quietly.
+pub(in crate::cli) fn diff_warnings(diff: &FileDiff) -> Vec<Warning> {
+    let since: Vec<_> = diff.steps.iter().filter_map(|step| step.since.as_ref()).collect();
+    let warnings = diff.warnings.iter();
+    warnings
+        .filter(|warning| since.iter().all(|since| since.code != warning.code))
+        .cloned()
+        .collect()
 }
 
 /// What to say in place of a diff that has no hunks. For a missing side, its warnings say enough.

@@ -68,7 +68,7 @@ impl Pane {
         let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
         Self {
             place: code::location(&answer.path, answer.range),
-            label: badge::source(answer.source, answer.commit.as_deref()),
+            label: badge::source(answer.source, answer.commit.as_deref(), answer.partial),
             confidence: answer.confidence,
             listing: Listing::new(&answer.path, known_lines(&answer), pointed),
             remarks: answer.since.into_iter().map(|since| since.message).collect(),
@@ -80,7 +80,8 @@ impl Pane {
         let since = diff.steps.iter().filter_map(|step| Some(&*step.since.as_ref()?.message));
         let remarks =
             code::why_no_hunks(&diff).into_iter().chain(since).map(str::to_owned).collect();
-        let FileDiff { left, right, hunks, warnings, .. } = diff;
+        let warnings = code::diff_warnings(&diff);
+        let FileDiff { left, right, hunks, .. } = diff;
         Self {
             place: code::location(&right.path, None),
             label: format!("{} → {}", left.label, right.label),
