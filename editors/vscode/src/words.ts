@@ -24,7 +24,8 @@ export function traceState({ state, commit }: wire.TraceInfo): string {
   return withCommit(state === "pinned" ? "Pinned" : "Partly pinned", commit);
 }
 
-export function sourceLabel(source: wire.Source, commit?: string | null): string {
+export function sourceLabel(source: wire.Source, commit?: string | null, partial = false): string {
+  if (partial) return "Excerpt";
   if (source === "git") return withCommit("Pinned", commit);
   return source === "snapshot" ? "Snapshot" : "Workspace";
 }

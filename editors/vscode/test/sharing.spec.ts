@@ -81,7 +81,7 @@ test("a pin publishes nothing but what was shown", async ({ code, project }) => 
   project.commit();
   await code.openTrace("late");
   await code.run("Debrief: Pin to commit…");
-  await expect(code.panel.locator("td")).toHaveText(linesOf("late", 2, 3));
+  await expect(code.panel.locator("td")).toHaveText(linesOf("late", 1, 6));
 
   project.write("later.ts", source("unshown"));
   await project.append("late", [highlight("e2", "later.ts", 1, 2)]);
@@ -199,7 +199,7 @@ test("a shallow clone shows the author's lines calmly, and nothing else as their
     origin.write("formatted.ts", formatted(whole, 10, 11));
     origin.write("diffed.ts", formatted(origin.read("diffed.ts"), 20, 20));
     origin.commit();
-    origin.ctl("pin", "pinned", "--follow", "--embed");
+    await origin.call("pin", { trace: "pinned", embed: true });
     await origin.trace("unpinned", [
       highlight("e1", "moved.ts", 5, 6, { narration: "See [line:6]." }),
     ]);
@@ -214,8 +214,9 @@ test("a shallow clone shows the author's lines calmly, and nothing else as their
   const code = await Workbench.open(browser, `${server.url}?folder=${clone.dir}`);
   await code.showSidebar();
   await code.trace("pinned").click();
-  const { uri, warnings } = clone.ctl("resolve", "pinned", "e1");
-  await code.expectHighlight(linesOf("line", 10, 11), uri.split(":")[0]);
+  const { warnings } = clone.ctl("resolve", "pinned", "e1");
+  await code.expectHighlight(linesOf("line", 10, 11));
+  await expect(code.status).toHaveText("Debrief: Excerpt");
   const [{ lines, pointed }] = await code.editors();
   expect(pointed).toEqual(linesOf("line", 11, 11));
   expect(lines).toContain("⋯");

@@ -169,7 +169,9 @@ end
 function M.pin(preview)
   local page = {}
   add(page, ('Pin "%s" to %s'):format(preview.name, wording.short(preview.commit)), 'DebriefTitle')
-  add(page, ('The commit has %s in place.'):format(wording.count(preview.matching, 'step')))
+  if preview.matching > 0 then
+    add(page, ('The commit has %s in place.'):format(wording.count(preview.matching, 'step')))
+  end
   for _, group in ipairs(PIN_HEADINGS) do
     local steps = vim.tbl_filter(function(step)
       return step.action == group.action

@@ -78,6 +78,7 @@ function M.badge(shown)
     return text.content == '' and 'NO TEXT' or 'Workspace, NO SNAPSHOT', 'DebriefBadgeDoubt'
   end
   local source = text.source == 'git' and ('Pinned (%s)'):format(M.short(text.commit)) or 'Snapshot'
+  source = text.partial and 'Excerpt' or source
   local confidence = text.confidence
   if shown.diff and shown.step.type == 'showDiff' then
     local left = shown.diff.left.confidence

@@ -71,7 +71,8 @@ function describe(
   if (failure) return { label: "Unavailable", tooltip: failure };
   const source = codeView?.source ?? (workspaceMode ? "workspace" : undefined);
   const commit = codeView ? codeView.commit : trace.info.commit;
-  const label = source ? sourceLabel(source, commit) : traceState(trace.info);
+  const partial = codeView?.document.gaps !== undefined;
+  const label = source ? sourceLabel(source, commit, partial) : traceState(trace.info);
   const confidence = codeView?.badge.confidence;
   if (confidence === "suspect" || confidence === "missing") {
     return { label: `${label} · ${confidence}`, tooltip: "" };
@@ -79,7 +80,7 @@ function describe(
   if (source === "workspace") {
     return { label, tooltip: "Showing the working file, which may not match highlights." };
   }
-  if (codeView?.document.gaps) return { label, tooltip: "" };
+  if (partial) return { label, tooltip: "" };
   if (commit && (source ? source === "git" : trace.info.state !== "snapshot")) {
     const tooltip = `Replaying from git commit ${shortCommit(commit)} (shareable/reproducible).`;
     return { label, tooltip };

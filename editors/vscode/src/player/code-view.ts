@@ -40,7 +40,7 @@ export class CodeViewLoader {
     const answer = await this.daemon.read("resolve", { ...origin, mode });
     const { source, commit, confidence, range } = answer;
     const document = await this.documents.document(answer);
-    const badge = badgeOf(sourceLabel(source, commit), confidence, answer.warnings);
+    const badge = badgeOf(sourceLabel(source, commit, answer.partial), confidence, answer.warnings);
     return withUnsavedChanges({
       view: mode,
       document,

@@ -2,8 +2,10 @@
 
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
+import { createConnection } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const BIN = process.env.DEBRIEF_BIN ?? resolve(__dirname, "../../../../target/debug");
@@ -98,6 +100,21 @@ export class Project {
     this.git("add", "--all", "--", ".", ":!.debrief");
     this.git("commit", "-q", "--allow-empty", "-m", "Work");
     return this.git("rev-parse", "--short=7", "HEAD");
+  }
+
+  /** Makes one request of the daemon, as another client would. */
+  async call(method, params) {
+    const socket = createConnection(this.ctl("daemon", "start").socket);
+    const request = { jsonrpc: "2.0", id: 1, method, params: { workspace: this.dir, ...params } };
+    socket.write(`${JSON.stringify(request)}\n`);
+    const replies = createInterface({ input: socket });
+    for await (const reply of replies) {
+      const { id, error } = JSON.parse(reply);
+      if (id !== request.id) continue;
+      socket.destroy();
+      if (error) throw new Error(error.message);
+      return;
+    }
   }
 
   ctl(...words) {

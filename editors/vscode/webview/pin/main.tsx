@@ -26,7 +26,7 @@ function PinPreview(): VNode | null {
         <h1>
           Pin {name} to {shortCommit(commit)}
         </h1>
-        <p class="quiet">The commit has {count(matching, "step")} in place.</p>
+        {matching > 0 && <p class="quiet">The commit has {count(matching, "step")} in place.</p>}
         {HEADINGS.map(([action, heading]) => (
           <Steps heading={heading} steps={steps.filter((step) => step.action === action)} />
         ))}
