@@ -83,6 +83,16 @@ pub(crate) fn freeze(
     (is_near && fits(hunks.iter().flat_map(|hunk| &hunk.lines))).then_some(hunks)
 }
 
+/// Whether a patch of these hunks says no more than they show. A pin file may hold anything.
+pub(crate) fn are_well_formed(hunks: &[Hunk]) -> bool {
+    hunks.iter().all(|hunk| {
+        let count = |sign| hunk.lines.iter().filter(|line| line.starts_with([' ', sign])).count();
+        hunk.lines.iter().all(|line| line.starts_with([' ', '-', '+']) && !line.contains('\n'))
+            && [count('-'), count('+')] == [hunk.left_lines, hunk.right_lines].map(|it| it as usize)
+            && hunk.left_start.max(hunk.right_start) as usize <= LINE_LIMIT
+    })
+}
+
 /// What hunks have of one side of their diff.
 pub(crate) fn side_of(hunks: &[Hunk], role: SideRole) -> Vec<Run> {
     let run = |hunk: &Hunk| {

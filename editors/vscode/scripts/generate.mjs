@@ -5,6 +5,7 @@ import { compile } from "json-schema-to-typescript";
 const schema = JSON.parse(await readFile("../../proto/schema.json", "utf8"));
 // Only daemons that the extension refuses leave these out.
 schema.definitions.Step.required.push("identity", "label", "stop");
+schema.definitions.Resolved.required.push("origin");
 const types = await compile(schema, "DebriefProtocol", {
   additionalProperties: false,
   bannerComment: "// Generated from proto/schema.json by `npm run generate`.",

@@ -24,12 +24,6 @@ export function traceState({ state, commit }: wire.TraceInfo): string {
   return withCommit(state === "pinned" ? "Pinned" : "Partly pinned", commit);
 }
 
-export function sourceLabel(source: wire.Source, commit?: string | null, partial = false): string {
-  if (partial) return "Excerpt";
-  if (source === "git") return withCommit("Pinned", commit);
-  return source === "snapshot" ? "Snapshot" : "Workspace";
-}
-
 export function place(path: string, range?: wire.Range | null): string {
   if (!range) return path;
   const { startLine, endLine } = range;

@@ -140,3 +140,16 @@ fn a_clone_that_pins_again_or_unpins_makes_up_no_lines_and_keeps_the_fingerprint
     assert_eq!(clone.resolve("t", "e1")["confidence"], "missing");
     assert_eq!(clone.read(FINGERPRINTS), world.read(FINGERPRINTS));
 }
+
+#[test]
+fn a_strangers_hunks_cannot_add_another_file_to_a_patch() {
+    let world = recorded();
+    edit(&world, "src/a.rs", "a 15", "agent");
+    capture(&world, &[diff_step("d1", "git:HEAD:src/a.rs", "src/a.rs")]);
+    commit_sources(&world, "Work");
+    world.ctl(&["pin"]).ok();
+    world.write(PIN, world.read(PIN).replace("\"+agent\",", "\"+agent\", \"diff --git a/b b/b\","));
+    world.write("src/a.rs", "later\n");
+    let diff = squashed_clone(&world).json(&["diff", "t", "d1"]);
+    assert_eq!((&diff["patch"], &diff["right"]["confidence"]), (&json!(""), &json!("missing")));
+}

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use debrief_proto::resolve::{Confidence, Resolved, Source};
+use debrief_proto::resolve::{Confidence, Resolved};
 use debrief_proto::trace::{TraceInfo, TraceState};
 use debrief_proto::{Level, Warning};
 
@@ -16,17 +16,6 @@ pub(in crate::cli) fn state(info: &TraceInfo) -> String {
         TraceState::Pinned => with_commit("Pinned", info.commit.as_deref()),
         TraceState::PartlyPinned => with_commit("Partly pinned", info.commit.as_deref()),
         _ => "Snapshot".to_owned(),
-    }
-}
-
-/// `Snapshot`, `Snapshot of a1b2c3d`, `Pinned (a1b2c3d)`, `Excerpt` or `Workspace`, without colour.
-pub(in crate::cli) fn source(source: Source, commit: Option<&str>, is_partial: bool) -> String {
-    match (source, commit) {
-        _ if is_partial => "Excerpt".to_owned(),
-        (Source::Git, _) => with_commit("Pinned", commit),
-        (Source::Snapshot, Some(commit)) => format!("Snapshot of {}", style::short(commit)),
-        (Source::Snapshot, None) => "Snapshot".to_owned(),
-        _ => "Workspace".to_owned(),
     }
 }
 
@@ -42,7 +31,7 @@ pub(in crate::cli) fn confidence(confidence: Confidence) -> (&'static str, Style
 
 /// `Snapshot · exact`, in colour.
 pub(in crate::cli) fn of(answer: &Resolved) -> String {
-    labelled(&source(answer.source, answer.commit.as_deref(), answer.partial), answer.confidence)
+    labelled(&answer.origin, answer.confidence)
 }
 
 /// A source's label and a confidence, in colour.

@@ -195,7 +195,8 @@ impl<'a> StepFile<'a> {
     }
 
     fn excerpt(self, entry: Entry<'_>) -> Option<Found> {
-        let of_hunks = entry.step.hunks.as_ref().map(|hunks| excerpt::side_of(hunks, self.role));
+        let hunks = entry.step.hunks.as_ref().filter(|hunks| excerpt::are_well_formed(hunks));
+        let of_hunks = hunks.map(|hunks| excerpt::side_of(hunks, self.role));
         let runs =
             if self.event.left.is_some() { of_hunks.as_ref() } else { entry.step.excerpt.as_ref() };
         let PartialText { text, known } = PartialText::of(runs.filter(|_| entry.is_in_pin_file)?)?;

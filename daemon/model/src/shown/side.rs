@@ -94,6 +94,7 @@ impl ShownSide {
             (Source::Git, Some(commit)) if self.is_pinned => format!("Pinned ({commit})"),
             (Source::Git, Some(commit)) => format!("Commit {commit}"),
             (Source::Git, None) if self.is_pinned => "Pinned".to_owned(),
+            (Source::Snapshot, Some(commit)) => format!("Snapshot of {commit}"),
             (Source::Git | Source::Snapshot, _) => "Snapshot".to_owned(),
             (Source::Workspace, _) => "Workspace".to_owned(),
         }

@@ -9,7 +9,6 @@ use debrief_model::error::Result;
 use debrief_model::shown::{Fate, ShownSide, Source};
 use debrief_model::trace::Event;
 use debrief_model::warning::{self, Code, Warning};
-use debrief_model::words::short;
 use debrief_proto::diff::{Diff, DiffSide, DiffStep, DiffTrace, FileDiff, TraceDiff};
 use debrief_repo::context::WorkspaceContext;
 use debrief_repo::resolve::Resolver;
@@ -151,7 +150,12 @@ fn compare(
 
 fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
     let text = side.known_text().filter(|_| !side.is_absent());
-    let label = if side.confidence().is_missing() { "Unknown".to_owned() } else { side.origin() };
+    let label = match side.source {
+        _ if side.confidence().is_missing() => "Unknown".to_owned(),
+        // Two of these stand side by side, so this one is kept short.
+        Source::Snapshot if !side.is_partial() => "Snapshot".to_owned(),
+        _ => side.origin(),
+    };
     DiffSide {
         label,
         source: side.source.to_wire(),

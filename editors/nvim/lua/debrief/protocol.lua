@@ -87,6 +87,7 @@
 ---@field known debrief.Range[]
 
 ---@class debrief.Resolved: debrief.Text, debrief.StepState
+---@field origin string
 ---@field range? debrief.Range
 
 ---@class debrief.DiffSide: debrief.Text

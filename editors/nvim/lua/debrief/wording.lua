@@ -77,14 +77,12 @@ function M.badge(shown)
   elseif text.source == 'workspace' then
     return text.content == '' and 'NO TEXT' or 'Workspace, NO SNAPSHOT', 'DebriefBadgeDoubt'
   end
-  local source = text.source == 'git' and ('Pinned (%s)'):format(M.short(text.commit)) or 'Snapshot'
-  source = text.partial and 'Excerpt' or source
   local confidence = text.confidence
   if shown.diff and shown.step.type == 'showDiff' then
     local left = shown.diff.left.confidence
     confidence = (confidence == 'exact' or M.is_doubtful(left)) and left or confidence
   end
-  return qualified(source, confidence)
+  return qualified(text.origin, confidence)
 end
 
 --- As `badge`, for one side of a diff.

@@ -6,7 +6,7 @@ import * as notices from "../notices";
 import type { Playback } from "../player/playback";
 import type { PlayerState, Player } from "../player/player";
 import type { Offers } from "../timeline/messages";
-import { shortCommit, sourceLabel, traceState } from "../words";
+import { shortCommit, traceState } from "../words";
 
 export function showStatus(player: Player, playback: Playback): vscode.Disposable {
   const source = item("source", "Debrief: source", "debrief.toggleSourceMode", 2);
@@ -72,7 +72,7 @@ function describe(
   const source = codeView?.source ?? (workspaceMode ? "workspace" : undefined);
   const commit = codeView ? codeView.commit : trace.info.commit;
   const partial = codeView?.document.gaps !== undefined;
-  const label = source ? sourceLabel(source, commit, partial) : traceState(trace.info);
+  const label = codeView?.origin ?? (workspaceMode ? "Workspace" : traceState(trace.info));
   const confidence = codeView?.badge.confidence;
   if (confidence === "suspect" || confidence === "missing") {
     return { label: `${label} · ${confidence}`, tooltip: "" };

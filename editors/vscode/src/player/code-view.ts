@@ -6,7 +6,7 @@ import type { Documents, ShownDocument } from "../editor/documents";
 import type * as wire from "../protocol";
 import * as settings from "../settings";
 import type { Badge } from "../timeline/messages";
-import { isLoud, sourceLabel } from "../words";
+import { isLoud } from "../words";
 
 /** A version of the step's file, or the two compared. */
 export type View = wire.Mode | "comparison";
@@ -18,6 +18,8 @@ export interface CodeView {
   diff?: { left: ShownDocument; title: string; firstChange: number };
   highlight?: { document: ShownDocument; range: wire.Range };
   source: wire.Source;
+  /** What the daemon calls the version that the step shows. */
+  origin: string;
   commit?: string | null;
   badge: Badge;
 }
@@ -40,12 +42,13 @@ export class CodeViewLoader {
     const answer = await this.daemon.read("resolve", { ...origin, mode });
     const { source, commit, confidence, range } = answer;
     const document = await this.documents.document(answer);
-    const badge = badgeOf(sourceLabel(source, commit, answer.partial), confidence, answer.warnings);
+    const badge = badgeOf(answer.origin, confidence, answer.warnings);
     return withUnsavedChanges({
       view: mode,
       document,
       highlight: range ? { document, range } : undefined,
       source,
+      origin: answer.origin,
       commit,
       badge: mode === "workspace" ? inWorkspaceMode(badge, answer.warnings) : badge,
     });
@@ -75,6 +78,7 @@ export class CodeViewLoader {
       diff: { left: leftDocument, title: `${name} (${label})`, firstChange },
       highlight: range ? { document: isStep ? document : leftDocument, range } : undefined,
       source: (isStep ? right : left).source,
+      origin: (isStep ? right : left).label,
       commit: step.state?.commit,
       badge: badgeOf(label, confidence ?? "missing", warnings),
     };

@@ -93,7 +93,7 @@ fn origin(entry: &ExportedStep) -> Option<(String, Confidence)> {
     let label = match &entry.diff {
         Some(diff) => style::line(&format!("{} → {}", diff.left, diff.right)),
         None if state.confidence == Confidence::Missing => "No source".to_owned(),
-        None => badge::source(state.source, state.commit.as_deref(), state.partial),
+        None => state.origin.clone(),
     };
     Some((label, state.confidence))
 }

@@ -8,8 +8,8 @@ use debrief_proto::trace::{Step, Trace};
 use crate::cli::reading::outline::{self, CodeLine, Mark};
 use crate::cli::reading::player::daemon::DaemonClient;
 use crate::cli::reading::player::listing::Listing;
+use crate::cli::traces::code;
 use crate::cli::traces::show::request;
-use crate::cli::traces::{badge, code};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Showing {
@@ -68,7 +68,7 @@ impl Pane {
         let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
         Self {
             place: code::location(&answer.path, answer.range),
-            label: badge::source(answer.source, answer.commit.as_deref(), answer.partial),
+            label: answer.origin.clone(),
             confidence: answer.confidence,
             listing: Listing::new(&answer.path, known_lines(&answer), pointed),
             remarks: answer.since.into_iter().map(|since| since.message).collect(),
