@@ -118,7 +118,7 @@ fn a_damaged_line_costs_only_itself_and_is_a_warning() {
     let file = format!("<<<<<<< HEAD\r\n{}=======\n", fingerprints(Basis::Unchanged));
     assert_eq!(summary(&in_clone(pointing(), &file, SEEN)), "Exact Snapshot own");
     let other = in_clone(step("Two", "", 1), &file, SEEN);
-    assert_eq!(summary(&other), "Inferred Snapshot one from-history fingerprints-unreadable!");
+    assert_eq!(summary(&other), "Suspect Snapshot one from-history fingerprints-unreadable!");
 }
 
 #[test]
