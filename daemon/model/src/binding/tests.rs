@@ -206,6 +206,38 @@ fn a_staged_source_is_in_doubt_if_an_older_working_file_disagrees() {
 }
 
 #[test]
+fn a_step_that_a_tool_brought_is_suspect_unless_the_commits_that_hold_it_agree() {
+    let brought = |from_git| Evidence {
+        from_git,
+        timing: Timing::by_tool_for_tests(),
+        ..on_disk("disk", PROVEN)
+    };
+    let in_commits = |texts: [&str; 2]| {
+        let [oldest, later] = texts.map(|text| match history(&[text], false) {
+            Some(FromGit::Committed(history)) => history,
+            _ => unreachable!(),
+        });
+        brought(Some(FromGit::OtherCommits { oldest, later: vec![later] }))
+    };
+    assert_eq!(verdict(&brought(None)), "Suspect: disk");
+    assert_eq!(verdict(&brought(Some(FromGit::Staged(text("staged"))))), "Suspect: staged");
+    assert_eq!(verdict(&in_commits(["a\nold", "a\nnew"])), "Inferred: a\nold");
+    assert_eq!(verdict(&in_commits(["old", "new"])), "Suspect: old or new");
+    let replaced = vec![Decision::new(text("disk"), Basis::Unchanged)];
+    assert_eq!(verdict(&Evidence { replaced, ..brought(None) }), "Suspect: disk");
+}
+
+#[test]
+fn a_proven_step_that_git_got_afterwards_stays_exact() {
+    let added = |time| Evidence {
+        from_git: history(&["history"], false),
+        was_added_as_is: true,
+        ..on_disk("disk", time)
+    };
+    assert_eq!([PROVEN, TIED].map(|it| verdict(&added(it))), ["Exact: disk", "Inferred: history"]);
+}
+
+#[test]
 fn a_step_from_git_never_takes_the_working_file() {
     let from_git = Some(FromGit::Staged(Err(NoText::NotInGit)));
     assert_eq!(verdict(&Evidence { from_git, ..on_disk("secret", PROVEN) }), "Missing: NotInGit");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Timing;
@@ -37,9 +37,19 @@ impl<'a> Repairs<'a> {
         let was_ever_bad = !manifest.bad_lines.is_empty() || !manifest.bad_line_dates.is_empty();
         let steps = if was_ever_bad { file.letters_of_steps() } else { Vec::new() };
         let still_bad: HashMap<_, _> = bad_lines(file).collect();
-        let present: HashSet<_> = steps.iter().chain(still_bad.values()).collect();
-        let unmatched = manifest.bad_lines.iter().filter(|(number, line)| match &line.letters {
-            Some(letters) => letters.may_be_step() && !present.contains(letters),
+        let new_steps = steps.iter().zip(&file.events);
+        let new_steps = new_steps.filter(|(_, event)| manifest.binding(event.key).is_none());
+        let mut candidates = HashMap::<_, isize>::default();
+        for letters in new_steps.map(|(letters, _)| letters).chain(still_bad.values()) {
+            *candidates.entry(*letters).or_default() += 1;
+        }
+        let mut is_matched = |letters| {
+            let left = candidates.entry(letters).or_default();
+            *left -= 1;
+            *left >= 0
+        };
+        let unmatched = manifest.bad_lines.iter().filter(|(number, line)| match line.letters {
+            Some(letters) => letters.may_be_step() && !is_matched(letters),
             None => !still_bad.contains_key(number),
         });
         let unmatched = unmatched.map(|(_, line)| line.timing).reduce(Timing::older);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::FileChange::{Closed, Created, MovedIn, MovedOut, Removed, Touched, Written};
 use super::*;
-use crate::testing::path;
+use crate::testing::{parse, path, trace};
 
 const TRACE: &str = ".debrief/t/t.jsonl";
 /// The last scan, the last moment at which no event was waiting, and the times of the trace.
@@ -245,7 +245,80 @@ fn a_trace_that_the_store_has_never_seen_is_no_younger_than_its_file() {
     assert_eq!((date(&unknown).absent_until(), date(&unknown).born()), (Some(5), Some(5)));
 }
 
+#[test]
+fn a_write_is_a_tools_if_the_repository_had_its_bytes_first_and_no_hook_saw_it() {
+    let by_tool = |stored, is_staged, evidence| {
+        let object = Some(TraceObject { stored, is_staged, is_whole: true });
+        let timing = date(&WriteEvidence { object, ..evidence });
+        assert_eq!(timing.absent_until().is_none(), timing.is_by_tool());
+        timing.is_by_tool()
+    };
+    let times = [None, Some(WRITTEN - 1), Some(WRITTEN), Some(WRITTEN + 1)];
+    assert_eq!(times.map(|it| by_tool(it, false, one_write())), [true, true, true, false]);
+    assert_eq!(times.map(|it| by_tool(it, true, one_write())), [true, true, false, false]);
+    assert!(by_tool(Some(WRITTEN), true, evidence(&mut after(&[Removed, Created]), READ)));
+    assert!(!by_tool(None, false, WriteEvidence { is_witnessed: true, ..one_write() }));
+}
+
+#[test]
+fn a_stash_takes_the_date_only_from_several_writes() {
+    let stashed = |evidence| date(&WriteEvidence { last_stash: Some(99), ..evidence });
+    let several = evidence(&mut after(&[Written, Closed, Written]), READ);
+    assert_eq!([one_write(), several].map(|it| stashed(it).absent_until()), [Some(WRITTEN), None]);
+}
+
+#[test]
+fn writes_that_a_rewrite_wiped_unread_bear_on_the_rest_of_that_rewrite() {
+    let doubts = |changes: &[FileChange], extent, next_write| {
+        let mut log = after(changes);
+        evidence(&mut log, Read { extent, ..READ });
+        hear(&mut log, TRACE, &[Written, Closed], WRITTEN);
+        let times = Some(FileTimes { modified: next_write, changed: next_write, ..TIMES });
+        let unread = date(&evidence(&mut log, Read { times, ..READ })).unread();
+        [HEARD - 1, 40, WRITTEN + 1].map(|time| unread.is_some_and(|span| span.contains(time)))
+    };
+    let (open, closed) = (&[Written, Closed, Written], &[Written, Closed, Written, Closed]);
+    assert_eq!(doubts(closed, Extent::Unfinished, 9 * SECOND), [false, true, true]);
+    assert_eq!(doubts(closed, Extent::Shortened, 60), [false, true, false]);
+    assert_eq!(doubts(open, Extent::Whole, 60), [false, true, false]);
+    assert_eq!(doubts(open, Extent::Whole, 9 * SECOND), [false; 3]);
+    assert_eq!(doubts(closed, Extent::Whole, 60), [false; 3]);
+    assert_eq!(doubts(&[Written], Extent::Unfinished, 60), [false; 3]);
+}
+
+#[test]
+fn a_new_step_takes_the_date_of_its_own_bad_line_or_of_any_that_has_gone_unmatched() {
+    let first = Timing::for_tests(Some(3), true);
+    let repaired = |before: &str, after: &str| {
+        let mut state = trace(&[]);
+        state.file = parse(before).into();
+        let manifest = state.with_records(&state.seen_records(first)).manifest;
+        let file = parse(after);
+        let repairs = Repairs::find(&file, &manifest);
+        file.events.iter().map(|event| repairs.date_of(event).is_some()).collect::<Vec<_>>()
+    };
+    let (bad, new) = ("{\"id\": \"e1\", \"title\": \"Old\",}\n", "{\"title\": \"New\"}\n");
+    let same = "{\"id\":\"e2\",\"title\":\"Old\"}\n";
+    assert_eq!(repaired(bad, &format!("{new}{same}")), [false, true]);
+    assert_eq!(repaired(bad, &format!("{new}{bad}{same}")), [false, true]);
+    assert_eq!(repaired(bad, &format!("{new}{{\"title\": \"Other\"}}")), [true, true]);
+    assert_eq!(repaired("```json\n", new), [false]);
+}
+
+#[test]
+fn a_bad_line_that_format_1_recorded_is_read_and_dates_every_step_once_it_has_gone() {
+    let record = r#"{"bad-lines":{"2":{"absent-until":3,"single":true,"written":7,"born":null}}}"#;
+    let state = trace(&[]).with_records(&[serde_json::from_str(record).unwrap()]);
+    let file = parse("{\"title\": \"One\"}\n");
+    let timing = Repairs::find(&file, &state.manifest).date_of(&file.events[0]).unwrap();
+    assert_eq!((timing.absent_until(), timing.written()), (Some(3), 7));
+}
+
 impl Timing {
+    pub(crate) fn by_tool_for_tests() -> Self {
+        Self { by_tool: true, ..Self::for_tests(None, true) }
+    }
+
     /// Written at 50, in a file that was born at 30.
     pub(crate) fn for_tests(absent_until: AbsentAt, single: bool) -> Self {
         Self {

@@ -328,8 +328,10 @@ impl Daemon {
         let is_older = whole.is_some_and(|whole| whole.stored < Some(stamp.times.changed));
         let first_new = new_steps.first().filter(|_| !is_single_write && !is_older);
         let earlier = first_new.and_then(|first| {
-            trace.file.events[first.index - 1..].iter().rev().skip(1).find_map(|event| {
-                let state = &trace.file.bytes[..=event.span.end];
+            trace.file.events[first.index - 1..].iter().rev().find_map(|event| {
+                let bytes = &trace.file.bytes;
+                let state =
+                    bytes.get(..=event.span.end).filter(|state| state.len() < bytes.len())?;
                 Some((look_up(state, false, Withheld::EarlierObject)?, event.index))
             })
         });

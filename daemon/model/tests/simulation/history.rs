@@ -154,7 +154,8 @@ impl History {
     /// Appends a new step, which may be broken, or repeat another word for word.
     fn add_step(&mut self) {
         let mut step = Step { is_broken: self.random.u8(..5) == 0, ..self.new_step() };
-        if let Some(earlier) = self.random.choice(&self.steps).filter(|_| self.random.u8(..5) == 0)
+        if let Some(earlier) =
+            self.random.choice(&self.steps).filter(|it| !it.is_broken && self.random.u8(..4) == 0)
         {
             step = Step { seen: self.machine.sources[earlier.source].version, ..*earlier };
         }
@@ -195,17 +196,16 @@ impl History {
         let Some(position) = self.steps.iter().position(|step| step.is_broken) else {
             return;
         };
-        self.steps[position].is_broken = false;
-        let mut writer = self.any_writer();
+        let writer = self.any_writer();
         if writer != Writer::InParts && self.random.bool() {
+            // The agent has been told of the line, and changes more than its punctuation.
+            self.catch_up();
             self.steps[position].words = self.fresh();
         }
+        self.steps[position].is_broken = false;
         for _ in 0..self.random.u8(..3) {
             let step = self.new_step();
             self.steps.insert(0, step);
-        }
-        if writer == Writer::Appending {
-            writer = Writer::Truncating;
         }
         self.save(writer);
     }
@@ -270,6 +270,16 @@ impl History {
     /// With the daemon caught up, an agent edits a source and saves a step on it.
     fn add_watched_step(&mut self) -> Result<(), Fault> {
         self.catch_up();
+        // After these, a step may be the rest of a rewrite, or a repair, or be heard out of order.
+        let is_unclear = match self.machine.trace {
+            Some(_) => self.steps.is_empty(),
+            None => {
+                !self.store.manifest.bad_lines.is_empty() || self.machine.events == Events::Merged
+            }
+        };
+        if is_unclear {
+            return Ok(());
+        }
         self.machine.now += TICK;
         let step = Step { seen: self.fresh(), ..self.new_step() };
         self.machine.write_source(step.source, step.seen);

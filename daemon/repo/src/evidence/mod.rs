@@ -255,7 +255,8 @@ fn in_other_traces(view: &TraceView, steps: &[&Event]) -> HashMap<Key, Vec<Arc<B
     let mut binding_in = |name: Key, key: Key| {
         let manifest = loaded.entry(name).or_insert_with(|| {
             let other = store.manifest(name).ok()?.manifest;
-            view.context.shares_sources_with(&other).then_some(other)
+            let is_own = other.subject == Some(view.context.subject(&view.path));
+            (!is_own && view.context.shares_sources_with(&other)).then_some(other)
         });
         manifest.as_ref()?.binding(key).cloned()
     };

@@ -75,14 +75,14 @@ fn grown(view: &TraceView) -> Option<Vec<u8>> {
     now.starts_with(&view.file.bytes).then_some(now)
 }
 
-/// The trace up to each new step but its last, longest first, each with its number of steps.
+/// The trace up to each new step that more follows, longest first, with its number of steps.
 fn earlier_states(view: &TraceView) -> impl Iterator<Item = (&[u8], usize)> {
     let (bytes, mut hashed) = (&view.file.bytes, 0);
     let first_new = view.file.code_steps().find(|event| view.binding(event).is_none());
     let new = first_new.map_or(&[][..], |first| &view.file.events[first.index - 1..]);
-    let states = new.iter().rev().skip(1).filter_map(|event| {
+    let states = new.iter().rev().filter_map(|event| {
         let end = event.span.end + memchr::memchr(b'\n', bytes.get(event.span.end..)?)?;
-        Some((&bytes[..=end], event.index))
+        (end + 1 < bytes.len()).then(|| (&bytes[..=end], event.index))
     });
     states.take_while(move |(state, _)| {
         hashed += state.len();
