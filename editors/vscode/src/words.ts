@@ -14,14 +14,14 @@ export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }
 
+/** Whether a warning is more than a note. So is one whose level is from a later release. */
+export function isLoud({ level }: wire.Warning): boolean {
+  return level !== "note";
+}
+
 export function traceState({ state, commit }: wire.TraceInfo): string {
   if (state === "snapshot") return "Snapshot";
   return withCommit(state === "pinned" ? "Pinned" : "Partly pinned", commit);
-}
-
-export function sourceLabel(source: wire.Source, commit?: string | null): string {
-  if (source === "git") return withCommit("Pinned", commit);
-  return source === "snapshot" ? "Snapshot" : "Workspace";
 }
 
 export function place(path: string, range?: wire.Range | null): string {

@@ -44,7 +44,7 @@ fn shows_the_authored_text_and_how_the_workspace_differs() {
         " 41 ▌ old 41",
         " 42   old 42",
     ]);
-    terminal.shows(&["have since changed"]);
+    terminal.shows(&["a.txt:40-41 has changed"]);
     terminal.press("d").shows(&["Snapshot → Workspace", " 40 - old 40", " 40 + new 40"]);
     terminal.press("w").shows(&["Workspace ·", " 40 ▌ new 40"]);
     terminal.press(RIGHT).shows(&["2/2", "About e2.", " 80 ▌ old 80", "Snapshot · exact"]);
@@ -260,15 +260,20 @@ fn saves_a_comment_on_a_step_that_was_reworded_meanwhile() {
 
 #[test]
 fn pins_after_asking_and_says_why_it_cannot() {
-    let world = recorded(&two_steps());
-    world.write("a.txt", "dirty\n");
+    let world = recorded(&[]);
+    world.write("a.txt", numbered("uncommitted", 100));
+    record(&world, &two_steps());
     let terminal = play(&world);
-    terminal.press("P").shows(&["y/n"]).press("y").shows(&["Not pinned", "a.txt"]);
-    world.git(&["checkout", "a.txt"]);
+    terminal.press("P").shows(&["Not pinned", "a.txt"]);
+    world.git(&["commit", "-q", "-m", "Change a.txt", "a.txt"]);
     terminal.press("xPnn").shows(&["2/2"]);
     assert_eq!(world.json(&["list"])["traces"][0]["state"], "snapshot");
     let commit = world.git(&["rev-parse", "--short=7", "HEAD"]);
-    terminal.press("Py").shows(&["Pinned 2 steps", "walk.pin.json"]);
+    terminal.press("P").shows(&["y/n"]).press("y").shows(&[
+        "Pinned walk",
+        "2 steps",
+        "walk.pin.json",
+    ]);
     terminal.press("x").shows(&[&format!("Pinned ({commit}) · exact")]);
 }
 

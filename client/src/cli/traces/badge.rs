@@ -1,9 +1,10 @@
 //! The words that say where a text came from, and how far to trust it.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use debrief_proto::resolve::{Confidence, Resolved, Source};
+use debrief_proto::resolve::{Confidence, Resolved};
 use debrief_proto::trace::{TraceInfo, TraceState};
 use debrief_proto::{Level, Warning};
 
@@ -15,16 +16,6 @@ pub(in crate::cli) fn state(info: &TraceInfo) -> String {
         TraceState::Pinned => with_commit("Pinned", info.commit.as_deref()),
         TraceState::PartlyPinned => with_commit("Partly pinned", info.commit.as_deref()),
         _ => "Snapshot".to_owned(),
-    }
-}
-
-/// `Snapshot`, `Snapshot of a1b2c3d`, `Pinned (a1b2c3d)` or `Workspace`, without colour.
-pub(in crate::cli) fn source(source: Source, commit: Option<&str>) -> String {
-    match (source, commit) {
-        (Source::Git, _) => with_commit("Pinned", commit),
-        (Source::Snapshot, Some(commit)) => format!("Snapshot of {}", style::short(commit)),
-        (Source::Snapshot, None) => "Snapshot".to_owned(),
-        _ => "Workspace".to_owned(),
     }
 }
 
@@ -40,7 +31,7 @@ pub(in crate::cli) fn confidence(confidence: Confidence) -> (&'static str, Style
 
 /// `Snapshot · exact`, in colour.
 pub(in crate::cli) fn of(answer: &Resolved) -> String {
-    labelled(&source(answer.source, answer.commit.as_deref()), answer.confidence)
+    labelled(&answer.origin, answer.confidence)
 }
 
 /// A source's label and a confidence, in colour.
@@ -66,6 +57,24 @@ pub(in crate::cli) fn warnings(
         };
         style::paragraph(out, &format!("{indent}{label} "), body, &warning.message)
     })
+}
+
+/// Drops the notes that are in `given`, and adds the others to it.
+pub(in crate::cli) fn drop_repeated_notes(
+    warnings: &mut Vec<Warning>,
+    given: &mut HashSet<String>,
+) {
+    warnings
+        .retain(|warning| warning.level != Level::Note || given.insert(warning.message.clone()));
+}
+
+/// What has become of a step's code in the working file.
+pub(in crate::cli) fn since(
+    out: &mut dyn Write,
+    indent: &str,
+    since: Option<&Warning>,
+) -> io::Result<()> {
+    since.map_or(Ok(()), |since| style::paragraph(out, indent, style::QUIET, &since.message))
 }
 
 fn with_commit(label: &str, commit: Option<&str>) -> String {

@@ -173,8 +173,8 @@ impl<'a> StepFile<'a> {
         }
         let Some(text) = bound.known_text() else {
             // An import binds by its pin file, whose note says why there is no text.
-            let is_withheld = matches!(side.text(), Err(NoText::Purged | NoText::Excluded));
-            return is_withheld || (pinned.side.lines.is_none() && basis != Basis::Pin);
+            let is_void = pinned.side.lines.is_none() || side.text() == Err(NoText::Excluded);
+            return side.text() == Err(NoText::Purged) || (is_void && basis != Basis::Pin);
         };
         let fingerprint = pinned.side.fingerprint.as_ref();
         let is_same = pinned.fits(text)
@@ -195,7 +195,8 @@ impl<'a> StepFile<'a> {
     }
 
     fn excerpt(self, entry: Entry<'_>) -> Option<Found> {
-        let of_hunks = entry.step.hunks.as_ref().map(|hunks| excerpt::side_of(hunks, self.role));
+        let hunks = entry.step.hunks.as_ref().filter(|hunks| excerpt::are_well_formed(hunks));
+        let of_hunks = hunks.map(|hunks| excerpt::side_of(hunks, self.role));
         let runs =
             if self.event.left.is_some() { of_hunks.as_ref() } else { entry.step.excerpt.as_ref() };
         let PartialText { text, known } = PartialText::of(runs.filter(|_| entry.is_in_pin_file)?)?;

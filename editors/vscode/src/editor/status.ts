@@ -6,7 +6,7 @@ import * as notices from "../notices";
 import type { Playback } from "../player/playback";
 import type { PlayerState, Player } from "../player/player";
 import type { Offers } from "../timeline/messages";
-import { shortCommit, sourceLabel, traceState } from "../words";
+import { shortCommit, traceState } from "../words";
 
 export function showStatus(player: Player, playback: Playback): vscode.Disposable {
   const source = item("source", "Debrief: source", "debrief.toggleSourceMode", 2);
@@ -57,7 +57,7 @@ export function offers(playerState: PlayerState | undefined): Offers {
     showsCode: view !== undefined,
     offersAuthored: view === "workspace" || view === "comparison",
     offersWorkspace: hasAuthored && view !== "workspace",
-    offersDiff: hasAuthored && view !== "comparison",
+    offersDiff: hasAuthored && view !== "comparison" && !playerState?.step?.state?.partial,
     inDoubt: confidence === "suspect" || confidence === "missing",
     pinned: playerState?.trace.info.state === "pinned",
   };
@@ -71,7 +71,8 @@ function describe(
   if (failure) return { label: "Unavailable", tooltip: failure };
   const source = codeView?.source ?? (workspaceMode ? "workspace" : undefined);
   const commit = codeView ? codeView.commit : trace.info.commit;
-  const label = source ? sourceLabel(source, commit) : traceState(trace.info);
+  const partial = codeView?.document.gaps !== undefined;
+  const label = codeView?.origin ?? (workspaceMode ? "Workspace" : traceState(trace.info));
   const confidence = codeView?.badge.confidence;
   if (confidence === "suspect" || confidence === "missing") {
     return { label: `${label} · ${confidence}`, tooltip: "" };
@@ -79,6 +80,7 @@ function describe(
   if (source === "workspace") {
     return { label, tooltip: "Showing the working file, which may not match highlights." };
   }
+  if (partial) return { label, tooltip: "" };
   if (commit && (source ? source === "git" : trace.info.state !== "snapshot")) {
     const tooltip = `Replaying from git commit ${shortCommit(commit)} (shareable/reproducible).`;
     return { label, tooltip };
