@@ -111,6 +111,7 @@ codes! {
     // Why a source has no text.
     Excluded = "excluded", Warning;
     FileAbsent = "file-absent", Warning;
+    Filtered = "filtered", Warning;
     InLfs = "in-lfs", Warning;
     InSubmodule = "in-submodule", Warning;
     NotAFile = "not-a-file", Warning;
