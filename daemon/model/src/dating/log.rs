@@ -313,13 +313,20 @@ impl WriteLog {
 
         let is_certain = writes.count > u32::from(read.times.is_some()) || writes.unheard;
         let is_merged = !self.are_events_countable && writes.count > 0;
-        let born = read.times.and_then(|times| times.born);
-        let caught = (is_midway && (is_certain || is_merged)).then(|| Rewrite {
-            span: UnreadSpan { since: writes.since.or(born), until: written, is_certain },
+        let just_born = read.times.and_then(|times| times.born).filter(|born| *born == written);
+        let just_born = just_born.filter(|_| !writes.moved);
+        // A file that was written again before the barrier may have been open during the read.
+        let may_be_midway = is_midway || !read.is_current;
+        let caught = (may_be_midway && (is_certain || is_merged)).then(|| Rewrite {
+            span: UnreadSpan {
+                since: writes.since.or(just_born.filter(|_| is_unfinished)),
+                until: written,
+                is_certain: is_certain && is_midway,
+            },
             last_written: written,
             is_midway,
             // A file that was made empty may stay so for long, and has wiped nothing.
-            is_unfinished: is_unfinished && born != Some(written),
+            is_unfinished: is_unfinished && just_born.is_none(),
         });
         let now = continued.into_iter().chain(caught).reduce(Rewrite::joined);
         self.rewrites.extend(now.map(|now| (path.clone(), now)));

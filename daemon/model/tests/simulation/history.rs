@@ -197,7 +197,8 @@ impl History {
             return;
         };
         let writer = self.any_writer();
-        if writer != Writer::InParts && self.random.bool() {
+        let is_reworded = writer != Writer::InParts && self.random.bool();
+        if is_reworded {
             // The agent has been told of the line, and changes more than its punctuation.
             self.catch_up();
             self.steps[position].words = self.fresh();
@@ -208,6 +209,9 @@ impl History {
             self.steps.insert(0, step);
         }
         self.save(writer);
+        if is_reworded {
+            self.catch_up();
+        }
     }
 
     /// Fetches a colleague's trace and puts it here, with or without their sources.
