@@ -20,6 +20,7 @@ pub mod manifest;
 pub mod path;
 pub mod pin_file;
 pub mod quote;
+pub mod repairs;
 pub mod shown;
 pub mod state;
 #[cfg(test)]

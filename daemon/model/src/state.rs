@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use crate::binding::{Binding, BoundSide};
-use crate::dating::{Repairs, Timing, bad_lines};
+use crate::dating::Timing;
 use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fingerprint_file::{Entry, FingerprintFile};
@@ -14,6 +14,7 @@ use crate::identity::{self, Identities, Identity};
 use crate::manifest::{Manifest, Record};
 use crate::path::RelPath;
 use crate::pin_file::{PinFile, Pinned, PinnedStep};
+use crate::repairs::{self, Repairs};
 use crate::trace::{Event, SideRole, TraceFile, layout};
 
 #[derive(Clone)]
@@ -203,6 +204,6 @@ impl TraceState {
     }
 
     fn has_new_bad_lines(&self) -> bool {
-        bad_lines::have_changed(&self.file, &self.manifest)
+        repairs::have_bad_lines_changed(&self.file, &self.manifest)
     }
 }

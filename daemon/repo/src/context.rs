@@ -69,7 +69,7 @@ impl WorkspaceContext {
             jj_repository: GitLocation::find_behind_jj(root).map(Repository::new),
             store: stores.at(folder),
             scope,
-            working: WorkingFileCache::new(),
+            working: WorkingFileCache::default(),
             identities,
         }
     }

@@ -28,11 +28,13 @@ pub struct Reading {
 /// The working files that answers were lately compared with. No step is ever bound from these.
 pub struct WorkingFileCache(Cache<RelPath, (Stamp, Arc<Text>)>);
 
-impl WorkingFileCache {
-    pub fn new() -> Self {
+impl Default for WorkingFileCache {
+    fn default() -> Self {
         Self(Cache::new(WORKING_FILE_CACHE))
     }
+}
 
+impl WorkingFileCache {
     /// The same as [`text`], without reading a file whose stamp has not changed.
     pub fn text(&self, root: &Path, path: &RelPath) -> MaybeText {
         let stamp = path.on_disk(root).ok().and_then(|place| Stamp::at(&place));

@@ -2,7 +2,6 @@
 //!
 //! [`WriteLog`] counts the file events that have been heard, and [`date`] says what they prove.
 
-pub(crate) mod bad_lines;
 mod log;
 mod rewrite;
 #[cfg(test)]
@@ -12,7 +11,6 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-pub use bad_lines::{BadLine, Repairs};
 pub use log::{Detection, FileChange, FolderScan, HeardWrites, Read, WatchEvent, WriteLog};
 pub use rewrite::Extent;
 use rewrite::UnreadSpan;
@@ -87,7 +85,7 @@ impl Timing {
     }
 
     /// The date of a step that came with this write or with that one.
-    fn older(self, other: Self) -> Self {
+    pub(crate) fn older(self, other: Self) -> Self {
         Self {
             absent_until: self.absent_until.min(other.absent_until),
             single: self.single && other.single,

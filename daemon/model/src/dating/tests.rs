@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::FileChange::{Closed, Created, MovedIn, MovedOut, Removed, Touched, Written};
 use super::*;
+use crate::repairs::Repairs;
 use crate::testing::{parse, path, trace};
 
 const TRACE: &str = ".debrief/t/t.jsonl";

@@ -12,12 +12,12 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::binding::Binding;
-use crate::dating::{BadLine, ManifestState, Timing};
+use crate::dating::{ManifestState, Timing};
 use crate::digest::{ContentId, Key};
 use crate::text::NewTexts;
 use crate::trace::Letters;
 pub use note::{Authorship, CommentNote, CommentedCode, Departures, Note, OpenedComment, SeenStep};
-pub use record::{Damage, Record, Scope, Subject, parse, salvage};
+pub use record::{BadLine, Damage, Record, Scope, Subject, parse, salvage};
 
 /// Records for one manifest, with the blobs that they name.
 #[derive(Default)]

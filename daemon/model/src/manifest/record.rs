@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Note;
 use crate::binding::{Binding, BoundSide};
-use crate::dating::BadLine;
+use crate::dating::Timing;
 use crate::digest::{ContentId, Digest, Key};
 use crate::path::RelPath;
+use crate::trace::Letters;
 
 type Checksum = Digest<8>;
 
@@ -41,6 +42,16 @@ pub enum Record {
     Salvaged,
     /// What is kept with the trace besides its bindings.
     Note(Arc<Note>),
+}
+
+/// A line that cannot be read, as a manifest keeps it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct BadLine {
+    /// Of its first writing.
+    #[serde(flatten)]
+    pub(crate) timing: Timing,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) letters: Option<Letters>,
 }
 
 /// Which trace a manifest is about.

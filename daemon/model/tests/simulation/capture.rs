@@ -8,11 +8,12 @@ use debrief_model::binding::{
     Binding, Decision, Decisions, Evidence, FromGit, Present, SourceTimes,
 };
 use debrief_model::dating::{
-    self, AbsentAt, Detection, Extent, Read, Repairs, StepEvidence, TraceObject, WatchEvent,
-    WriteEvidence, WriteLog,
+    self, AbsentAt, Detection, Extent, Read, StepEvidence, TraceObject, WatchEvent, WriteEvidence,
+    WriteLog,
 };
 use debrief_model::manifest::{Manifest, Record, Scope, Subject};
 use debrief_model::path::{RelPath, Root};
+use debrief_model::repairs::Repairs;
 use debrief_model::state::TraceState;
 use debrief_model::text::{MaybeText, NewTexts, Text};
 use debrief_model::trace::{Event, SideRole, TraceFile};
@@ -186,7 +187,12 @@ impl Daemon {
             let is_polled = machine.events == Events::Polled;
             self.log.detection = if is_polled { Detection::ScansOnly } else { Detection::Events };
         }
-        let (_, event_count) = self.log.waiting(1).pop()?;
+        let Some((_, event_count)) = self.log.waiting(1).pop() else {
+            if machine.notices.is_empty() {
+                self.log.close_batch();
+            }
+            return None;
+        };
         let read = |bytes| Arc::new(parse(bytes, self.last_bound.as_deref()));
         let trace = machine.trace.as_ref().map(|(stamp, bytes)| (*stamp, read(bytes)));
         Some(Observation { event_count, trace, sources: None, was_caught_up: None })

@@ -76,6 +76,8 @@ pub(crate) struct History {
     truth: HashMap<(u32, usize), Vec<u32>>,
     /// Whether a colleague's trace has come since the daemon last caught up.
     has_unread_checkout: bool,
+    /// Whether the first scan may meet a rewrite, which casts doubt on all for a second.
+    began_unwatched: bool,
     serial: u32,
     tally: Tally,
     moves: Vec<String>,
@@ -87,6 +89,7 @@ impl History {
         let events = [Events::Ordered, Events::Ordered, Events::Merged, Events::Polled];
         let events = random.choice(events).unwrap();
         let mut history = Self {
+            began_unwatched: random.u8(..8) == 0,
             random,
             withheld,
             machine: Machine::new(events),
@@ -101,7 +104,7 @@ impl History {
             tally: Tally::default(),
             moves: vec![format!("seed {seed}, {events:?} events")],
         };
-        if history.random.u8(..8) > 0 {
+        if !history.began_unwatched {
             history.catch_up();
         }
         for _ in 0..MOVES {
@@ -284,7 +287,7 @@ impl History {
         if is_unclear {
             return Ok(());
         }
-        self.machine.now += TICK;
+        self.machine.now += if self.began_unwatched { SECOND } else { TICK };
         let step = Step { seen: self.fresh(), ..self.new_step() };
         self.machine.write_source(step.source, step.seen);
         self.machine.now += TICK;

@@ -10,9 +10,10 @@ use std::sync::Arc;
 use debrief_model::binding::{
     Awaited, Binding, ClaimedText, Decision, Decisions, Evidence, PinnedText, Present,
 };
-use debrief_model::dating::{self, Repairs, StepEvidence, WriteEvidence};
+use debrief_model::dating::{self, StepEvidence, WriteEvidence};
 use debrief_model::digest::Key;
 use debrief_model::manifest::{Change, Manifest, Record};
+use debrief_model::repairs::Repairs;
 use debrief_model::state::CommitClaim;
 use debrief_model::text::{NewTexts, NoText, Text};
 use debrief_model::trace::{Event, Reference, SideRole, Target};

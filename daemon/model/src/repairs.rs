@@ -3,24 +3,13 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
-use super::Timing;
-use crate::manifest::Manifest;
+use crate::dating::Timing;
+use crate::manifest::{BadLine, Manifest};
 use crate::trace::{Event, Letters, TraceFile};
 
 /// How many bad lines of one trace are dated.
 const BAD_LINE_LIMIT: usize = 1_000;
-
-/// A line that cannot be read, as a manifest keeps it.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct BadLine {
-    /// Of its first writing.
-    #[serde(flatten)]
-    pub(crate) timing: Timing,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) letters: Option<Letters>,
-}
 
 /// Which of the bad lines in a manifest the lines of a trace may be later forms of.
 pub struct Repairs<'a> {
@@ -78,7 +67,7 @@ impl<'a> Repairs<'a> {
 }
 
 /// Whether the manifest has other bad lines than the trace.
-pub(crate) fn have_changed(file: &TraceFile, manifest: &Manifest) -> bool {
+pub(crate) fn have_bad_lines_changed(file: &TraceFile, manifest: &Manifest) -> bool {
     let mut known = manifest.bad_lines.iter();
     let is_known = |(number, letters)| {
         known.next().is_some_and(|(known_number, line)| {
