@@ -147,6 +147,8 @@ impl Machine {
     fn notify(&mut self, change: FileChange) {
         let notice = Notice::Change(change);
         let is_told = match self.events {
+            // The events of a draft beside the trace lie between two renames.
+            Events::Ordered if change == FileChange::MovedIn => true,
             Events::Ordered => self.notices.back() != Some(&notice),
             Events::Merged => change != FileChange::Closed && !self.notices.contains(&notice),
             Events::Polled => false,
