@@ -186,9 +186,7 @@ pub fn date(evidence: &WriteEvidence) -> Timing {
     }
     let by_tool = is_by_tool(evidence);
     // The repository has no object for a trace that was popped and then rewritten.
-    let unread_since = heard.unread.map(|span| span.since);
-    let may_be_from_stash = (!single && evidence.last_stash >= absent_until)
-        || unread_since.is_some_and(|since| evidence.last_stash > since.map(|time| time - 1));
+    let may_be_from_stash = !single && evidence.last_stash >= absent_until;
     let has_no_date = evidence.is_unwatched || evidence.is_git_unreadable || step.is_retried;
     if has_lost_bindings || has_no_date || by_tool || may_be_from_stash {
         absent_until = None;

@@ -74,8 +74,8 @@ pub(crate) struct History {
     stashes: Vec<(Vec<Step>, Vec<u8>, [u32; 2])>,
     /// By words and ordinal, what the authors of such steps saw. Nothing tells those steps apart.
     truth: HashMap<(u32, usize), Vec<u32>>,
-    /// Whether a colleague's trace has come since the daemon last caught up.
-    has_unread_checkout: bool,
+    /// Whether git has written the trace since the daemon last caught up.
+    has_unread_tool_write: bool,
     /// Whether the first scan may meet a rewrite, which casts doubt on all for a second.
     began_unwatched: bool,
     serial: u32,
@@ -99,7 +99,7 @@ impl History {
             steps: Vec::new(),
             stashes: Vec::new(),
             truth: HashMap::new(),
-            has_unread_checkout: false,
+            has_unread_tool_write: false,
             serial: 0,
             tally: Tally::default(),
             moves: vec![format!("seed {seed}, {events:?} events")],
@@ -116,8 +116,8 @@ impl History {
     }
 
     fn make_move(&mut self) -> Result<(), Fault> {
-        // Once a colleague's trace has been rewritten unread, nothing shows that it was theirs.
-        let may_rewrite = !self.has_unread_checkout && !self.steps.is_empty();
+        // Once a tool's trace has been rewritten unread, no object shows where it came from.
+        let may_rewrite = !self.has_unread_tool_write && !self.steps.is_empty();
         match self.random.u8(..100) {
             0..24 => self.edit(),
             24..42 => self.add_step(),
@@ -163,7 +163,7 @@ impl History {
             step = Step { seen: self.machine.sources[earlier.source].version, ..*earlier };
         }
         self.steps.push(step);
-        let writer = if self.has_unread_checkout { Writer::Appending } else { self.any_writer() };
+        let writer = if self.has_unread_tool_write { Writer::Appending } else { self.any_writer() };
         self.save(writer);
     }
 
@@ -226,7 +226,7 @@ impl History {
         let stored = self.random.bool().then_some(self.machine.now);
         self.machine.objects.insert(bytes.clone(), stored);
         self.machine.now += TICK;
-        self.has_unread_checkout = true;
+        self.has_unread_tool_write = true;
         let versions = if self.random.bool() { theirs } else { self.machine.versions() };
         self.write_as_git(&bytes, versions);
         if self.random.bool() {
@@ -253,6 +253,7 @@ impl History {
         };
         self.steps = steps;
         self.publish("pop");
+        self.has_unread_tool_write = true;
         let versions = if self.random.bool() { versions } else { self.machine.versions() };
         self.write_as_git(&bytes, versions);
         self.machine.last_stash = Some(self.machine.now);
@@ -436,7 +437,7 @@ impl History {
                 daemon.advance(machine, store, random);
             }
         }
-        self.has_unread_checkout = false;
+        self.has_unread_tool_write = false;
     }
 
     fn start(&mut self) {
