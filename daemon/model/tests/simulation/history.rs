@@ -74,8 +74,10 @@ pub(crate) struct History {
     stashes: Vec<(Vec<Step>, Vec<u8>, [u32; 2])>,
     /// By words and ordinal, what the authors of such steps saw. Nothing tells those steps apart.
     truth: HashMap<(u32, usize), Vec<u32>>,
-    /// Whether a colleague's trace has come since the daemon last caught up.
-    has_unread_checkout: bool,
+    /// Whether git has written the trace since the daemon last caught up.
+    has_unread_tool_write: bool,
+    /// Whether the first scan may meet a rewrite, which casts doubt on all for a second.
+    began_unwatched: bool,
     serial: u32,
     tally: Tally,
     moves: Vec<String>,
@@ -87,6 +89,7 @@ impl History {
         let events = [Events::Ordered, Events::Ordered, Events::Merged, Events::Polled];
         let events = random.choice(events).unwrap();
         let mut history = Self {
+            began_unwatched: random.u8(..8) == 0,
             random,
             withheld,
             machine: Machine::new(events),
@@ -96,12 +99,12 @@ impl History {
             steps: Vec::new(),
             stashes: Vec::new(),
             truth: HashMap::new(),
-            has_unread_checkout: false,
+            has_unread_tool_write: false,
             serial: 0,
             tally: Tally::default(),
             moves: vec![format!("seed {seed}, {events:?} events")],
         };
-        if history.random.u8(..8) > 0 {
+        if !history.began_unwatched {
             history.catch_up();
         }
         for _ in 0..MOVES {
@@ -113,8 +116,8 @@ impl History {
     }
 
     fn make_move(&mut self) -> Result<(), Fault> {
-        // Once a colleague's trace has been rewritten unread, nothing shows that it was theirs.
-        let may_rewrite = !self.has_unread_checkout && !self.steps.is_empty();
+        // Once a tool's trace has been rewritten unread, no object shows where it came from.
+        let may_rewrite = !self.has_unread_tool_write && !self.steps.is_empty();
         match self.random.u8(..100) {
             0..24 => self.edit(),
             24..42 => self.add_step(),
@@ -154,12 +157,13 @@ impl History {
     /// Appends a new step, which may be broken, or repeat another word for word.
     fn add_step(&mut self) {
         let mut step = Step { is_broken: self.random.u8(..5) == 0, ..self.new_step() };
-        if let Some(earlier) = self.random.choice(&self.steps).filter(|_| self.random.u8(..5) == 0)
+        if let Some(earlier) =
+            self.random.choice(&self.steps).filter(|it| !it.is_broken && self.random.u8(..4) == 0)
         {
             step = Step { seen: self.machine.sources[earlier.source].version, ..*earlier };
         }
         self.steps.push(step);
-        let writer = if self.has_unread_checkout { Writer::Appending } else { self.any_writer() };
+        let writer = if self.has_unread_tool_write { Writer::Appending } else { self.any_writer() };
         self.save(writer);
     }
 
@@ -195,19 +199,22 @@ impl History {
         let Some(position) = self.steps.iter().position(|step| step.is_broken) else {
             return;
         };
-        self.steps[position].is_broken = false;
-        let mut writer = self.any_writer();
-        if writer != Writer::InParts && self.random.bool() {
+        let writer = self.any_writer();
+        let is_reworded = writer != Writer::InParts && self.random.bool();
+        if is_reworded {
+            // The agent has been told of the line, and changes more than its punctuation.
+            self.catch_up();
             self.steps[position].words = self.fresh();
         }
+        self.steps[position].is_broken = false;
         for _ in 0..self.random.u8(..3) {
             let step = self.new_step();
             self.steps.insert(0, step);
         }
-        if writer == Writer::Appending {
-            writer = Writer::Truncating;
-        }
         self.save(writer);
+        if is_reworded {
+            self.catch_up();
+        }
     }
 
     /// Fetches a colleague's trace and puts it here, with or without their sources.
@@ -219,7 +226,7 @@ impl History {
         let stored = self.random.bool().then_some(self.machine.now);
         self.machine.objects.insert(bytes.clone(), stored);
         self.machine.now += TICK;
-        self.has_unread_checkout = true;
+        self.has_unread_tool_write = true;
         let versions = if self.random.bool() { theirs } else { self.machine.versions() };
         self.write_as_git(&bytes, versions);
         if self.random.bool() {
@@ -246,6 +253,7 @@ impl History {
         };
         self.steps = steps;
         self.publish("pop");
+        self.has_unread_tool_write = true;
         let versions = if self.random.bool() { versions } else { self.machine.versions() };
         self.write_as_git(&bytes, versions);
         self.machine.last_stash = Some(self.machine.now);
@@ -270,7 +278,17 @@ impl History {
     /// With the daemon caught up, an agent edits a source and saves a step on it.
     fn add_watched_step(&mut self) -> Result<(), Fault> {
         self.catch_up();
-        self.machine.now += TICK;
+        // After these, a step may be the rest of a rewrite, or a repair, or be heard out of order.
+        let is_unclear = match self.machine.trace {
+            Some(_) => self.steps.is_empty(),
+            None => {
+                !self.store.manifest.bad_lines.is_empty() || self.machine.events == Events::Merged
+            }
+        };
+        if is_unclear {
+            return Ok(());
+        }
+        self.machine.now += if self.began_unwatched { SECOND } else { TICK };
         let step = Step { seen: self.fresh(), ..self.new_step() };
         self.machine.write_source(step.source, step.seen);
         self.machine.now += TICK;
@@ -419,7 +437,7 @@ impl History {
                 daemon.advance(machine, store, random);
             }
         }
-        self.has_unread_checkout = false;
+        self.has_unread_tool_write = false;
     }
 
     fn start(&mut self) {

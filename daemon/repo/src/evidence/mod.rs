@@ -10,9 +10,10 @@ use std::sync::Arc;
 use debrief_model::binding::{
     Awaited, Binding, ClaimedText, Decision, Decisions, Evidence, PinnedText, Present,
 };
-use debrief_model::dating::{self, Repairs, StepEvidence, WriteEvidence};
+use debrief_model::dating::{self, StepEvidence, WriteEvidence};
 use debrief_model::digest::Key;
 use debrief_model::manifest::{Change, Manifest, Record};
+use debrief_model::repairs::Repairs;
 use debrief_model::state::CommitClaim;
 use debrief_model::text::{NewTexts, NoText, Text};
 use debrief_model::trace::{Event, Reference, SideRole, Target};
@@ -255,7 +256,8 @@ fn in_other_traces(view: &TraceView, steps: &[&Event]) -> HashMap<Key, Vec<Arc<B
     let mut binding_in = |name: Key, key: Key| {
         let manifest = loaded.entry(name).or_insert_with(|| {
             let other = store.manifest(name).ok()?.manifest;
-            view.context.shares_sources_with(&other).then_some(other)
+            let is_own = other.subject == Some(view.context.subject(&view.path));
+            (!is_own && view.context.shares_sources_with(&other)).then_some(other)
         });
         manifest.as_ref()?.binding(key).cloned()
     };

@@ -2,25 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
+use foldhash::HashMap;
 
-use super::Timing;
-use crate::manifest::Manifest;
+use crate::dating::Timing;
+use crate::manifest::{BadLine, Manifest};
 use crate::trace::{Event, Letters, TraceFile};
 
 /// How many bad lines of one trace are dated.
 const BAD_LINE_LIMIT: usize = 1_000;
-
-/// A line that cannot be read, as a manifest keeps it.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct BadLine {
-    /// Of its first writing.
-    #[serde(flatten)]
-    pub(crate) timing: Timing,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) letters: Option<Letters>,
-}
 
 /// Which of the bad lines in a manifest the lines of a trace may be later forms of.
 pub struct Repairs<'a> {
@@ -37,9 +26,19 @@ impl<'a> Repairs<'a> {
         let was_ever_bad = !manifest.bad_lines.is_empty() || !manifest.bad_line_dates.is_empty();
         let steps = if was_ever_bad { file.letters_of_steps() } else { Vec::new() };
         let still_bad: HashMap<_, _> = bad_lines(file).collect();
-        let present: HashSet<_> = steps.iter().chain(still_bad.values()).collect();
-        let unmatched = manifest.bad_lines.iter().filter(|(number, line)| match &line.letters {
-            Some(letters) => letters.may_be_step() && !present.contains(letters),
+        let new_steps = steps.iter().zip(&file.events);
+        let new_steps = new_steps.filter(|(_, event)| manifest.binding(event.key).is_none());
+        let mut candidates = HashMap::<_, isize>::default();
+        for letters in new_steps.map(|(letters, _)| letters).chain(still_bad.values()) {
+            *candidates.entry(*letters).or_default() += 1;
+        }
+        let mut is_matched = |letters| {
+            let left = candidates.entry(letters).or_default();
+            *left -= 1;
+            *left >= 0
+        };
+        let unmatched = manifest.bad_lines.iter().filter(|(number, line)| match line.letters {
+            Some(letters) => letters.may_be_step() && !is_matched(letters),
             None => !still_bad.contains_key(number),
         });
         let unmatched = unmatched.map(|(_, line)| line.timing).reduce(Timing::older);
@@ -68,7 +67,7 @@ impl<'a> Repairs<'a> {
 }
 
 /// Whether the manifest has other bad lines than the trace.
-pub(crate) fn have_changed(file: &TraceFile, manifest: &Manifest) -> bool {
+pub(crate) fn have_bad_lines_changed(file: &TraceFile, manifest: &Manifest) -> bool {
     let mut known = manifest.bad_lines.iter();
     let is_known = |(number, letters)| {
         known.next().is_some_and(|(known_number, line)| {
