@@ -86,7 +86,8 @@ test("a missing commit is said at the code, with or without a snapshot", async (
 
   await code.openTrace("lost");
   await code.expectHighlight(linesOf("seen", 2, 3));
-  await expect(code.card).toContainText(/Warning.*0123456/s);
+  await expect(code.card).toContainText("Note: The pinned commit 0123456");
+  await expect(code.card).not.toContainText("Warning");
   await expect(code.status).toHaveText("Debrief: Snapshot");
 
   await code.press("Alt+ArrowRight");

@@ -81,7 +81,7 @@ test("a pin publishes nothing but what was shown", async ({ code, project }) => 
   project.commit();
   await code.openTrace("late");
   await code.run("Debrief: Pin to commit…");
-  await expect(code.panel.locator("td")).toHaveText(linesOf("late", 1, 6));
+  await expect(code.panel.locator("td")).toHaveText(linesOf("late", 2, 3));
 
   project.write("later.ts", source("unshown"));
   await project.append("late", [highlight("e2", "later.ts", 1, 2)]);
