@@ -92,6 +92,7 @@ codes! {
     CommitAbsent = "commit-absent", Warning;
     CommitDisagrees = "commit-disagrees", Warning;
     CommitMissing = "commit-missing", Warning;
+    CommitsDisagree = "commits-disagree", Warning;
     FingerprintsUnreadable = "fingerprints-unreadable", Warning;
     IndexDisagrees = "index-disagrees", Warning;
     LeftOut = "left-out", Warning;
@@ -99,6 +100,7 @@ codes! {
     PinDiffers = "pin-differs", Warning;
     PinUnreadable = "pin-unreadable", Warning;
     PointerDropped = "pointer-dropped", Warning;
+    PutByTool = "put-by-tool", Warning;
     RangePastEnd = "range-past-end", Warning;
     RefMoved = "ref-moved", Warning;
     Reworded = "reworded", Warning;
@@ -109,9 +111,11 @@ codes! {
     // Why a source has no text.
     Excluded = "excluded", Warning;
     FileAbsent = "file-absent", Warning;
+    Filtered = "filtered", Warning;
     InLfs = "in-lfs", Warning;
     InSubmodule = "in-submodule", Warning;
     NotAFile = "not-a-file", Warning;
+    NotInClone = "not-in-clone", Warning;
     NotUtf8 = "not-utf8", Warning;
     OutsideWorkspace = "outside-workspace", Warning;
     Purged = "purged", Warning;
@@ -128,7 +132,6 @@ codes! {
 
     // What only `check` and `pin` find.
     BadLine = "bad-line", Warning;
-    Filtered = "filtered", Warning;
     Ignored = "ignored", Warning;
     LinesDiffer = "lines-differ", Warning;
     Missing = "missing", Warning;

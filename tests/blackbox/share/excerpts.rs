@@ -83,7 +83,7 @@ fn a_step_that_is_added_after_the_question_is_not_published() {
     let preview = socket.call("pin.preview", json!({"workspace": world.dir}));
     edit(&world, "src/a.rs", "a 9", "password");
     append(&world, &step("e2", "src/a.rs", 9, 9));
-    assert_eq!(socket.error("pin", preview["pin"].clone())["data"]["kind"], "refused");
+    assert_eq!(socket.request("pin", preview["pin"].clone())["error"]["data"]["kind"], "refused");
     assert!(!world.dir.join(PIN).exists());
 }
 
@@ -123,4 +123,33 @@ fn a_new_file_and_an_opened_one_outlive_a_squash() {
     let answer = clone.resolve("t", "o1");
     assert_eq!((&answer["content"], &answer["partial"]), (&json!(numbered("n", 43)), &json!(true)));
     clone.ctl(&["check"]).ok();
+}
+
+#[test]
+fn a_clone_that_pins_again_or_unpins_makes_up_no_lines_and_keeps_the_fingerprints() {
+    let world = recorded();
+    capture(&world, &[pointing_step()]);
+    world.ctl(&["pin"]).ok();
+    world.write("src/a.rs", "later\n\n");
+    let clone = squashed_clone(&world);
+    let known = clone.resolve("t", "e1")["known"].take();
+    clone.ctl(&["pin", "--embed"]).ok();
+    assert_eq!(assert_calm(&clone, "e1", LINES)["known"], known);
+    clone.ctl(&["unpin"]).ok();
+    clone.ctl(&["capture"]).ok();
+    assert_eq!(clone.resolve("t", "e1")["confidence"], "missing");
+    assert_eq!(clone.read(FINGERPRINTS), world.read(FINGERPRINTS));
+}
+
+#[test]
+fn a_strangers_hunks_cannot_add_another_file_to_a_patch() {
+    let world = recorded();
+    edit(&world, "src/a.rs", "a 15", "agent");
+    capture(&world, &[diff_step("d1", "git:HEAD:src/a.rs", "src/a.rs")]);
+    commit_sources(&world, "Work");
+    world.ctl(&["pin"]).ok();
+    world.write(PIN, world.read(PIN).replace("\"+agent\",", "\"+agent\", \"diff --git a/b b/b\","));
+    world.write("src/a.rs", "later\n");
+    let diff = squashed_clone(&world).json(&["diff", "t", "d1"]);
+    assert_eq!((&diff["patch"], &diff["right"]["confidence"]), (&json!(""), &json!("missing")));
 }

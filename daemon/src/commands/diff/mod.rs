@@ -9,7 +9,6 @@ use debrief_model::error::Result;
 use debrief_model::shown::{Fate, ShownSide, Source};
 use debrief_model::trace::Event;
 use debrief_model::warning::{self, Code, Warning};
-use debrief_model::words::short;
 use debrief_proto::diff::{Diff, DiffSide, DiffStep, DiffTrace, FileDiff, TraceDiff};
 use debrief_repo::context::WorkspaceContext;
 use debrief_repo::resolve::Resolver;
@@ -151,14 +150,11 @@ fn compare(
 
 fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
     let text = side.known_text().filter(|_| !side.is_absent());
-    let label = match (side.source, side.commit.as_deref().map(short)) {
+    let label = match side.source {
         _ if side.confidence().is_missing() => "Unknown".to_owned(),
-        _ if side.is_partial() => "Excerpt".to_owned(),
-        (Source::Git, Some(commit)) if side.is_pinned => format!("Pinned ({commit})"),
-        (Source::Git, Some(commit)) => format!("Commit {commit}"),
-        (Source::Git, None) => "Pinned".to_owned(),
-        (Source::Snapshot, _) => "Snapshot".to_owned(),
-        (Source::Workspace, _) => "Workspace".to_owned(),
+        // Two of these stand side by side, so this one is kept short.
+        Source::Snapshot if !side.is_partial() => "Snapshot".to_owned(),
+        _ => side.origin(),
     };
     DiffSide {
         label,
