@@ -22,6 +22,17 @@ function PinPreview(): VNode | null {
   const { name, commit, matching, steps, uncommitted, question } = preview;
   return (
     <>
+      {/* At the foot of the page, notifications would cover it. */}
+      <header>
+        <p class="text">{question}</p>
+        <div class="actions">
+          <button type="button" class="primary" onClick={answer("pin")}>
+            Pin
+          </button>
+          <Action run={answer("otherCommit")}>Choose a commit…</Action>
+          <Action run={answer("cancel")}>Cancel</Action>
+        </div>
+      </header>
       <main tabIndex={0}>
         <h1>
           Pin {name} to {shortCommit(commit)}
@@ -39,16 +50,6 @@ function PinPreview(): VNode | null {
           </section>
         )}
       </main>
-      <footer>
-        <p class="text">{question}</p>
-        <div class="actions">
-          <button type="button" class="primary" onClick={answer("pin")}>
-            Pin
-          </button>
-          <Action run={answer("otherCommit")}>Choose a commit…</Action>
-          <Action run={answer("cancel")}>Cancel</Action>
-        </div>
-      </footer>
     </>
   );
 }
