@@ -283,7 +283,7 @@ test("a suspect step is rebound, and a trace deleted", async ({ code, project })
 
   for (const version of ["old", "new"]) {
     await code.run("Debrief: Rebind step…");
-    await code.choice(`const ${version}2`).first().click();
+    await code.choice(`const ${version}2`).filter({ hasText: "doubt.ts:2–3" }).first().click();
     await code.expectHighlight(linesOf(version, 2, 3));
     await expect(code.status).toHaveText("Debrief: Snapshot");
   }
