@@ -13,10 +13,7 @@ const WIDTH_LIMIT: usize = 1_000;
 pub(super) fn of(side: &ShownSide, texts: &dyn Texts) -> Excerpt {
     let (path, mut warnings) = (side.name(), side.warnings.clone());
     let text = side.known_text();
-    if text.is_some() && side.drift(texts).lines_changed {
-        let message = format!("{path} has changed there since.");
-        warnings.push(Warning::new(Code::LinesChanged, message).into_note());
-    }
+    warnings.extend(side.fate_as(None, texts).remark(side));
     let whole = || {
         text.filter(|_| side.range.is_some()).into_iter().flat_map(|it| it.highlighted(side.range))
     };

@@ -73,7 +73,10 @@ fn every_command_says_moved_and_changed_alike() {
     append(&world, &step("e2", "src/a.rs", 10, 10));
     prepend(&world, "src/a.rs", "use one;");
     edit(&world, "src/a.rs", "a 10", "ten");
-    for command in [&["show", "t"][..], &["check", "--fresh"], &["diff", "t"]] {
+    for step in ["e1", "e2"] {
+        world.ctl(&["comment", "t", step, "Why?"]).ok();
+    }
+    for command in [&["show", "t"][..], &["comments"], &["check", "--fresh"], &["diff", "t"]] {
         let ran = world.ctl(command);
         let words = (ran.stdout + &ran.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
         assert_has(&words, &["src/a.rs:3-4 has moved to src/a.rs:4-5", "src/a.rs:10 has changed"]);

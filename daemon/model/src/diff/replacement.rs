@@ -8,7 +8,8 @@ const STATEMENT_LIMIT: usize = 200;
 
 type Lines = std::ops::Range<usize>;
 
-/// The lines of `new` that replace a range of `old`. `None` if it was simply deleted.
+/// The lines of `new` that replace a range of `old`. `None` if it was deleted, or the whole
+/// file was written anew.
 pub fn replacement(old: &Text, range: Range, new: &Text) -> Option<Range> {
     let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
     let own = range.start_line.checked_sub(1)? as usize..range.end_line as usize;
@@ -16,7 +17,8 @@ pub fn replacement(old: &Text, range: Range, new: &Text) -> Option<Range> {
     let changes = between(old.iter().copied(), new.iter().copied());
     let wide = span_of(&changes, own.start).start..span_of(&changes, own.end - 1).end;
     let found = with_same_words(own_lines, &new, &wide).unwrap_or(wide);
-    let found = Some(found).filter(|found| !found.is_empty())?;
+    let is_rewritten = found.len() == new.len() && own.len() < old.len();
+    let found = Some(found).filter(|found| !found.is_empty() && !is_rewritten)?;
     let whole = balanced(&new, found.clone(), unmatched(own_lines)).unwrap_or(found);
     Some(Range::lines(whole.start as u32 + 1, whole.end as u32))
 }
@@ -119,5 +121,6 @@ mod tests {
     fn nothing_replaces_deleted_lines() {
         assert_eq!(proposed("a|b|c", 2, 2, "a|c"), None);
         assert_eq!(proposed("a", 2, 2, "a|c"), None);
+        assert_eq!(proposed("a|b|c", 2, 2, "x|y|z"), None);
     }
 }

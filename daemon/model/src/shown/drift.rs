@@ -56,11 +56,16 @@ impl ShownSide {
     }
 
     pub fn fate(&self, event: &Event, texts: &dyn Texts) -> Fate {
+        self.fate_as(Some(event), texts)
+    }
+
+    /// The same without its step, as for a comment. It is then taken for no diff.
+    pub fn fate_as(&self, event: Option<&Event>, texts: &dyn Texts) -> Fate {
         let own = self.known_text().and(self.reference.path.as_ref());
         let Some(path) = own.filter(|_| !self.reference.is_revision()) else {
             return Fate::InPlace;
         };
-        let (is_whole, drift) = (self.range.is_none() || event.left.is_some(), self.drift(texts));
+        let (is_whole, drift) = (self.range.is_none() || is_diff(event), self.drift(texts));
         let (path, text) = match texts.working(path) {
             Err(NoText::Absent) if self.is_absent() => return Fate::InPlace,
             Ok(_) if is_whole && drift.file_differs => return Fate::FileChanged,
@@ -74,7 +79,7 @@ impl ShownSide {
                 }
             }
         };
-        match self.follow(event, &text) {
+        match self.follow_as(event, &text) {
             Some(placement) => Fate::Moved(Followed { path, text, placement }),
             None if is_whole => Fate::FileChanged,
             None => Fate::Changed,
@@ -83,10 +88,15 @@ impl ShownSide {
 
     /// Where another text has its very lines. A side of a diff has to be the very file.
     pub fn follow(&self, event: &Event, other: &Text) -> Option<Placement> {
-        let (text, written) = (self.known_text()?, event.pointed_lines());
+        self.follow_as(Some(event), other)
+    }
+
+    fn follow_as(&self, event: Option<&Event>, other: &Text) -> Option<Placement> {
+        let (text, written) =
+            (self.known_text()?, event.map(Event::pointed_lines).unwrap_or_default());
         let own = (!self.is_partial()).then(|| Fingerprint::of(text, &self.placement(), &written));
         let usable = self.original.iter().chain(&own);
-        let mut usable = usable.filter(|it| event.left.is_none() || it.is_of(other));
+        let mut usable = usable.filter(|it| !is_diff(event) || it.is_of(other));
         usable.find_map(|fingerprint| fingerprint.place_in(other, &written))
     }
 
@@ -122,4 +132,8 @@ impl Fate {
         };
         Some(Warning::new(code, message).into_note())
     }
+}
+
+fn is_diff(event: Option<&Event>) -> bool {
+    event.is_some_and(|event| event.left.is_some())
 }

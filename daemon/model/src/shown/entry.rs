@@ -112,7 +112,9 @@ impl<'a> StepFile<'a> {
                 side.decision = side.decision.doubted(Basis::Reworded, None);
                 side.doubt(doubt);
             }
-        } else if self.trace.companions.fingerprints.damage.is_some() && side.confidence != Confidence::Exact {
+        } else if self.trace.companions.fingerprints.damage.is_some()
+            && side.confidence != Confidence::Exact
+        {
             let file = layout::fingerprint_file(&self.trace.path);
             let message =
                 format!("{file} cannot be read in full, so these may not be the author's lines.");
