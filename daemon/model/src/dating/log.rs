@@ -319,7 +319,7 @@ impl WriteLog {
         let may_be_midway = is_midway || !read.is_current;
         let caught = (may_be_midway && (is_certain || is_merged)).then(|| Rewrite {
             span: UnreadSpan {
-                since: writes.since.or(just_born.filter(|_| is_unfinished)),
+                since: writes.since,
                 until: written,
                 is_certain: is_certain && is_midway,
             },

@@ -21,6 +21,12 @@ pub enum Extent {
 }
 
 impl Extent {
+    /// Whether a second read with the same bytes shows that this one missed nothing. A file can be
+    /// filled and emptied again between two reads, within one tick.
+    pub fn can_be_confirmed(self) -> bool {
+        self == Self::Whole
+    }
+
     /// `earlier` is what the read before found.
     pub fn of(file: &TraceFile, earlier: Option<&TraceFile>) -> Self {
         let continues =

@@ -205,19 +205,21 @@ impl Daemon {
         observation: &Observation,
     ) -> WriteEvidence {
         let has_new_events = self.log.event_count(&self.path) != observation.event_count;
+        let trace = observation.trace.as_ref();
+        let extent = trace
+            .filter(|_| self.withheld != Some(Withheld::Extent))
+            .map(|(_, file)| Extent::of(file, self.last_bound.as_deref()));
         let is_current = match (&observation.trace, &machine.trace) {
             (Some((stamp, file)), Some((now, bytes))) => {
-                stamp == now && (!has_new_events || file.bytes == *bytes)
+                stamp == now
+                    && (!has_new_events
+                        || (extent.is_some_and(Extent::can_be_confirmed) && file.bytes == *bytes))
             }
             (Some(_), None) => false,
             (None, _) => !has_new_events,
         };
-        let trace = observation.trace.as_ref();
         let seen = trace.map(|(stamp, file)| (*stamp, !file.events.is_empty()));
         let before = std::mem::replace(&mut self.seen, seen);
-        let extent = trace
-            .filter(|_| self.withheld != Some(Withheld::Extent))
-            .map(|(_, file)| Extent::of(file, self.last_bound.as_deref()));
         let read = Read {
             times: seen.map(|(stamp, _)| stamp.times),
             extent: extent.unwrap_or_default(),

@@ -42,6 +42,13 @@ fn no_exact_answer_is_wrong_and_every_watched_step_is_exact() {
 }
 
 #[test]
+fn a_file_that_is_emptied_in_the_tick_of_its_birth_hides_no_step() {
+    for seed in [87_451, 911_646] {
+        assert!(History::play(seed, None).is_ok(), "{seed}");
+    }
+}
+
+#[test]
 fn each_piece_of_evidence_keeps_a_wrong_answer_from_being_exact() {
     for withheld in Withheld::ALL {
         let is_wrong = |seed| matches!(History::play(seed, Some(withheld)), Err(Fault::Wrong(_)));

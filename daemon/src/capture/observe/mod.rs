@@ -239,7 +239,8 @@ impl Observer {
                     let again = TraceRead::read(context, path, Some(&read.file)).ok().flatten();
                     again.is_some_and(|again| Arc::ptr_eq(&again.file, &read.file))
                 };
-                let is_current = now == Some(read.stamp) && (!has_new_events || is_same());
+                let is_current = now == Some(read.stamp)
+                    && (!has_new_events || (uncounted.extent.can_be_confirmed() && is_same()));
                 (Some(read.stamp), is_current, !read.file.events.is_empty())
             }
             Ok(None) => (None, !has_new_events, false),

@@ -274,7 +274,6 @@ impl Server {
             traces: given.trace.into_iter().collect(),
             fresh: given.fresh.unwrap_or_default(),
             allow_moves: given.allow_moves.unwrap_or_default(),
-            ..Check::default()
         })
     }
 
