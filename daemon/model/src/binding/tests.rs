@@ -79,7 +79,8 @@ fn rows_win_in_their_order() {
         replaced: vec![Decision::new(text("disk\nthen"), Basis::Unchanged)],
         ..on_disk("disk", TIED)
     };
-    let rows: [(&str, fn(&mut Evidence<'_>)); 8] = [
+    type Addition = fn(&mut Evidence<'_>);
+    let rows: [(&str, Addition); 8] = [
         ("Inferred: earlier", |it| it.earlier = None),
         ("Missing: Excluded", |it| it.is_excluded = false),
         ("Exact: pin", |it| it.pinned = None),
