@@ -7,7 +7,7 @@ use std::sync::Arc;
 use debrief_model::digest::ContentId;
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
-use debrief_model::shown::{self, ShownStep, Texts};
+use debrief_model::shown::{self, Omission, ShownStep, Texts};
 use debrief_model::text::{MaybeText, NoText, Text};
 use debrief_model::trace::Event;
 use debrief_system::cache::Cache;
@@ -120,7 +120,9 @@ impl Texts for Resolver<'_> {
         }
     }
 
-    fn is_shallow_clone(&self) -> bool {
-        self.git().is_some_and(Git::is_shallow)
+    fn omission(&self) -> Option<Omission> {
+        let git = self.git()?;
+        let shallow = git.is_shallow().then_some(Omission::Shallow);
+        shallow.or_else(|| git.is_partial_clone().then_some(Omission::Partial))
     }
 }

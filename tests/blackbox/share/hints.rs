@@ -11,7 +11,7 @@ fn obey(world: &World, arguments: &[&str]) -> String {
     let hint = said.rsplit("hint:").next().unwrap();
     let quoted = hint.split('`').skip(1).step_by(2);
     let mut commands = quoted.chain(said.lines().last().map(str::trim));
-    let is_whole = |it: &&str| it.starts_with("debriefctl ") || it.starts_with("git add ");
+    let is_whole = |it: &&str| it.starts_with("debriefctl ") || it.starts_with("git ");
     let command = commands.find(is_whole).expect(&said);
     let script = format!("debriefctl() {{ \"$0\" \"$@\"; }}; {command}");
     Ran::of(world.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_debriefctl")])).ok()
@@ -101,5 +101,19 @@ fn the_git_add_that_pin_prints_works_in_a_sparse_checkout_and_where_traces_are_i
         let said = world.ctl(&["pin"]).ok();
         Ran::of(world.command("sh").args(["-c", said.lines().last().unwrap()])).ok();
         assert_has(&world.git(&["diff", "--cached", "--name-only"]), &[PIN, FINGERPRINTS]);
+    }
+}
+
+#[test]
+fn a_clone_that_left_out_a_steps_commit_names_the_fetch_that_brings_it() {
+    for option in ["--depth=1", "--filter=blob:none", "--filter=tree:0"] {
+        let world = recorded();
+        world.git(&["config", "uploadpack.allowFilter", "true"]);
+        world.commit("Explain");
+        world.write("src/a.rs", "later\n");
+        world.commit("Later");
+        let clone = clone(&world, &[option]);
+        obey(&clone, &["check"]);
+        assert_calm(&clone, "e1", LINES);
     }
 }

@@ -182,6 +182,7 @@ fn a_source_in_a_submodule_is_read_from_the_commit_that_is_recorded_for_it() {
     world.ctl(&["import", ".tours/tour.tour"]).ok();
     assert_eq!(world.verdict("tour", "s1"), "inferred: old 3");
     assert_eq!(world.ctl(&["check", "tour"]).code, 0);
+    assert_lacks(world.read(".debrief/replay/tour/tour.pin.json"), "\"lines\"");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::search::Found;
-use super::{ShownSide, ShownStep, Source, StepFile, Texts, working_file_instead};
+use super::{ShownSide, ShownStep, Source, StepFile, Texts, fetch_advice, working_file_instead};
 use crate::binding::{Basis, Decision, Local};
 use crate::confidence::Confidence;
 use crate::excerpt::{self, PartialText};
@@ -259,12 +259,11 @@ impl<'a> StepFile<'a> {
                 format!("{name} could not be captured on its author's machine."),
             ),
             None => {
-                let shallow =
-                    if self.texts.is_shallow_clone() { " This clone is shallow." } else { "" };
-                (
-                    Code::LinesNotFound,
-                    format!("No commit here has {wanted}.{shallow} Its author can pin it."),
-                )
+                let advice = match self.texts.omission() {
+                    Some(_) => fetch_advice(self.texts),
+                    None => "Its author can pin it.",
+                };
+                (Code::LinesNotFound, format!("No commit here has {wanted}. {advice}"))
             }
         };
         // The note is on the entry's text. It stays only where there never was one, and says why.

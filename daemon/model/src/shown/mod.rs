@@ -45,7 +45,14 @@ pub trait Texts {
     fn versions(&self, path: &RelPath) -> Vec<(String, String)>;
     /// What git takes a file to be called in a commit that lacks it; with none, in the index.
     fn renamed(&self, path: &RelPath, commit: Option<&str>) -> Option<RelPath>;
-    fn is_shallow_clone(&self) -> bool;
+    /// What this clone has left out of its history, if anything.
+    fn omission(&self) -> Option<Omission>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Omission {
+    Shallow,
+    Partial,
 }
 
 /// The files of a step that shows code.
@@ -104,9 +111,12 @@ pub fn show_recorded(
 
 /// How to get a commit that the repository lacks.
 pub fn fetch_advice(texts: &dyn Texts) -> &'static str {
-    match texts.is_shallow_clone() {
-        true => "This clone is shallow: `git fetch --unshallow` may bring it.",
-        false => "`git fetch` may bring it.",
+    match texts.omission() {
+        Some(Omission::Shallow) => "This clone is shallow: `git fetch --unshallow` may bring it.",
+        Some(Omission::Partial) => {
+            "This clone is partial: `git fetch --refetch --no-filter` may bring it."
+        }
+        None => "`git fetch` may bring it.",
     }
 }
 

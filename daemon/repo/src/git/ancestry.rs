@@ -63,6 +63,13 @@ impl Git<'_> {
         self.boundary().is_some()
     }
 
+    /// Git marks each pack whose server may have left objects out.
+    pub(crate) fn is_partial_clone(&self) -> bool {
+        let packs = std::fs::read_dir(self.location.common_dir.join("objects/pack"));
+        let mut paths = packs.into_iter().flatten().flatten().map(|pack| pack.path());
+        paths.any(|path| path.extension().is_some_and(|end| end == "promisor"))
+    }
+
     fn boundary(&self) -> Option<Stamp> {
         Stamp::at(&self.location.common_dir.join("shallow"))
     }

@@ -19,6 +19,7 @@ use debrief_model::trace::layout::{self, SUMMARY};
 use debrief_model::trace::{Event, TRACE_LIMIT, TraceFile};
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::exchange::{Import, Imported, ImportedStep};
+use debrief_repo::privacy::Privacy;
 use debrief_system::disk;
 use debrief_system::failure::Failed;
 use debrief_system::paths::OnDisk;
@@ -67,11 +68,15 @@ pub(crate) fn import(call: &Call<'_>, request: Import) -> Result<Imported> {
         return Err(Error::new(ErrorKind::TooLarge, "its trace would be past the limit of 64 MiB"));
     }
     let trace = TraceFile::parse(text.into_bytes(), context.path_root(), None)?;
+    let privacy = Privacy::new(root, excluded);
     let (mut pin, mut change) = (PinFile::default(), Change::default());
     for (event, placed) in trace.events.iter().zip(&placements) {
         if let Some(placed) = placed {
             let shown = placed.placement.to_pin_entry(placed.blob.map(|blob| blob.to_string()));
-            pin.steps.insert(event.key, PinnedStep::new(shown, None));
+            let path = event.shows.as_ref().and_then(|reference| reference.path.as_ref());
+            if shown.lines.is_none() || path.is_none_or(|path| privacy.of(path).is_none()) {
+                pin.steps.insert(event.key, PinnedStep::new(shown, None));
+            }
             let decisions = Decisions { left: None, shown: placed.placement.decision().clone() };
             let binding = Binding::new(event, decisions, saved, &mut change.texts);
             change.records.push(Record::Rebind(Arc::new(binding)));

@@ -60,8 +60,8 @@ impl Texts for Machine {
         None
     }
 
-    fn is_shallow_clone(&self) -> bool {
-        false
+    fn omission(&self) -> Option<Omission> {
+        None
     }
 }
 
