@@ -62,7 +62,7 @@ test("a pin shows what moved and all that it would publish, and asks once", asyn
   await expect(code.toast(`Pinned shared to ${commit}`)).toContainText(
     /commit .*shared\.fingerprints/,
   );
-  await expect(code.trace("shared")).toContainText(`Pinned (${commit})`);
+  await expect.poll(() => code.listed("shared")).toContain(`Pinned (${commit})`);
   await code.expectHighlight(linesOf("shifted", 5, 6), "debrief-git");
   await expect(code.step("Title e1")).toContainText("shifted.ts:7–8");
   await expect(code.timeline.locator(".pointer")).toHaveText("8");
@@ -70,7 +70,7 @@ test("a pin shows what moved and all that it would publish, and asks once", asyn
   await expectCalm(code);
 
   await code.run("Debrief: Unpin");
-  await expect(code.trace("shared")).not.toContainText("Pinned");
+  await expect.poll(() => code.listed("shared")).not.toContain("Pinned");
   project.commit();
 });
 
@@ -136,7 +136,7 @@ test("in a partly pinned trace, the badge is each step's own", async ({ code, pr
   await expect(code.panel.locator("section")).toContainText(/Left out.*Title e1/);
   await code.panel.getByRole("button", { name: "Pin", exact: true }).click();
   await expect(code.toast("Left out: e1")).toBeVisible();
-  await expect(code.trace("partly")).toContainText("Partly pinned");
+  await expect.poll(() => code.listed("partly")).toContain("Partly pinned");
   await code.press("Alt+ArrowRight");
   await code.expectHighlight(linesOf("still", 1, 2), "debrief-git");
   await expect(code.status).toHaveText(`Debrief: Pinned (${commit})`);

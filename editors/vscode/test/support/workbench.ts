@@ -66,6 +66,16 @@ export class Workbench {
     await expect(this.page.locator(".pane-header", { hasText: "Timeline" })).toContainText(name);
   }
 
+  /** What the list of traces says of one. Its row in the tree may be scrolled out of the page. */
+  async listed(name) {
+    await this.run("Debrief: Open trace…");
+    const input = this.page.getByPlaceholder("Newest first");
+    await input.fill(name);
+    const text = await this.choice(name).first().textContent();
+    await input.press("Escape");
+    return text;
+  }
+
   async press(key) {
     await this.leaveWebview();
     await this.page.keyboard.press(key);
