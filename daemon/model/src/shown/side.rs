@@ -248,6 +248,8 @@ impl ShownSide {
             && !text.holds(self.range)
         {
             let message = format!("Line{}.", words::past_end(range, self.name(), text));
+            // Its author's machine has said the same, in the note of its fingerprint.
+            self.warnings.retain(|warning| warning.message != message);
             self.doubt(Warning::new(Code::RangePastEnd, message));
         }
     }

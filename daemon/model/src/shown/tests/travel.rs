@@ -196,3 +196,10 @@ fn an_excerpt_that_was_altered_is_never_shown() {
         assert!(side.confidence().is_missing(), "{field}: {value}");
     }
 }
+
+#[test]
+fn a_range_past_the_end_is_said_once() {
+    let author = met(pointing(), "short", Basis::Unchanged);
+    let trace = with_file(&author.0, &written(&author, &Checkout::default()).unwrap());
+    assert_eq!(summary(&side(&trace, &author.1)), "Suspect Snapshot - range-past-end!");
+}
