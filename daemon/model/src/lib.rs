@@ -12,11 +12,15 @@ pub mod dating;
 pub mod diff;
 pub mod digest;
 pub mod error;
+pub mod excerpt;
+pub mod fingerprint_file;
+pub mod follow;
 pub mod identity;
 pub mod manifest;
 pub mod path;
 pub mod pin_file;
 pub mod quote;
+pub mod repairs;
 pub mod shown;
 pub mod state;
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod forms;
 mod histories;
 mod history;
 mod identity;
+mod jj;
 mod life;
 mod limits;
 mod manners;
@@ -16,6 +17,7 @@ mod resolving;
 mod socket;
 mod store;
 mod time;
+mod tools;
 mod untrusted;
 mod workspaces;
 
@@ -31,6 +33,7 @@ pub(crate) const A: &str = "src/a.rs";
 /// The trace that most tests write, and the files beside it.
 pub(crate) const TRACE: &str = ".debrief/replay/t/t.jsonl";
 pub(crate) const METADATA: &str = ".debrief/replay/t/metadata.json";
+pub(crate) const FINGERPRINTS: &str = ".debrief/replay/t/t.fingerprints";
 pub(crate) const BUNDLE: &str = ".debrief/replay/t/.assets/snapshots";
 
 /// A repository that no daemon has seen, in which `A` is committed as `old 1`, `old 2` and so on.

@@ -22,6 +22,7 @@ fn file(text: MaybeText, times: SourceTimes) -> Evidence<'static> {
         pinned: None,
         claim: None,
         from_git: None,
+        was_added_as_is: false,
         bundled: None,
         replaced: vec![],
         present: Present::File { text, times, earlier_step: None },
@@ -47,6 +48,7 @@ fn history(versions: &[&str], is_cut_short: bool) -> Option<FromGit> {
         introduced,
         reworded: versions.collect(),
         is_cut_short,
+        is_partial_clone: false,
         awaits: None,
     }))
 }
@@ -77,7 +79,8 @@ fn rows_win_in_their_order() {
         replaced: vec![Decision::new(text("disk\nthen"), Basis::Unchanged)],
         ..on_disk("disk", TIED)
     };
-    let rows: [(&str, fn(&mut Evidence<'_>)); 8] = [
+    type Addition = fn(&mut Evidence<'_>);
+    let rows: [(&str, Addition); 8] = [
         ("Inferred: earlier", |it| it.earlier = None),
         ("Missing: Excluded", |it| it.is_excluded = false),
         ("Exact: pin", |it| it.pinned = None),
@@ -201,6 +204,38 @@ fn a_staged_source_is_in_doubt_if_an_older_working_file_disagrees() {
     };
     assert_eq!(verdict(&staged(NEWER)), "Inferred: staged");
     assert_eq!(verdict(&staged(PROVEN)), "Suspect: staged or disk");
+}
+
+#[test]
+fn a_step_that_a_tool_brought_is_suspect_unless_the_commits_that_hold_it_agree() {
+    let brought = |from_git| Evidence {
+        from_git,
+        timing: Timing::by_tool_for_tests(),
+        ..on_disk("disk", PROVEN)
+    };
+    let in_commits = |texts: [&str; 2]| {
+        let [oldest, later] = texts.map(|text| match history(&[text], false) {
+            Some(FromGit::Committed(history)) => history,
+            _ => unreachable!(),
+        });
+        brought(Some(FromGit::OtherCommits { oldest, later: vec![later] }))
+    };
+    assert_eq!(verdict(&brought(None)), "Suspect: disk");
+    assert_eq!(verdict(&brought(Some(FromGit::Staged(text("staged"))))), "Suspect: staged");
+    assert_eq!(verdict(&in_commits(["a\nold", "a\nnew"])), "Inferred: a\nold");
+    assert_eq!(verdict(&in_commits(["old", "new"])), "Suspect: old or new");
+    let replaced = vec![Decision::new(text("disk"), Basis::Unchanged)];
+    assert_eq!(verdict(&Evidence { replaced, ..brought(None) }), "Suspect: disk");
+}
+
+#[test]
+fn a_proven_step_that_git_got_afterwards_stays_exact() {
+    let added = |time| Evidence {
+        from_git: history(&["history"], false),
+        was_added_as_is: true,
+        ..on_disk("disk", time)
+    };
+    assert_eq!([PROVEN, TIED].map(|it| verdict(&added(it))), ["Exact: disk", "Inferred: history"]);
 }
 
 #[test]

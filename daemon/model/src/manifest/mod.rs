@@ -8,15 +8,16 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::binding::Binding;
 use crate::dating::{ManifestState, Timing};
 use crate::digest::{ContentId, Key};
 use crate::text::NewTexts;
+use crate::trace::Letters;
 pub use note::{Authorship, CommentNote, CommentedCode, Departures, Note, OpenedComment, SeenStep};
-pub use record::{Damage, Record, Scope, Subject, parse, salvage};
+pub use record::{BadLine, Damage, Record, Scope, Subject, parse, salvage};
 
 /// Records for one manifest, with the blobs that they name.
 #[derive(Default)]
@@ -46,11 +47,15 @@ pub struct Manifest {
     pub read: Option<Key>,
     pub commits_seen: Vec<String>,
     pub saw_bundle: bool,
-    pub bad_lines: BTreeMap<usize, Timing>,
+    pub bad_lines: BTreeMap<usize, BadLine>,
+    /// When each line that has ever been bad was first written.
+    pub(crate) bad_line_dates: HashMap<Letters, Timing>,
     pub files: BTreeMap<String, ContentId>,
     pub gone: Option<Timestamp>,
     /// Whether it has lost lines since its trace was last bound.
     pub is_salvaged: bool,
+    /// The steps whose local bindings are yet to be written in the fingerprint file.
+    pub(crate) unfingerprinted: HashSet<Key>,
     notes: Vec<Arc<Note>>,
 }
 
@@ -116,6 +121,10 @@ impl Manifest {
                         .map(|key| (key, self.history.len())),
                 );
                 self.has_awaited |= binding.sides().any(|side| side.awaits.is_some());
+                match binding.local {
+                    Some(_) => self.unfingerprinted.insert(binding.key),
+                    None => self.unfingerprinted.remove(&binding.key),
+                };
                 self.history.push(binding.clone());
             }
             Record::Version(version) => {
@@ -125,10 +134,19 @@ impl Manifest {
             Record::Read(version) => self.read = Some(*version),
             Record::SawCommit(commit) => self.commits_seen.push(commit.clone()),
             Record::SawBundle => self.saw_bundle = true,
-            Record::BadLines(lines) => self.bad_lines.clone_from(lines),
+            Record::BadLines(lines) => {
+                let dates = lines.values().filter_map(|line| Some((line.letters?, line.timing)));
+                self.bad_line_dates.extend(dates);
+                self.bad_lines.clone_from(lines);
+            }
             Record::Files(files) => self.files.clone_from(files),
             Record::Gone(time) => self.gone = Some(*time),
-            Record::Note(note) => self.notes.push(note.clone()),
+            Record::Note(note) => match &**note {
+                Note::Fingerprinted(keys) => {
+                    keys.iter().for_each(|key| _ = self.unfingerprinted.remove(key))
+                }
+                _ => self.notes.push(note.clone()),
+            },
         }
     }
 }

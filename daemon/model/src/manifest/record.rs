@@ -11,6 +11,7 @@ use crate::binding::{Binding, BoundSide};
 use crate::dating::Timing;
 use crate::digest::{ContentId, Digest, Key};
 use crate::path::RelPath;
+use crate::trace::Letters;
 
 type Checksum = Digest<8>;
 
@@ -32,7 +33,7 @@ pub enum Record {
     /// The same for someone else's bundle.
     SawBundle,
     /// The lines that cannot be read now, by number, and when each was first written.
-    BadLines(BTreeMap<usize, Timing>),
+    BadLines(BTreeMap<usize, BadLine>),
     /// The trace's own text and the files beside it, by name, as they stood when writes paused.
     Files(BTreeMap<String, ContentId>),
     /// The trace's file was found to be gone.
@@ -41,6 +42,16 @@ pub enum Record {
     Salvaged,
     /// What is kept with the trace besides its bindings.
     Note(Arc<Note>),
+}
+
+/// A line that cannot be read, as a manifest keeps it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct BadLine {
+    /// Of its first writing.
+    #[serde(flatten)]
+    pub(crate) timing: Timing,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) letters: Option<Letters>,
 }
 
 /// Which trace a manifest is about.

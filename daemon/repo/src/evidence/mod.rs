@@ -3,6 +3,7 @@
 mod adopt;
 mod committed;
 mod sources;
+mod stored;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use debrief_model::binding::{
 use debrief_model::dating::{self, StepEvidence, WriteEvidence};
 use debrief_model::digest::Key;
 use debrief_model::manifest::{Change, Manifest, Record};
+use debrief_model::repairs::Repairs;
 use debrief_model::state::CommitClaim;
 use debrief_model::text::{NewTexts, NoText, Text};
 use debrief_model::trace::{Event, Reference, SideRole, Target};
@@ -20,11 +22,12 @@ use globset::GlobSet;
 
 use crate::bundle::Bundles;
 use crate::git::{Git, IndexState};
+use crate::source;
 use crate::view::TraceView;
-use crate::{resolve, source};
 pub use adopt::adopt;
 use committed::Committed;
 pub use sources::Sources;
+pub use stored::StoredTrace;
 
 /// How many other traces with the same step are compared with it.
 const OTHER_TRACE_LIMIT: usize = 4;
@@ -34,6 +37,7 @@ pub struct Gatherer<'a> {
     pub view: &'a TraceView,
     pub git: Option<&'a Git<'a>>,
     pub write: WriteEvidence,
+    pub stored: &'a StoredTrace,
     pub index_state: IndexState,
     pub sources: &'a mut Sources,
     pub excluded: &'a GlobSet,
@@ -44,6 +48,7 @@ struct SharedEvidence<'a> {
     claim: Option<CommitClaim>,
     committed: Committed,
     bundles: Bundles<'a>,
+    repairs: Repairs<'a>,
     /// By anchor, the steps that have left the trace and have no successor yet.
     departed: HashMap<Key, Vec<Arc<Binding>>>,
     /// By key, the same steps in other traces.
@@ -62,7 +67,7 @@ impl<'a> Gatherer<'a> {
         let retriable = self.git.iter().flat_map(|git| view.retriable(git));
         let steps: Vec<&Event> = unbound.chain(retriable).map(Arc::as_ref).collect();
         let timing = dating::date(&self.write);
-        let bundles = Bundles::find(view, Some(&timing));
+        let bundles = self.bundles();
         let has_new_bundle = bundles.has_foreign() && !view.manifest.saw_bundle;
         if !steps.is_empty() {
             let shared = self.shared_evidence(&steps, bundles);
@@ -75,7 +80,13 @@ impl<'a> Gatherer<'a> {
         change
     }
 
-    fn shared_evidence<'b>(&self, steps: &[&Event], bundles: Bundles<'b>) -> SharedEvidence<'b> {
+    /// A bundle's age is compared with that of the write, whoever made it.
+    fn bundles(&self) -> Bundles<'a> {
+        let write = WriteEvidence { object: None, ..self.write };
+        Bundles::find(self.view, Some(&dating::date(&write)))
+    }
+
+    fn shared_evidence(&self, steps: &[&Event], bundles: Bundles<'a>) -> SharedEvidence<'a> {
         let (view, timing) = (self.view, dating::date(&self.write));
         let unpinned: Vec<_> = steps
             .iter()
@@ -86,12 +97,15 @@ impl<'a> Gatherer<'a> {
         SharedEvidence {
             claim: view.unseen_claim().filter(|_| !view.companions.has_pin_file).cloned(),
             committed: git
-                .map(|git| Committed::find(git, view, &unpinned, &timing, self.index_state))
+                .map(|git| {
+                    Committed::find(git, view, &unpinned, &timing, self.index_state, self.stored)
+                })
                 .unwrap_or_default(),
             departed: view.departed_by_anchor(steps),
             elsewhere: in_other_traces(view, steps),
             last_step: steps.iter().map(|event| event.index).max().unwrap_or_default(),
             bundles,
+            repairs: Repairs::find(&view.file, &view.manifest),
         }
     }
 
@@ -101,7 +115,13 @@ impl<'a> Gatherer<'a> {
         shared: &SharedEvidence<'_>,
         texts: &mut NewTexts,
     ) -> Option<Record> {
-        let mut decide = |role| Some(self.evidence(event, role, shared)?.decide());
+        let mut is_from_elsewhere = self.view.companions.fingerprints.has(event.key)
+            || self.view.pin_entry(event).is_some();
+        let mut decide = |role| {
+            let evidence = self.evidence(event, role, shared)?;
+            is_from_elsewhere |= evidence.is_from_elsewhere();
+            Some(evidence.decide())
+        };
         let mut decisions =
             Decisions { left: decide(SideRole::Left), shown: decide(SideRole::Shown)? };
         if event.left.as_ref().map(Reference::name) == event.shows.as_ref().map(Reference::name) {
@@ -110,10 +130,14 @@ impl<'a> Gatherer<'a> {
         let binding = Binding::new(event, decisions, dating::date(&self.write).written(), texts);
         Some(match self.view.binding(event) {
             Some(earlier) => {
-                let Binding { replaces, saved, .. } = **earlier;
-                Record::Rebind(Arc::new(Binding { replaces, saved, ..binding }))
+                let Binding { replaces, saved, local, .. } = **earlier;
+                Record::Rebind(Arc::new(Binding { replaces, saved, local, ..binding }))
             }
-            None => Record::Bind(Arc::new(binding)),
+            None if is_from_elsewhere => Record::Bind(Arc::new(binding)),
+            None => {
+                let reworded = binding.replaces.and_then(|key| self.view.manifest.binding(key));
+                Record::Bind(Arc::new(binding.found_here(reworded.map(Arc::as_ref))))
+            }
         })
     }
 
@@ -129,9 +153,10 @@ impl<'a> Gatherer<'a> {
         let recall = |binding: &Arc<Binding>| Decision::recalled(binding, role, load);
         let earlier = view.binding(event).and_then(|binding| binding.side(role));
         let step = StepEvidence {
-            repaired_line: view.manifest.bad_lines.get(&event.line).copied(),
-            may_predate_write: shared.committed.is_stashed(event.key) || earlier.is_some(),
+            repaired_line: shared.repairs.date_of(event),
+            is_retried: earlier.is_some(),
         };
+        let object = self.stored.object(event.index);
         let claim = match earlier.and_then(|side| side.awaits.as_ref()) {
             Some(Awaited::Claim(commit)) => {
                 Some(CommitClaim { commit: commit.clone(), shared: false })
@@ -143,7 +168,7 @@ impl<'a> Gatherer<'a> {
         let elsewhere = shared.elsewhere.get(&event.key).into_iter().flatten();
         Some(Evidence {
             range,
-            timing: dating::date(&WriteEvidence { step, ..self.write }),
+            timing: dating::date(&WriteEvidence { step, object, ..self.write }),
             is_last_step: event.index == shared.last_step,
             is_excluded: reference.path.as_ref().is_some_and(is_excluded),
             earlier: view.binding(event).and_then(recall),
@@ -152,6 +177,7 @@ impl<'a> Gatherer<'a> {
             from_git: self
                 .git
                 .and_then(|git| shared.committed.evidence(git, event.key, reference, range)),
+            was_added_as_is: shared.committed.was_added_as_is(event.key),
             bundled: shared.bundles.evidence(event, role),
             replaced: shared
                 .departed
@@ -195,8 +221,13 @@ impl<'a> Gatherer<'a> {
         if entry.side.absent {
             return Some(PinnedText { entry, text: Text::new(String::new()), commit: None });
         }
-        let located = resolve::locate(self.git?, entry, event.side(role)?.path.as_ref(), None)?;
-        Some(PinnedText { entry, text: located.text, commit: located.commit })
+        let (git, path) = (self.git?, entry.side.path.as_ref().or(event.side(role)?.path.as_ref()));
+        let blob = entry.side.blob.as_ref()?.parse().ok()?;
+        let text = git.blob(blob).ok().filter(|text| entry.fits_blob(text))?;
+        // A commit that is here and lacks the blob must not be named as its source.
+        let lacks_blob = |commit| path.is_none_or(|path| git.entry(commit, path) != Ok(blob));
+        let commit = entry.commit.filter(|commit| !git.revision(commit).is_some_and(lacks_blob));
+        Some(PinnedText { entry, text, commit: commit.map(str::to_owned) })
     }
 
     fn claimed(&self, claim: CommitClaim, reference: &Reference) -> Option<ClaimedText> {
@@ -225,7 +256,8 @@ fn in_other_traces(view: &TraceView, steps: &[&Event]) -> HashMap<Key, Vec<Arc<B
     let mut binding_in = |name: Key, key: Key| {
         let manifest = loaded.entry(name).or_insert_with(|| {
             let other = store.manifest(name).ok()?.manifest;
-            view.context.shares_sources_with(&other).then_some(other)
+            let is_own = other.subject == Some(view.context.subject(&view.path));
+            (!is_own && view.context.shares_sources_with(&other)).then_some(other)
         });
         manifest.as_ref()?.binding(key).cloned()
     };

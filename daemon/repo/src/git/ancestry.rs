@@ -10,7 +10,7 @@ use gix::revision::walk::Sorting;
 use super::{Git, ObjectId};
 
 /// How many commits are searched for the versions of a file.
-const VERSION_LIMIT: usize = 500;
+pub(super) const VERSION_LIMIT: usize = 500;
 /// The names that a default branch goes by, surest first.
 const DEFAULT_BRANCHES: [&str; 5] = [
     "refs/remotes/origin/HEAD",
@@ -61,6 +61,13 @@ impl Git<'_> {
 
     pub(crate) fn is_shallow(&self) -> bool {
         self.boundary().is_some()
+    }
+
+    /// Git marks each pack whose server may have left objects out.
+    pub(crate) fn is_partial_clone(&self) -> bool {
+        let packs = std::fs::read_dir(self.location.common_dir.join("objects/pack"));
+        let mut paths = packs.into_iter().flatten().flatten().map(|pack| pack.path());
+        paths.any(|path| path.extension().is_some_and(|end| end == "promisor"))
     }
 
     fn boundary(&self) -> Option<Stamp> {

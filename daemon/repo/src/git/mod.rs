@@ -8,8 +8,11 @@ mod location;
 mod lookup;
 mod objects;
 mod refs;
+mod renames;
 mod status;
+mod trace_object;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use debrief_model::dating::FileTime;
@@ -25,6 +28,7 @@ use parking_lot::Mutex;
 
 pub use gix::ObjectId;
 pub use ignore::Ignores;
+pub(crate) use location::jj_workspace;
 pub use location::{GitLocation, IndexState};
 
 const BLOB_CACHE: usize = 4 << 20;
@@ -46,6 +50,8 @@ struct Caches {
     entries: Cache<(ObjectId, RelPath), ObjectId>,
     /// By tip and path, and the state of a shallow clone's boundary, which a fetch can move.
     versions: Cache<(ObjectId, RelPath, Option<FileTime>), ancestry::Versions>,
+    /// By tip and old path.
+    renames: Cache<(ObjectId, RelPath), Option<RelPath>>,
 }
 
 /// One thread's use of a repository. Paths are relative to the workspace.
@@ -53,6 +59,8 @@ pub struct Git<'a> {
     pub location: &'a GitLocation,
     repo: gix::Repository,
     caches: &'a Caches,
+    /// The `.gitattributes` files, once they have been asked for.
+    attributes: RefCell<Option<gix::worktree::Stack>>,
 }
 
 impl Repository {
@@ -62,6 +70,7 @@ impl Repository {
             commits: Cache::new(PATH_CACHE),
             entries: Cache::new(PATH_CACHE),
             versions: Cache::new(PATH_CACHE),
+            renames: Cache::new(PATH_CACHE),
         };
         Self { location, opened: Mutex::default(), caches }
     }
@@ -75,12 +84,17 @@ impl Repository {
             // With any section trusted, gix runs the filter programs that it names.
             _ => options()
                 .filter_config_section(|_| false)
-                .open(&self.location.work_tree)
+                .open(self.location.entrance())
                 .cannot("open the repository at", &self.location.work_tree)?
                 .into_sync(),
         };
         let repo = opened.insert((current, stamps)).0.to_thread_local();
-        Ok(Git { location: &self.location, repo, caches: &self.caches })
+        Ok(Git {
+            location: &self.location,
+            repo,
+            caches: &self.caches,
+            attributes: RefCell::default(),
+        })
     }
 
     /// Gives back its memory and its files.
@@ -90,6 +104,13 @@ impl Repository {
         self.caches.commits.clear();
         self.caches.entries.clear();
         self.caches.versions.clear();
+        self.caches.renames.clear();
+    }
+}
+
+impl Git<'_> {
+    pub(crate) fn hash_kind(&self) -> gix::hash::Kind {
+        self.repo.object_hash()
     }
 }
 

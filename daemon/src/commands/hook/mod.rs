@@ -45,7 +45,7 @@ pub(crate) fn hook(call: &Call<'_>, request: Hook) -> Result<Feedback> {
         .collect::<Result<Vec<_>>>()?
     {
         let _editing = workspace.editing();
-        match workspace.view(&path) {
+        match workspace.witnessed_view(&path) {
             Ok(view) => report_on(&workspace, &view, hook, &mut said),
             Err(error) if error.kind == ErrorKind::NotFound => {}
             Err(error) => return Err(error),
@@ -146,4 +146,6 @@ fn report_on(workspace: &Workspace, view: &TraceView, hook: &Hook, said: &mut Ve
         // A store that cannot be written keeps these in memory, and is one of the faults.
         let _ = workspace.amend(view, Change::of(records));
     }
+    // The agent's next command may commit the trace. `status` says if this has to wait.
+    workspace.write_fingerprints(&view.path);
 }

@@ -44,6 +44,13 @@ function M.is_doubtful(confidence)
   return confidence ~= 'exact' and confidence ~= 'inferred'
 end
 
+--- Whether a warning is more than a note. So is one whose level is from a later release.
+---@param warning { level?: debrief.Level }
+---@return boolean
+function M.is_loud(warning)
+  return warning.level ~= 'note'
+end
+
 ---@param source string
 ---@param confidence debrief.Confidence
 ---@return string badge
@@ -70,13 +77,12 @@ function M.badge(shown)
   elseif text.source == 'workspace' then
     return text.content == '' and 'NO TEXT' or 'Workspace, NO SNAPSHOT', 'DebriefBadgeDoubt'
   end
-  local source = text.source == 'git' and ('Pinned (%s)'):format(M.short(text.commit)) or 'Snapshot'
   local confidence = text.confidence
   if shown.diff and shown.step.type == 'showDiff' then
     local left = shown.diff.left.confidence
     confidence = (confidence == 'exact' or M.is_doubtful(left)) and left or confidence
   end
-  return qualified(source, confidence)
+  return qualified(text.origin, confidence)
 end
 
 --- As `badge`, for one side of a diff.
@@ -126,14 +132,15 @@ function M.step(step)
   end
   if step.state and M.is_doubtful(step.state.confidence) then
     add(step.state.confidence:upper(), 'DebriefWarning')
-  elseif step.state and step.state.linesChanged then
-    add('changed since', 'DebriefQuiet')
   end
   for _, risk in ipairs(step.risks) do
     add(risk.category, 'DebriefRisk')
   end
   if step.comment then
     add('comment', 'DebriefComment')
+  end
+  if step.state and step.state.since then
+    add(step.state.since.message, 'DebriefQuiet')
   end
   return pieces
 end
