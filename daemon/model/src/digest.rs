@@ -31,11 +31,7 @@ impl<const N: usize> Digest<N> {
         Self::cut(hasher.finalize())
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    pub(crate) fn bytes_array(&self) -> &[u8; N] {
+    pub fn bytes(&self) -> &[u8; N] {
         &self.0
     }
 

@@ -129,7 +129,7 @@ impl Text {
     /// For each line, 60 bits of its hash, and then a bit that says whether it is blank.
     pub(crate) fn line_hashes(&self) -> &[u64] {
         let hash = |line: &str| {
-            let bits = u64::from_be_bytes(*Digest::of(line.as_bytes()).bytes_array()) >> 4;
+            let bits = u64::from_be_bytes(*Digest::of(line.as_bytes()).bytes()) >> 4;
             bits << 1 | u64::from(line.trim_ascii().is_empty())
         };
         self.line_hashes.get_or_init(|| self.lines().map(hash).collect())

@@ -9,7 +9,7 @@ use debrief_model::error::Result;
 use debrief_model::manifest::Note;
 use debrief_model::path::RelPath;
 use debrief_model::shown::{self, FingerprintUpdate, Publishing};
-use debrief_model::trace::{TRACE_LIMIT, layout};
+use debrief_model::trace::layout;
 use debrief_system::disk;
 use debrief_system::failure::{Failed, optional};
 use debrief_system::paths::OnDisk;
@@ -77,8 +77,7 @@ impl Publishing for Checkout<'_> {
     fn is_committed(&self, key: Key) -> bool {
         let read = || {
             let git = self.view.context.git()?;
-            let bytes = git.bytes(git.entry(git.head()?, &self.view.path).ok()?, TRACE_LIMIT);
-            Some(self.view.step_keys(bytes.ok()?).into_iter().map(|step| step.key).collect())
+            Some(self.view.keys_in(&git, git.entry(git.head()?, &self.view.path).ok()))
         };
         self.committed.get_or_init(|| read().unwrap_or_default()).contains(&key)
     }

@@ -11,11 +11,11 @@ use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Change, Manifest};
 use debrief_model::path::RelPath;
 use debrief_model::state::TraceState;
-use debrief_model::trace::{Event, StepKeys, TraceFile};
+use debrief_model::trace::{Event, StepKeys, TRACE_LIMIT, TraceFile};
 use debrief_system::platform::Stamp;
 
 use crate::context::WorkspaceContext;
-use crate::git::Git;
+use crate::git::{Git, ObjectId};
 use crate::store::StoredManifest;
 use crate::trace_files::{self, companions};
 
@@ -185,6 +185,12 @@ impl TraceView {
     pub fn step_keys(&self, bytes: Vec<u8>) -> Vec<StepKeys> {
         let file = TraceFile::parse(bytes, self.context.path_root(), None).unwrap_or_default();
         file.events.iter().map(|event| StepKeys { key: event.key, anchor: event.anchor }).collect()
+    }
+
+    /// The keys of the steps in a blob of it. One that is absent or cannot be read has none.
+    pub(crate) fn keys_in(&self, git: &Git<'_>, blob: Option<ObjectId>) -> HashSet<Key> {
+        let bytes = blob.and_then(|blob| git.bytes(blob, TRACE_LIMIT).ok());
+        bytes.into_iter().flat_map(|bytes| self.step_keys(bytes)).map(|step| step.key).collect()
     }
 
     /// The state of the fingerprint file before it was read.

@@ -8,14 +8,7 @@ use crate::support::{World, numbered, step};
 
 fn clone(world: &World) -> World {
     world.commit("Share the walk");
-    world.git(&[
-        "clone",
-        "-q",
-        "--depth=1",
-        &format!("file://{}", world.dir.display()),
-        "../clone",
-    ]);
-    world.at("../clone")
+    world.cloned(&["--depth=1"])
 }
 
 fn since(world: &World, step: &str) -> String {

@@ -38,14 +38,7 @@ fn says_what_moved_shows_what_it_would_publish_and_asks_once() {
     let command = output[output.find("git add").unwrap()..].lines().next().unwrap();
     Ran::of(world.command("sh").args(["-c", command])).ok();
     world.git(&["commit", "-q", "-m", "Share the walk"]);
-    world.git(&[
-        "clone",
-        "-q",
-        "--depth=1",
-        &format!("file://{}", world.dir.display()),
-        "../clone",
-    ]);
-    let clone = world.at("../clone");
+    let clone = world.cloned(&["--depth=1"]);
     assert_eq!(highlighted(&clone.resolve("walk", "e2")), "old 20\nold 21");
     assert!(highlighted(&clone.resolve("walk", "e3")).contains("old 65"));
 }

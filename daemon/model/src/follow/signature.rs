@@ -77,7 +77,7 @@ impl Signature {
 
 /// Every run of `count` lines that has this sum.
 fn places(text: &Text, count: usize, sum: Sum) -> Vec<Place> {
-    let (hashes, wanted) = (text.line_hashes(), u64::from_be_bytes(*sum.bytes_array()));
+    let (hashes, wanted) = (text.line_hashes(), u64::from_be_bytes(*sum.bytes()));
     let Some(first) = hashes.get(..count).filter(|first| !first.is_empty()) else {
         return Vec::new();
     };

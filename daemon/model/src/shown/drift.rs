@@ -71,13 +71,14 @@ impl ShownSide {
             Ok(_) if is_whole && drift.file_differs => return Fate::FileChanged,
             Ok(_) if is_whole || !drift.lines_changed => return Fate::InPlace,
             Ok(text) => (path.clone(), text),
-            Err(why) => {
-                let renamed = texts.renamed(path, None).filter(|_| why == NoText::Absent);
+            Err(NoText::Absent) => {
+                let renamed = texts.renamed(path, None);
                 match renamed.and_then(|path| Some((texts.working(&path).ok()?, path))) {
                     Some((text, path)) => (path, text),
-                    None => return Fate::Gone(why),
+                    None => return Fate::Gone(NoText::Absent),
                 }
             }
+            Err(why) => return Fate::Gone(why),
         };
         match self.follow_as(event, &text) {
             Some(placement) => Fate::Moved(Followed { path, text, placement }),

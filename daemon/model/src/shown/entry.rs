@@ -136,9 +136,11 @@ impl<'a> StepFile<'a> {
         let own_first = || snapshot().filter(|found| !is_pinned && found.is_very_file);
         // An entry from before excerpts has nothing else to go on without git.
         let working = || {
+            if entry.pinned.side.fingerprint.is_some() {
+                return None;
+            }
             let text = working_file_instead(self.reference, true, self.texts).ok()?;
             self.place(entry, text, Source::Workspace)
-                .filter(|_| entry.pinned.side.fingerprint.is_none())
         };
         let found = match entry.pinned.side.absent {
             true => Some(Found::whole(entry, Text::new(String::new()), Source::Git)),

@@ -8,12 +8,12 @@ use debrief_model::binding::FromGit;
 use debrief_model::dating::Timing;
 use debrief_model::digest::Key;
 use debrief_model::text::{NoText, Range};
-use debrief_model::trace::{Reference, StepKeys, TRACE_LIMIT, Target, TraceFile};
+use debrief_model::trace::{Reference, Target};
 use debrief_system::platform;
 
 use super::StoredTrace;
 use crate::git::history::{self, Origin};
-use crate::git::{Git, IndexState, ObjectId};
+use crate::git::{Git, IndexState};
 use crate::view::TraceView;
 
 /// A checkout moves HEAD just after it has written the index. This is how long that is waited for.
@@ -40,17 +40,8 @@ impl Committed {
         index_state: IndexState,
         stored: &StoredTrace,
     ) -> Self {
-        let read = |bytes: Vec<u8>| -> Vec<StepKeys> {
-            let file = TraceFile::parse(bytes, view.context.path_root(), None).unwrap_or_default();
-            file.events
-                .iter()
-                .map(|event| StepKeys { key: event.key, anchor: event.anchor })
-                .collect()
-        };
-        let keys = |blob: Option<ObjectId>| -> HashSet<_> {
-            let bytes = blob.and_then(|blob| git.bytes(blob, TRACE_LIMIT).ok());
-            bytes.map(read).into_iter().flatten().map(|step| step.key).collect()
-        };
+        let read = |bytes| view.step_keys(bytes);
+        let keys = |blob| view.keys_in(git, blob);
         let origins = |tip| history::origins(git, tip, &view.path, wanted, &read);
         let mut found = Self::default();
         let by_its_author = timing.is_single_write()

@@ -87,13 +87,13 @@ impl<'a> Clones<'a> {
         let private = sides.find(|side| {
             side.reference.path.as_ref().is_some_and(|it| self.privacy.of(it).is_some())
         });
-        let command = self
-            .pin_command
-            .get_or_init(|| pin::working_command(self.view, self.git, self.excluded));
-        let advice = match (private, command) {
-            (Some(side), _) => format!("Nothing of {} is ever shared.", side.name()),
-            (None, Some(command)) => format!("`{command}` publishes them in a pin file."),
-            (None, None) => format!("`debriefctl show {}` has it here.", trace_word(self.view)),
+        let find_command = || pin::working_command(self.view, self.resolver, self.excluded);
+        let advice = if let Some(side) = private {
+            format!("Nothing of {} is ever shared.", side.name())
+        } else if let Some(command) = self.pin_command.get_or_init(find_command) {
+            format!("`{command}` publishes them in a pin file.")
+        } else {
+            format!("`debriefctl show {}` has it here.", trace_word(self.view))
         };
         finding(self.view, event, Code::NotInClones, &format!("{cause} {advice}"))
     }

@@ -11,6 +11,8 @@ use debrief_model::trace::{Event, SideRole};
 use debrief_repo::git::{Git, ObjectId};
 use debrief_repo::privacy::{Privacy, Private};
 use debrief_repo::resolve::Resolver;
+use debrief_repo::view::TraceView;
+use globset::GlobSet;
 
 /// A step, with the texts that it is played from now.
 pub(super) struct PinCandidate<'a> {
@@ -47,7 +49,7 @@ pub(super) enum Cause {
 pub(super) struct PinChecker<'a> {
     pub(super) resolver: &'a Resolver<'a>,
     pub(super) git: &'a Git<'a>,
-    pub(super) privacy: Privacy<'a>,
+    privacy: Privacy<'a>,
 }
 
 /// One file of a commit.
@@ -57,7 +59,16 @@ struct Held {
     text: Arc<Text>,
 }
 
-impl PinChecker<'_> {
+impl<'a> PinChecker<'a> {
+    pub(super) fn new(
+        view: &'a TraceView,
+        resolver: &'a Resolver<'a>,
+        git: &'a Git<'a>,
+        excluded: &'a GlobSet,
+    ) -> Self {
+        Self { resolver, git, privacy: Privacy::new(&view.context.root, excluded) }
+    }
+
     pub(super) fn fit(&self, candidate: &PinCandidate<'_>, commit: ObjectId) -> Fit {
         let PinCandidate { event, step } = candidate;
         let fault =

@@ -14,7 +14,6 @@ use debrief_proto::share::{
     Pin, PinAction, PinPreview, Pinned, PreviewPin, PreviewedStep, PublishedLine,
 };
 use debrief_repo::git::{Git, Ignores, ObjectId};
-use debrief_repo::privacy::Privacy;
 use debrief_repo::resolve::Resolver;
 use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
@@ -36,13 +35,9 @@ pub(crate) fn pin(call: &Call<'_>, request: Pin) -> Result<Pinned> {
     let (workspace, view) = (&opened.workspace, &*captured(&opened, request.trace.as_deref())?);
     let (git, resolver, revision) =
         (&view.context.require_git()?, Resolver::new(view), request.commit.as_deref());
-    let checker = PinChecker {
-        resolver: &resolver,
-        git,
-        privacy: Privacy::new(&view.context.root, &excluded),
-    };
+    let checker = PinChecker::new(view, &resolver, git, &excluded);
     let plan = Plan::make(view, &checker, git.require(revision)?)?;
-    let changed = if revision.is_none() { uncommitted(git, plan.commit)? } else { Vec::new() };
+    let changed = uncommitted(git, plan.commit, revision)?;
     if !changed.is_empty() {
         return Err(dirty_tree(&plan, changed));
     }
@@ -107,13 +102,9 @@ pub(crate) fn preview(call: &Call<'_>, request: PreviewPin) -> Result<PinPreview
     let view = &*opened.view(request.trace.as_deref())?;
     let (git, resolver, revision) =
         (&view.context.require_git()?, Resolver::new(view), request.commit.as_deref());
-    let checker = PinChecker {
-        resolver: &resolver,
-        git,
-        privacy: Privacy::new(&view.context.root, &excluded),
-    };
+    let checker = PinChecker::new(view, &resolver, git, &excluded);
     let plan = Plan::make(view, &checker, git.require(revision)?)?;
-    let changed = if revision.is_none() { uncommitted(git, plan.commit)? } else { Vec::new() };
+    let changed = uncommitted(git, plan.commit, revision)?;
     // Committing is then the answer, and not publishing the same lines a second way.
     let awaits_commit = |step: &PlannedStep<'_>| {
         let (event, side) = (step.candidate.event, &step.candidate.step.shown);
@@ -159,18 +150,14 @@ pub(crate) fn preview(call: &Call<'_>, request: PreviewPin) -> Result<PinPreview
 }
 
 /// The command that pins as much of a trace as can be pinned to HEAD, whatever the tree holds.
-pub(in crate::commands) fn working_command(
-    view: &TraceView,
-    git: &Git<'_>,
-    excluded: &GlobSet,
+pub(in crate::commands) fn working_command<'a>(
+    view: &'a TraceView,
+    resolver: &'a Resolver<'a>,
+    excluded: &'a GlobSet,
 ) -> Option<String> {
-    let (resolver, head) = (Resolver::new(view), git.head()?);
-    let checker = PinChecker {
-        resolver: &resolver,
-        git,
-        privacy: Privacy::new(&view.context.root, excluded),
-    };
-    Plan::make(view, &checker, head).ok()?.command(Some("HEAD"))
+    let git = resolver.git()?;
+    let checker = PinChecker::new(view, resolver, git, excluded);
+    Plan::make(view, &checker, git.head()?).ok()?.command(Some("HEAD"))
 }
 
 fn captured(opened: &OpenedWorkspace, trace: Option<&str>) -> Result<Arc<TraceView>> {
@@ -185,8 +172,11 @@ fn captured(opened: &OpenedWorkspace, trace: Option<&str>) -> Result<Arc<TraceVi
     workspace.capture(&view.path).or_else(|_| workspace.view(&view.path))
 }
 
-/// The tracked files that have changes, from the workspace's root.
-fn uncommitted(git: &Git<'_>, head: ObjectId) -> Result<Vec<String>> {
+/// The tracked files that have changes, from the workspace's root. None count if a revision is named.
+fn uncommitted(git: &Git<'_>, head: ObjectId, named: Option<&str>) -> Result<Vec<String>> {
+    if named.is_some() {
+        return Ok(Vec::new());
+    }
     let prefix = &git.location.prefix;
     let from_workspace = |path: String| match path.strip_prefix(prefix) {
         Some(inside) => inside.to_owned(),

@@ -9,7 +9,6 @@ use debrief_model::path::RelPath;
 use debrief_model::shown;
 use debrief_model::trace::{Event, layout};
 use debrief_proto::share::{Unpin, Unpinned};
-use debrief_repo::privacy::Privacy;
 use debrief_repo::resolve::Resolver;
 use debrief_repo::view::TraceView;
 use debrief_system::disk;
@@ -83,8 +82,7 @@ pub(in crate::commands) fn leave_out(
         return Ok(false);
     };
     let (resolver, mut new) = (Resolver::new(view), old.clone());
-    let privacy = Privacy::new(&view.context.root, excluded);
-    let checker = resolver.git().map(|git| PinChecker { resolver: &resolver, git, privacy });
+    let checker = resolver.git().map(|git| PinChecker::new(view, &resolver, git, excluded));
     for event in events.iter().filter(|event| old.steps.contains_key(&event.key)) {
         let candidate =
             shown::show_unpinned(view, event, &resolver).map(|step| PinCandidate { event, step });

@@ -22,7 +22,7 @@ use globset::GlobSet;
 use crate::commands::hints::trace_word;
 use crate::commands::{Call, pin};
 use crate::wire;
-use target::{Choice, Offer, Target};
+use target::{Choice, MOVED_LABEL, Offer, Target};
 
 pub(crate) fn candidates(call: &Call<'_>, request: ListCandidates) -> Result<CandidateList> {
     let view = &call.open(&request.workspace)?.view(Some(&request.trace))?;
@@ -139,7 +139,7 @@ fn follow<'a>(
             Fate::Moved(to) if !is_in_doubt && event.left.is_none() && is_allowed(&to.path) => {
                 let (mut binding, range) = (target.binding.clone(), to.placement.range);
                 binding.replace(event, side.role, side.followed_to(to), range, texts);
-                let label = "the same lines, where the working file has them now".to_owned();
+                let label = MOVED_LABEL.to_owned();
                 let offer =
                     Offer { label, text: to.text.clone(), range, commit: None, is_absent: false };
                 taken.push(Taken { event, binding, candidate: offer.candidate(Choice::Workspace) });

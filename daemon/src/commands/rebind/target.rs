@@ -22,6 +22,7 @@ use crate::wire::ToWire;
 
 /// How many lines a candidate gives of a step that highlights none.
 const OPENING: usize = 40;
+pub(super) const MOVED_LABEL: &str = "the same lines, where the working file has them now";
 
 /// The texts that a step can be bound to.
 #[derive(Clone, Copy, PartialEq)]
@@ -165,7 +166,7 @@ impl<'a> Target<'a> {
                     .known_text()
                     .is_some_and(|own| own.highlighted(side.range).eq(working.highlighted(range)));
                 let label = match is_same {
-                    true => "the same lines, where the working file has them now",
+                    true => MOVED_LABEL,
                     false => "the lines that replace them in the working file",
                 };
                 Offer { range, ..offer(label, working) }
