@@ -40,13 +40,45 @@ pub(crate) const REPLAY_PERSIST: Key = Key {
     default: "true",
     description: "Keep replay forks across restarts",
 };
+pub(crate) const REVIEW_ASK_FOR_WALKTHROUGH: Key = Key {
+    name: "review.askForWalkthrough",
+    default: "false",
+    description: "At the end of a turn, ask the agent once to explain changes that no step shows",
+};
+pub(crate) const TURNS_ENABLED: Key = Key {
+    name: "turns.enabled",
+    default: "true",
+    description: "Keep what changes in each of an agent's turns",
+};
+pub(crate) const TURNS_KEEP_DAYS: Key =
+    Key { name: "turns.keepDays", default: "30", description: "How many days a turn is kept" };
+pub(crate) const TURNS_MAX_MEGABYTES: Key = Key {
+    name: "turns.maxMegabytes",
+    default: "500",
+    description: "How much disk a repository's turns may take before the oldest go",
+};
+pub(crate) const TURNS_PROMPTS: Key = Key {
+    name: "turns.prompts",
+    default: "true",
+    description: "Keep the first line of each prompt with its turn",
+};
 pub(crate) const WATCH_POLL: Key = Key {
     name: "watch.poll",
     default: "false",
     description: "Look for traces at intervals instead of relying on file events",
 };
-const KEYS: [&Key; 5] =
-    [&CAPTURE_EXCLUDE, &GC_KEEP_DAYS, &REPLAY_ENABLED, &REPLAY_PERSIST, &WATCH_POLL];
+const KEYS: [&Key; 10] = [
+    &CAPTURE_EXCLUDE,
+    &GC_KEEP_DAYS,
+    &REPLAY_ENABLED,
+    &REPLAY_PERSIST,
+    &REVIEW_ASK_FOR_WALKTHROUGH,
+    &TURNS_ENABLED,
+    &TURNS_KEEP_DAYS,
+    &TURNS_MAX_MEGABYTES,
+    &TURNS_PROMPTS,
+    &WATCH_POLL,
+];
 
 pub(crate) struct Config {
     file: PathBuf,
@@ -67,6 +99,10 @@ impl Config {
         };
         key.checked(key.typed(item.as_value().map_or(Value::Null, to_json)))
             .map_err(|error| error.hint(format!("Correct it in {}.", self.file.display())))
+    }
+
+    pub(crate) fn number(&self, key: &Key) -> Result<u32> {
+        Ok(self.value(key)?.as_u64().and_then(|number| number.try_into().ok()).unwrap_or(u32::MAX))
     }
 
     /// Whether a switch is on. One that cannot be read is off.

@@ -2,6 +2,7 @@
 
 use crate::Warning;
 use crate::resolve::{Confidence, Range};
+use crate::thread::{Message, ThreadState};
 use crate::trace::{Risk, TraceInfo};
 
 methods! {
@@ -78,6 +79,21 @@ wire! {
         pub done: bool,
         /// What the step showed when the comment was made. Absent for a step without code.
         pub code: Option<Excerpt>,
+        /// Names it in the whole workspace, for `review.reply`.
+        #[serde(default)]
+        pub thread: String,
+        /// Every message, oldest first, starting with `text`.
+        #[serde(default)]
+        pub messages: Vec<Message>,
+        /// Where it stands.
+        #[serde(default)]
+        pub state: ThreadState,
+        /// The text that `code` is from, named as a review file's `left` or `right`.
+        pub in_text: Option<String>,
+        /// Where those very lines are in the working file, if they are still there.
+        pub place: Option<Range>,
+        /// If they are not, what stands in their stead.
+        pub now: Option<Excerpt>,
     }
 
     /// The lines that a step highlights, as its author saw them.
@@ -205,6 +221,16 @@ wire! {
         /// The agent cannot be told anything now, so feedback is kept for later.
         #[serde(default)]
         pub quiet: bool,
+        /// For `turnStart`, how the prompt begins.
+        pub prompt: Option<String>,
+        /// For `turnEnd`, that a hook sent the agent back to work when it last stopped.
+        #[serde(default)]
+        pub continued: bool,
+        /// For `turnEnd`, that the agent was interrupted.
+        #[serde(default)]
+        pub interrupted: bool,
+        /// When the caller will stop waiting and let the agent go on, in milliseconds since 1970.
+        pub deadline: Option<i64>,
     }
 
     /// The session that wrote most of a trace's steps.
@@ -240,5 +266,7 @@ wire_enum! {
         TurnEnd,
         /// It is over.
         SessionEnd,
+        /// A prompt was submitted.
+        TurnStart,
     }
 }

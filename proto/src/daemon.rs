@@ -17,7 +17,7 @@ methods! {
 }
 
 /// The protocol revision. It grows when methods or fields are added.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 wire! {
     /// Asks who is there. No other method needs it first.

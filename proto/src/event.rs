@@ -8,7 +8,7 @@ methods! {
 }
 
 wire! {
-    /// Has `trace.changed` sent on this connection until it closes. Calls add up.
+    /// Has `trace.changed` and `review.changed` sent on this connection until it closes. Calls add up.
     pub struct Subscribe {
         /// One workspace, which is then watched; by default all that are watched.
         pub workspace: Option<String>,
@@ -26,6 +26,17 @@ wire! {
         pub change: Change,
         /// The trace as it is now, unless it went.
         pub info: Option<TraceInfo>,
+    }
+
+    /// Something in a worktree's review has changed. Ask again for what you show of it.
+    pub struct ReviewChanged {
+        /// The workspace's root.
+        pub workspace: String,
+        /// What changed.
+        pub part: ReviewPart,
+        /// The threads or the files concerned, where that is known.
+        #[serde(default)]
+        pub names: Vec<String>,
     }
 
     /// How far a long request on this connection has got. It needs no subscription.
@@ -50,11 +61,28 @@ wire_enum! {
         /// Its file is gone.
         Removed,
     }
+
+    /// A part of a review.
+    pub enum ReviewPart {
+        /// What has been read.
+        Marks,
+        /// A thread, or the state of a round.
+        Threads,
+        /// A checkpoint found other files, or this is a part from a later release.
+        #[default]
+        #[serde(other)]
+        Files,
+    }
 }
 
 impl TraceChanged {
     /// The notification's method name.
     pub const METHOD: &str = "trace.changed";
+}
+
+impl ReviewChanged {
+    /// The notification's method name.
+    pub const METHOD: &str = "review.changed";
 }
 
 impl Progress {

@@ -47,9 +47,12 @@ pub mod event;
 pub mod exchange;
 pub mod replay;
 pub mod resolve;
+pub mod review;
 mod schema;
 pub mod share;
+pub mod thread;
 pub mod trace;
+pub mod turn;
 pub mod upkeep;
 
 pub use error::{Error, ErrorKind, Level, Warning};

@@ -104,6 +104,8 @@ wire! {
         pub turn: Option<String>,
         /// Instead of `file` and `turn`: the turn that wrote the trace of this name or path.
         pub trace: Option<String>,
+        /// Instead of those: the prompt behind this turn of `turn.list`, by its id or `last`.
+        pub agent_turn: Option<String>,
         /// Drops the old fork's edits. By default they are kept on sections that have not changed.
         pub fresh: Option<bool>,
         /// Where to look for agent sessions.

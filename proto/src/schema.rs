@@ -17,6 +17,9 @@ pub fn schema() -> Value {
         crate::diff::describe,
         crate::share::describe,
         crate::agent::describe,
+        crate::turn::describe,
+        crate::review::describe,
+        crate::thread::describe,
         crate::exchange::describe,
         crate::upkeep::describe,
         crate::replay::describe,
@@ -26,6 +29,7 @@ pub fn schema() -> Value {
     let Catalogue { mut generator, methods } = catalogue;
     let notifications = json!({
         event::TraceChanged::METHOD: generator.subschema_for::<event::TraceChanged>(),
+        event::ReviewChanged::METHOD: generator.subschema_for::<event::ReviewChanged>(),
         event::Progress::METHOD: generator.subschema_for::<event::Progress>(),
     });
     let mut root = closed_object(json!({

@@ -129,6 +129,9 @@ wire! {
         pub range: Option<Range>,
         /// The reviewer's request for a change.
         pub comment: Option<String>,
+        /// The threads that are on it, done ones included, oldest first.
+        #[serde(default)]
+        pub threads: Vec<crate::agent::Thread>,
         /// What its author flagged.
         pub risks: Vec<Risk>,
         /// What `resolve` would say of it. Absent for a step that shows no code.

@@ -6,11 +6,13 @@
 #![allow(missing_docs, reason = "it is no interface")]
 
 pub mod binding;
+pub mod checkpoint;
 pub mod comments;
 pub mod confidence;
 pub mod dating;
 pub mod diff;
 pub mod digest;
+pub mod document;
 pub mod error;
 pub mod excerpt;
 pub mod fingerprint_file;

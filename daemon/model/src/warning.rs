@@ -163,6 +163,29 @@ codes! {
     TraceIgnored = "trace-ignored", Warning;
     WriterInferred = "writer-inferred", Warning;
 
+    // What is not known of a turn, or was left out of a checkpoint.
+    Binary = "binary", Note;
+    CheckpointLate = "checkpoint-late", Warning;
+    EndNotSeen = "end-not-seen", Warning;
+    FilesLeftOut = "files-left-out", Warning;
+    HeadMoved = "head-moved", Warning;
+    NoTurns = "no-turns", Warning;
+    Overlapped = "overlapped", Warning;
+    StartNotSeen = "start-not-seen", Warning;
+    TurnOpen = "turn-open", Note;
+
+    // How a review shows a change.
+    BaseMoved = "base-moved", Note;
+    BaseUnknown = "base-unknown", Warning;
+    CoarseDiff = "coarse-diff", Note;
+    Conflict = "conflict", Warning;
+    Generated = "generated", Note;
+    LineEndings = "line-endings", Note;
+    LockFile = "lock-file", Note;
+    ModeChanged = "mode-changed", Note;
+    NotMarked = "not-marked", Warning;
+    WhiteSpace = "white-space", Note;
+
     // What is wrong with a workspace or the daemon.
     BadSetting = "bad-setting", Warning;
     EventsLost = "events-lost", Warning;

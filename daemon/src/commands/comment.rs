@@ -202,5 +202,6 @@ fn describe(view: &TraceView, resolver: &Resolver<'_>, thread: Thread<'_>) -> wi
                 resolver,
             )
         }),
+        ..wire::Thread::default()
     }
 }

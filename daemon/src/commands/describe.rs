@@ -165,6 +165,7 @@ fn step(
         narration: event.narration.clone(),
         path: side.map(|side| side.name().to_owned()),
         comment,
+        threads: Vec::new(),
         risks: event.risks.clone().to_wire(),
         extra: event
             .extra

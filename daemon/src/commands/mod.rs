@@ -29,6 +29,8 @@ use std::sync::Arc;
 
 use debrief_chat::Replay;
 use debrief_model::error::Result;
+use debrief_proto::event::{ReviewChanged, ReviewPart};
+use debrief_repo::context::WorkspaceContext;
 
 use crate::capture::{Listener, OpenedWorkspace, Workspaces};
 use crate::config::Config;
@@ -39,6 +41,7 @@ pub(crate) struct Daemon {
     pub(crate) config: Arc<Config>,
     pub(crate) workspaces: Workspaces,
     state_dir: PathBuf,
+    audience: Arc<dyn Audience>,
     replay: Replay,
     turn_starts: hook::TurnStarts,
 }
@@ -48,17 +51,19 @@ pub(crate) struct Call<'a> {
     pub(crate) daemon: &'a Daemon,
     /// Tells the caller what is being done, how many units are done, and of how many.
     pub(crate) progress: &'a dyn Fn(&str, u64, u64),
+    /// Whether the caller has closed its connection, so that no work is of use to it.
+    pub(crate) has_left: &'a dyn Fn() -> bool,
 }
 
 impl Daemon {
     /// Starts watching the workspaces that were watched before. `audience` hears of their changes.
     pub(crate) fn start(state_dir: PathBuf, config: Config, audience: Arc<dyn Audience>) -> Self {
-        let config = Arc::new(config);
+        let (config, of_traces) = (Arc::new(config), audience.clone());
         let listeners = Box::new(move |root: &std::path::Path| -> Vec<Box<dyn Listener>> {
             vec![
                 Box::new(comment::ThreadOpener),
                 Box::new(maintenance::DepartureRecorder),
-                Box::new(Notifier::new(root, audience.clone())),
+                Box::new(Notifier::new(root, of_traces.clone())),
             ]
         });
         Self {
@@ -66,7 +71,22 @@ impl Daemon {
             replay: Replay::new(&state_dir),
             turn_starts: hook::TurnStarts::default(),
             state_dir,
+            audience,
             config,
+        }
+    }
+
+    /// Tells the subscribers of each workspace in that worktree.
+    fn announce(&self, context: &WorkspaceContext, part: ReviewPart, names: Vec<String>) {
+        let mut change = ReviewChanged { workspace: String::new(), part, names };
+        for workspace in self.workspaces.all() {
+            let other = workspace.context();
+            if Arc::ptr_eq(&other.store, &context.store)
+                && other.scope.worktree == context.scope.worktree
+            {
+                change.workspace = workspace.label();
+                self.audience.publish_review(&change);
+            }
         }
     }
 }

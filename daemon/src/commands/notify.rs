@@ -8,7 +8,7 @@ use std::sync::Arc;
 use debrief_model::comments;
 use debrief_model::path::RelPath;
 use debrief_model::trace::layout::{self, SUMMARY};
-use debrief_proto::event::{Change, TraceChanged};
+use debrief_proto::event::{Change, ReviewChanged, TraceChanged};
 use debrief_proto::trace::TraceInfo;
 use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
@@ -21,6 +21,7 @@ use crate::capture::{Listener, TraceChange};
 pub(crate) trait Audience: Send + Sync {
     /// Tells those who follow `root`. The change is described only if someone does.
     fn publish(&self, root: &str, describe: &dyn Fn() -> TraceChanged);
+    fn publish_review(&self, change: &ReviewChanged);
 }
 
 pub(super) struct Notifier {

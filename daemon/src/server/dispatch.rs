@@ -79,7 +79,8 @@ impl Connection {
             self.peer
                 .notify(Progress::METHOD, &Progress { message: message.to_owned(), done, total });
         };
-        let call = Call { daemon: &self.shared.daemon, progress };
+        let call =
+            Call { daemon: &self.shared.daemon, progress, has_left: &|| self.peer.has_left() };
         let run = || (self.shared.methods.find(&request.method)?.handler)(self, &call, id, params);
         let answer = panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
             Err(Error::new(

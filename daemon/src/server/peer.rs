@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
 
-use super::platform::Stream;
+use super::platform::{self, Stream};
 
 /// How many messages may wait for a client that does not read.
 const OUTBOX_LIMIT: usize = 16_384;
@@ -57,6 +57,10 @@ impl Peer {
             peer.upgrade()?.flush();
             None
         });
+    }
+
+    pub(super) fn has_left(&self) -> bool {
+        platform::is_closed(&self.stream)
     }
 
     fn flush(&self) {

@@ -79,3 +79,11 @@ pub(crate) mod heap {
     pub(crate) fn tune() {}
     pub(crate) fn trim() {}
 }
+
+/// Whether the other end has closed. One that has only finished writing still waits for replies.
+pub(super) fn is_closed(stream: &Stream) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let mut polled = [PollFd::new(stream, PollFlags::OUT)];
+    poll(&mut polled, Some(&Timespec::default())).is_ok()
+        && polled[0].revents().intersects(PollFlags::HUP | PollFlags::ERR)
+}

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use debrief_proto::event::TraceChanged;
+use debrief_proto::event::{ReviewChanged, TraceChanged};
 use parking_lot::Mutex;
 
 use super::peer::Peer;
@@ -25,18 +25,26 @@ impl Subscribers {
             interests.push(root);
         }
     }
+
+    fn followers(&self, root: &str) -> Vec<Arc<Peer>> {
+        let follows = |peer: &Arc<Peer>| {
+            peer.interests.lock().iter().any(|own| own.as_deref().is_none_or(|own| own == root))
+        };
+        self.peers.lock().iter().filter_map(Weak::upgrade).filter(follows).collect()
+    }
 }
 
 impl Audience for Subscribers {
     fn publish(&self, root: &str, describe: &dyn Fn() -> TraceChanged) {
-        let follows = |peer: &Arc<Peer>| {
-            peer.interests.lock().iter().any(|own| own.as_deref().is_none_or(|own| own == root))
-        };
-        let followers: Vec<_> =
-            self.peers.lock().iter().filter_map(Weak::upgrade).filter(follows).collect();
+        let followers = self.followers(root);
         if !followers.is_empty() {
             let change = describe();
             followers.iter().for_each(|peer| peer.notify(TraceChanged::METHOD, &change));
         }
+    }
+
+    fn publish_review(&self, change: &ReviewChanged) {
+        let followers = self.followers(&change.workspace);
+        followers.iter().for_each(|peer| peer.notify(ReviewChanged::METHOD, change));
     }
 }

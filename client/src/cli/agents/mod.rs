@@ -89,6 +89,7 @@ impl Agent {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Event {
     SessionStart,
+    TurnStart,
     BeforeTool,
     AfterWrite,
     TurnEnd,
@@ -99,6 +100,7 @@ impl Event {
     fn name(self) -> &'static str {
         match self {
             Self::SessionStart => "session-start",
+            Self::TurnStart => "turn-start",
             Self::BeforeTool => "before-tool",
             Self::AfterWrite => "after-write",
             Self::TurnEnd => "turn-end",

@@ -17,6 +17,9 @@ pub(in crate::cli) struct Arguments {
     /// Replay the turn that wrote this trace
     #[arg(long, conflicts_with_all = ["file", "turn"])]
     trace: Option<String>,
+    /// Replay the prompt behind this turn of `debriefctl turns`: its id, or `last`
+    #[arg(long, value_name = "ID", conflicts_with_all = ["file", "turn", "trace"])]
+    agent_turn: Option<String>,
     /// Drop the edits of the fork that this one replaces
     #[arg(long)]
     fresh: bool,
@@ -30,6 +33,7 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
         file: arguments.file,
         turn: arguments.turn,
         trace: arguments.trace,
+        agent_turn: arguments.agent_turn,
         fresh: Some(arguments.fresh),
         homes: super::homes(),
         page: None,

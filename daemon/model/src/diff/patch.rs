@@ -1,6 +1,7 @@
 //! Differences in the form that `git apply` takes.
 
 use super::{BOM, ChangedRun, Hunk, between, origin, raw_lines, split_ending, with_context};
+use crate::checkpoint::{FileChange, FilePath};
 
 /// One side of a patch.
 pub struct File<'a> {
@@ -20,9 +21,7 @@ pub fn write(left: &File<'_>, right: &File<'_>, changes: &[ChangedRun]) -> Strin
         (Some(old), Some(new)) => in_style_of(old, new, changes),
         (_, new) => new.unwrap_or_default().to_owned(),
     };
-    let [old, new] = [old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let exact = between(old.iter().copied(), new.iter().copied());
-    of_lines(left, right, &with_context(&old, &new, &exact))
+    of_lines(left, right, &exact_hunks(old, &new))
 }
 
 /// A patch of hunks whose files are not known whole. It touches no line that they lack.
@@ -43,11 +42,51 @@ fn of_lines(left: &File<'_>, right: &File<'_>, hunks: &[Hunk]) -> String {
         _ if hunks.is_empty() => return String::new(),
         _ => (&left.path, &right.path, ""),
     };
-    let (old_name, new_name) = (quoted("a/", left_path), quoted("b/", right_path));
-    let mut patch = format!("diff --git {old_name} {new_name}\n{event}");
+    let (old_name, new_name) =
+        (FilePath::new(left_path).quoted("a/"), FilePath::new(right_path).quoted("b/"));
+    let body = body(left.content.map(|_| &*old_name), right.content.map(|_| &*new_name), hunks);
+    format!("diff --git {old_name} {new_name}\n{event}{body}")
+}
+
+/// A file's whole change, byte for byte, with its modes and its names. An absent side is empty.
+pub fn of_change(change: &FileChange, before: &str, after: &str) -> String {
+    let (old, new) = (change.before.as_ref(), change.after.as_ref());
+    let (old_name, new_name) = (change.old_path().quoted("a/"), change.path.quoted("b/"));
+    let mut patch = format!("diff --git {old_name} {new_name}\n");
+    match (old.map(|it| it.mode), new.map(|it| it.mode)) {
+        // Git changes a file's type by deleting it and adding another.
+        (Some(old), Some(new)) if old != new && !(old.is_file() && new.is_file()) => {
+            let whole = FileChange { renamed_from: None, ..change.clone() };
+            let deleted =
+                FileChange { path: change.old_path().clone(), after: None, ..whole.clone() };
+            let added = FileChange { before: None, ..whole };
+            return of_change(&deleted, before, "") + &of_change(&added, "", after);
+        }
+        (Some(old), Some(new)) if old != new => {
+            patch += &format!("old mode {}\nnew mode {}\n", old.octal(), new.octal());
+        }
+        (None, Some(new)) => patch += &format!("new file mode {}\n", new.octal()),
+        (Some(old), None) => patch += &format!("deleted file mode {}\n", old.octal()),
+        _ => {}
+    }
+    if let Some(from) = &change.renamed_from {
+        patch +=
+            &format!("rename from {}\nrename to {}\n", from.quoted(""), change.path.quoted(""));
+    }
+    patch + &body(old.map(|_| &*old_name), new.map(|_| &*new_name), &exact_hunks(before, after))
+}
+
+/// Hunks whose lines have their endings, and in which any byte counts.
+fn exact_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    with_context(&old, &new, &between(old.iter().copied(), new.iter().copied()))
+}
+
+/// What follows a file's header. An absent side has no name.
+fn body(old_name: Option<&str>, new_name: Option<&str>, hunks: &[Hunk]) -> String {
+    let mut patch = String::new();
     if !hunks.is_empty() {
-        patch += &file_line("---", left.content.map(|_| &*old_name));
-        patch += &file_line("+++", right.content.map(|_| &*new_name));
+        patch += &(file_line("---", old_name) + &file_line("+++", new_name));
     }
     for hunk in hunks {
         patch += &format!(
@@ -85,18 +124,4 @@ fn in_style_of(old: &str, new: &str, changes: &[ChangedRun]) -> String {
 fn file_line(mark: &str, name: Option<&str>) -> String {
     let name = name.unwrap_or("/dev/null");
     format!("{mark} {name}{}\n", if name.contains(' ') { "\t" } else { "" })
-}
-
-/// A name as git writes it under `core.quotePath=false`.
-fn quoted(prefix: &str, path: &str) -> String {
-    let is_special =
-        |character: char| character.is_ascii_control() || matches!(character, '"' | '\\');
-    if !path.contains(is_special) {
-        return format!("{prefix}{path}");
-    }
-    let escape = |character| match character {
-        _ if is_special(character) => format!("\\{:03o}", u32::from(character)),
-        _ => character.to_string(),
-    };
-    format!("\"{prefix}{}\"", path.chars().map(escape).collect::<String>())
 }

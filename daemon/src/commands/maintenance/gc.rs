@@ -25,7 +25,7 @@ const DRAFT_GRACE: Duration = Duration::from_secs(60);
 
 impl Maintenance<'_> {
     pub(super) fn collect(&self, keep_days: Option<u32>, dry_run: bool) -> Result<Collected> {
-        let keep_days = keep_days.map_or_else(|| self.usual_keep_days(), Ok)?;
+        let keep_days = keep_days.map_or_else(|| self.daemon.config.number(&GC_KEEP_DAYS), Ok)?;
         let keep = SignedDuration::from_hours(24 * i64::from(keep_days));
         self.settle();
         let mut inventory = self.inventory()?;
@@ -48,11 +48,6 @@ impl Maintenance<'_> {
             traces.sort_by(|a, b| a.path.cmp(&b.path));
         }
         Ok(collected)
-    }
-
-    fn usual_keep_days(&self) -> Result<u32> {
-        let days = self.daemon.config.value(&GC_KEEP_DAYS)?.as_u64();
-        Ok(days.and_then(|days| days.try_into().ok()).unwrap_or(u32::MAX))
     }
 
     /// Takes out of a holding whatever has been gone for longer than `keep`.

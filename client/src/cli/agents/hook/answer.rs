@@ -21,7 +21,9 @@ pub(super) fn with_feedback(
     // Copilot CLI reads the top level and VS Code the nested form, and their payloads can be alike.
     let maybe_vs_code = agent == Agent::Copilot && payload.names_its_event();
     Some(match (event, agent) {
-        (Event::SessionStart | Event::BeforeTool | Event::SessionEnd, _) => return None,
+        (Event::SessionStart | Event::TurnStart | Event::BeforeTool | Event::SessionEnd, _) => {
+            return None;
+        }
         (Event::AfterWrite, Agent::Claude | Agent::Codex) => {
             json!({"hookSpecificOutput": context("PostToolUse")})
         }

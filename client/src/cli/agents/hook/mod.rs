@@ -11,7 +11,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
 use std::sync::{OnceLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{env, thread};
 
 use clap::ValueEnum;
@@ -74,19 +74,20 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
         return print(None);
     }
     // The work has its own thread, so that neither a panic nor any kind of hang reaches the agent.
+    let patience = Duration::from_secs(event.timeout_seconds()) / 2;
+    let deadline = (SystemTime::now() + patience).duration_since(UNIX_EPOCH).ok();
+    let deadline = deadline.and_then(|time| time.as_millis().try_into().ok());
     let (sender, receiver) = mpsc::channel();
     let _ = thread::Builder::new().spawn(move || {
         if !is_whole {
             let _ = read(&mut bytes);
         }
-        sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes)))
+        sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes), deadline))
     });
-    print(receiver.recv_timeout(Duration::from_secs(event.timeout_seconds()) / 2).unwrap_or_else(
-        |_| {
-            print_error("gave up waiting for the payload or the daemon");
-            TIMEOUT_ANSWER.get().cloned().flatten()
-        },
-    ));
+    print(receiver.recv_timeout(patience).unwrap_or_else(|_| {
+        print_error("gave up waiting for the payload or the daemon");
+        TIMEOUT_ANSWER.get().cloned().flatten()
+    }));
 }
 
 fn read(bytes: &mut Vec<u8>) -> io::Result<usize> {
@@ -97,7 +98,13 @@ fn is_other_write(event: Event, text: &str) -> bool {
     event == Event::AfterWrite && !text.is_empty() && !payload::may_write_trace(text)
 }
 
-fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Option<Value> {
+fn report(
+    dir: Option<PathBuf>,
+    agent: Agent,
+    event: Event,
+    text: &str,
+    deadline: Option<i64>,
+) -> Option<Value> {
     if is_other_write(event, text) {
         return None;
     }
@@ -107,6 +114,7 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
         Event::BeforeTool => return answer::with_agent_folder(agent, &payload),
         Event::SessionStart => (HookEvent::SessionStart, Vec::new()),
         Event::AfterWrite => (HookEvent::AfterWrite, payload.traces_written()?),
+        Event::TurnStart => (HookEvent::TurnStart, Vec::new()),
         Event::TurnEnd => (HookEvent::TurnEnd, Vec::new()),
         Event::SessionEnd => (HookEvent::SessionEnd, Vec::new()),
     };
@@ -124,6 +132,10 @@ fn report(dir: Option<PathBuf>, agent: Agent, event: Event, text: &str) -> Optio
         transcript: payload.transcript(),
         files,
         quiet: event == Event::TurnEnd && !payload.may_continue(),
+        prompt: payload.prompt().filter(|_| event == Event::TurnStart),
+        continued: payload.was_continued(),
+        interrupted: payload.was_interrupted(),
+        deadline,
     };
     let mut feedback = Vec::new();
     for folder in folders.iter().filter_map(|folder| path::absolute(folder).ok()) {

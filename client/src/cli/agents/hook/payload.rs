@@ -11,6 +11,7 @@ const SCRIPT_KEYS: &[&str] = &["command", "cmd", "input", "patch"];
 const PATCH_HEADERS: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Move to: "];
 /// Parts of the names of tools that only look. VS Code runs hooks after every tool.
 const READING_TOOLS: &[&str] = &["read", "view", "search", "grep", "glob", "list"];
+const PROMPT_LIMIT: usize = 1_000;
 
 /// A quick test, which errs towards yes.
 pub(super) fn may_write_trace(text: &str) -> bool {
@@ -82,9 +83,21 @@ impl Payload {
 
     /// Whether a turn may be prolonged: not twice, and not one that was interrupted.
     pub(super) fn may_continue(&self) -> bool {
-        self.0["stop_hook_active"] != true
-            && self.0["loop_count"].as_u64().unwrap_or(0) == 0
-            && self.text(&["status"]).is_none_or(|status| status == "completed")
+        !self.was_continued() && !self.was_interrupted()
+    }
+
+    /// Whether a hook sent the agent back to work when it last stopped.
+    pub(super) fn was_continued(&self) -> bool {
+        self.0["stop_hook_active"] == true || self.0["loop_count"].as_u64().unwrap_or(0) > 0
+    }
+
+    pub(super) fn was_interrupted(&self) -> bool {
+        self.text(&["status"]).is_some_and(|status| status != "completed")
+    }
+
+    /// How the prompt begins. The rest of it never reaches the daemon.
+    pub(super) fn prompt(&self) -> Option<String> {
+        Some(self.text(&["prompt"])?.trim_start().chars().take(PROMPT_LIMIT).collect())
     }
 
     /// The traces that a tool wrote: an empty list if it cannot be known, `None` if it wrote none.

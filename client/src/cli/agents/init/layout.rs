@@ -200,11 +200,17 @@ impl Part {
 
 /// The agent's name for an event, and the entry to put in that event's list, if it needs one.
 fn hook(agent: Agent, event: Event) -> Option<(&'static str, Value)> {
-    let [start, write, turn, end] = match agent {
-        Agent::Claude | Agent::Codex => ["SessionStart", "PostToolUse", "Stop", "SessionEnd"],
-        Agent::Gemini => ["SessionStart", "AfterTool", "AfterAgent", "SessionEnd"],
-        Agent::Cursor => ["sessionStart", "postToolUse", "stop", "sessionEnd"],
-        Agent::Copilot => ["sessionStart", "postToolUse", "agentStop", "sessionEnd"],
+    let [start, prompt, write, turn, end] = match agent {
+        Agent::Claude | Agent::Codex => {
+            ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"]
+        }
+        Agent::Gemini => ["SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"],
+        Agent::Cursor => {
+            ["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"]
+        }
+        Agent::Copilot => {
+            ["sessionStart", "userPromptSubmitted", "postToolUse", "agentStop", "sessionEnd"]
+        }
     };
     // Agents also write traces with shell commands, and through the MCP server.
     let tools = match agent {
@@ -228,6 +234,7 @@ fn hook(agent: Agent, event: Event) -> Option<(&'static str, Value)> {
     };
     let name = match event {
         Event::SessionStart => start,
+        Event::TurnStart => prompt,
         Event::BeforeTool if agent == Agent::Claude => {
             entry["matcher"] = "mcp__debrief__.*".into();
             "PreToolUse"
