@@ -1,5 +1,6 @@
 //! From the model's types to those that clients are sent, so that neither can change the other.
 
+use debrief_model::checkpoint::FileStatus;
 use debrief_model::confidence::Confidence;
 use debrief_model::diff::Hunk;
 use debrief_model::error::{Error, ErrorKind};
@@ -60,6 +61,19 @@ impl ToWire for Source {
             Self::Git => Self::Wire::Git,
             Self::Snapshot => Self::Wire::Snapshot,
             Self::Workspace => Self::Wire::Workspace,
+        }
+    }
+}
+
+impl ToWire for FileStatus {
+    type Wire = proto::turn::FileStatus;
+
+    fn to_wire(self) -> Self::Wire {
+        match self {
+            Self::Added => Self::Wire::Added,
+            Self::Deleted => Self::Wire::Deleted,
+            Self::Renamed => Self::Wire::Renamed,
+            Self::Modified => Self::Wire::Modified,
         }
     }
 }

@@ -71,6 +71,12 @@ wire! {
         pub plain_bytes: u64,
         /// How many distinct texts it holds.
         pub texts: usize,
+        /// How many turns it holds, of all worktrees.
+        #[serde(default)]
+        pub turns: usize,
+        /// The bytes on disk that count against the cap on turns.
+        #[serde(default)]
+        pub turn_bytes: u64,
     }
 
     /// Watches a workspace, across restarts. Returns after its first look.

@@ -39,6 +39,9 @@ wire! {
         pub freed_bytes: u64,
         /// The workspaces that are no longer watched, because their folders have long been gone.
         pub forgotten: Vec<String>,
+        /// How many turns were deleted, for their age or to keep within the cap.
+        #[serde(default)]
+        pub turns: usize,
     }
 
     /// A trace that the store knows, and whose file is gone.
@@ -109,6 +112,9 @@ wire! {
         pub traces: Vec<String>,
         /// Other sources that had one of those texts, and lose it too.
         pub twins: Vec<String>,
+        /// How many turns held a version of it.
+        #[serde(default)]
+        pub turns: usize,
         /// Whether the path is kept out of later captures.
         pub excluded: bool,
         /// Where copies remain that are not Debrief's to delete.

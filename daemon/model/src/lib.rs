@@ -30,5 +30,6 @@ mod testing;
 pub mod text;
 pub mod tour;
 pub mod trace;
+pub mod turn;
 pub mod warning;
 pub mod words;

@@ -1,15 +1,18 @@
 //! What a reader is told besides an answer.
 
+use serde::{Deserialize, Serialize};
+
 use crate::confidence::Confidence;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
     pub code: Code,
     pub level: Level,
     pub message: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Level {
     /// Shown quietly.
     Note,
@@ -45,9 +48,9 @@ pub fn add_new(warnings: &mut Vec<Warning>, more: impl IntoIterator<Item = Warni
 macro_rules! codes {
     ($($code:ident = $name:literal, $level:ident;)*) => {
         /// The kind of a warning, or of a finding of `check`.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Code {
-            $($code,)*
+            $(#[serde(rename = $name)] $code,)*
         }
 
         impl Code {
@@ -169,6 +172,7 @@ codes! {
     EndNotSeen = "end-not-seen", Warning;
     FilesLeftOut = "files-left-out", Warning;
     HeadMoved = "head-moved", Warning;
+    Interrupted = "interrupted", Note;
     NoTurns = "no-turns", Warning;
     Overlapped = "overlapped", Warning;
     StartNotSeen = "start-not-seen", Warning;

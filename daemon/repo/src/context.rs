@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use crate::git::{Git, GitLocation, Repository, jj_workspace};
 use crate::source::WorkingFileCache;
-use crate::store::{Folder, Store};
+use crate::store::{Documents, Folder, Store};
 
 pub struct WorkspaceContext {
     pub root: PathBuf,
@@ -100,6 +100,16 @@ impl WorkspaceContext {
             )
         };
         self.repository.as_ref().ok_or_else(outside)?.open()
+    }
+
+    /// The documents of this worktree.
+    pub fn documents(&self) -> Documents<'_> {
+        Documents { store: &self.store, worktree: &self.scope.worktree }
+    }
+
+    /// Whether both are in one worktree, and keep it in one store.
+    pub fn shares_worktree_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.store, &other.store) && self.scope.worktree == other.scope.worktree
     }
 
     pub fn subject(&self, trace: &RelPath) -> Subject {

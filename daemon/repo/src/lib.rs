@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "it is no interface")]
 
 pub mod bundle;
+pub mod checkpoints;
 pub mod context;
 pub mod evidence;
 pub mod fingerprints;

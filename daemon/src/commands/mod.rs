@@ -23,13 +23,15 @@ pub(crate) mod resolve;
 mod session;
 pub(crate) mod status;
 pub(crate) mod trace;
+pub(crate) mod turns;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use debrief_chat::Replay;
-use debrief_model::error::Result;
+use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_proto::event::{ReviewChanged, ReviewPart};
+use debrief_repo::checkpoints::Checkpoints;
 use debrief_repo::context::WorkspaceContext;
 
 use crate::capture::{Listener, OpenedWorkspace, Workspaces};
@@ -44,6 +46,8 @@ pub(crate) struct Daemon {
     audience: Arc<dyn Audience>,
     replay: Replay,
     turn_starts: hook::TurnStarts,
+    turns: turns::Turns,
+    expiry: maintenance::Expiry,
 }
 
 /// What a command is given besides its request.
@@ -57,7 +61,7 @@ pub(crate) struct Call<'a> {
 
 impl Daemon {
     /// Starts watching the workspaces that were watched before. `audience` hears of their changes.
-    pub(crate) fn start(state_dir: PathBuf, config: Config, audience: Arc<dyn Audience>) -> Self {
+    pub(crate) fn start(state_dir: PathBuf, config: Config, audience: Arc<dyn Audience>) -> Arc<Self> {
         let (config, of_traces) = (Arc::new(config), audience.clone());
         let listeners = Box::new(move |root: &std::path::Path| -> Vec<Box<dyn Listener>> {
             vec![
@@ -66,24 +70,36 @@ impl Daemon {
                 Box::new(Notifier::new(root, of_traces.clone())),
             ]
         });
-        Self {
+        let daemon = Arc::new_cyclic(|daemon| Self {
+            turns: turns::Turns::default(),
+            expiry: maintenance::Expiry::new(daemon.clone()),
             workspaces: Workspaces::restore(&state_dir, config.clone(), listeners),
             replay: Replay::new(&state_dir),
             turn_starts: hook::TurnStarts::default(),
             state_dir,
             audience,
             config,
-        }
+        });
+        daemon.workspaces.all().iter().for_each(|it| daemon.expiry.request(&it.context()));
+        daemon
+    }
+
+    /// For one request's work on the worktree that a workspace is in.
+    fn checkpoints<'a>(&self, context: &'a WorkspaceContext) -> Result<Checkpoints<'a>> {
+        let outside = || {
+            let cause = format!("{} is not in a git repository", context.root.display());
+            Error::new(ErrorKind::Refused, cause)
+                .hint("Turns and reviews need git to say which files count. Run `git init`.")
+        };
+        let git = context.repository.as_ref().ok_or_else(outside)?.open()?;
+        Ok(Checkpoints::new(git, context.documents(), self.config.excluded()))
     }
 
     /// Tells the subscribers of each workspace in that worktree.
     fn announce(&self, context: &WorkspaceContext, part: ReviewPart, names: Vec<String>) {
         let mut change = ReviewChanged { workspace: String::new(), part, names };
         for workspace in self.workspaces.all() {
-            let other = workspace.context();
-            if Arc::ptr_eq(&other.store, &context.store)
-                && other.scope.worktree == context.scope.worktree
-            {
+            if workspace.context().shares_worktree_with(context) {
                 change.workspace = workspace.label();
                 self.audience.publish_review(&change);
             }

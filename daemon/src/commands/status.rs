@@ -46,8 +46,9 @@ pub(crate) fn status(
     // A store that cannot be used has its warning already.
     let quiet = Call { progress: &|_, _, _| {}, ..*call };
     let (usage, damage) = Maintenance::new(&quiet, &root).usage().ok().unzip();
+    let failures = [workspaces.warning(), call.daemon.turns.warning(&context)];
     let warnings =
-        workspaces.warning().into_iter().chain(settings).chain(damage.into_iter().flatten());
+        failures.into_iter().flatten().chain(settings).chain(damage.into_iter().flatten());
     workspace.warnings.extend(warnings.map(ToWire::to_wire));
     let others = workspaces.all().into_iter().filter(|other| other.root != root);
     Ok(StatusReport {

@@ -10,7 +10,7 @@ use debrief_proto::event::Subscribe;
 use super::dispatch::{Connection, Methods};
 use crate::commands::{
     check, comment, coverage, diff, export, hook, import, maintenance, pin, rebind, record, remove,
-    replay, resolve, status, trace,
+    replay, resolve, status, trace, turns,
 };
 use crate::config::REPLAY_ENABLED;
 
@@ -52,6 +52,9 @@ pub(super) fn all() -> Methods {
     methods.add(coverage::coverage);
     methods.add(export::export);
     methods.add(import::import);
+
+    methods.add(turns::list);
+    methods.add(turns::by_hand);
 
     methods.add(hook::hook);
     methods.add(record::start);

@@ -1,5 +1,7 @@
 //! What differs between operating systems for files.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -13,7 +15,8 @@ use rustix::process::geteuid;
 /// Whether the watcher reports every write, in order. FSEvents and kqueue merge them.
 pub const EVENTS_ARE_COUNTABLE: bool = cfg!(target_os = "linux");
 
-const TICK: Duration = Duration::from_millis(20);
+/// The longest that a file system with fine times gives two writes the same one.
+pub const TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// What tells one state of a file from another.
@@ -59,8 +62,23 @@ impl Stamp {
 
     /// Whether the file changed within a tick of its clock, and so may again and keep this stamp.
     pub fn is_racy(&self) -> bool {
-        is_recent(self.changed, if self.changed % SECOND == 0 { COARSE_TICK } else { TICK })
+        is_recent(self.changed, Duration::from_nanos(tick_of(self.changed).unsigned_abs()))
     }
+}
+
+/// How coarse the clock is that gave a file this time.
+pub fn tick_of(time: FileTime) -> FileTime {
+    (if time % SECOND == 0 { COARSE_TICK } else { TICK }).as_nanos() as FileTime
+}
+
+/// The path that git's bytes name.
+pub fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// Whether git would record the file as executable.
+pub fn is_executable(metadata: &Metadata) -> bool {
+    metadata.mode() & 0o100 != 0
 }
 
 /// How many names a file has.

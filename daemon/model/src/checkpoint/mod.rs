@@ -42,14 +42,19 @@ impl Checkpoint {
         Digest::of(&serde_json::to_vec(self).expect("paths are written as strings"))
     }
 
-    /// The folders whose untracked files it knows nothing of.
+    /// The folders whose untracked files it knows nothing of: see [`FilePath::stands_for`].
     pub fn left_out(&self) -> impl Iterator<Item = &FilePath> {
-        self.versions().filter(|(_, it)| it.text() == Err(Omission::TooManyFiles)).map(|it| it.0)
+        let is_unknown = |(path, version): &(&FilePath, &FileVersion)| match version.text() {
+            Err(Omission::Unreadable) => path.bytes().ends_with(b"/"),
+            other => other == Err(Omission::TooManyFiles),
+        };
+        self.versions().filter(is_unknown).map(|(path, _)| path)
     }
 
-    /// Names those folders.
+    /// Names the folders that have too many.
     pub fn left_out_warning(&self) -> Option<Warning> {
-        let folders: Vec<_> = self.left_out().map(FilePath::to_string).collect();
+        let crowded = self.versions().filter(|(_, it)| it.text() == Err(Omission::TooManyFiles));
+        let folders: Vec<_> = crowded.map(|(path, _)| path.to_string()).collect();
         let named = folders.iter().take(5).cloned().collect::<Vec<_>>().join(", ");
         let more = if folders.len() > 5 { " and others" } else { "" };
         let message = format!(
@@ -60,6 +65,27 @@ impl Checkpoint {
 
     fn versions(&self) -> impl Iterator<Item = (&FilePath, &FileVersion)> {
         self.files.iter().filter_map(|(path, version)| Some((path, version.as_ref()?)))
+    }
+}
+
+/// An entry of a worktree's reflog.
+#[derive(Debug, Clone, PartialEq)]
+pub struct HeadMove {
+    /// `None` at the first commit.
+    pub from: Option<String>,
+    pub to: String,
+    /// Since the Unix epoch.
+    pub seconds: i64,
+    pub message: String,
+}
+
+impl HeadMove {
+    /// The git command behind it, such as `commit` or `pull`. A merge that is committed is a merge.
+    pub fn cause(&self) -> &str {
+        let action = self.message.split(':').next().unwrap_or_default();
+        let command = action.strip_prefix("commit (").filter(|it| *it == "merge)").unwrap_or(action);
+        let name = command.split([' ', ')']).next().filter(|name| !name.is_empty());
+        name.unwrap_or("another program")
     }
 }
 

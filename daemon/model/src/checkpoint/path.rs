@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::path::RelPath;
+use crate::trace::layout::DEBRIEF;
 
 /// The bytes of a path from the root of a work tree. They need not be UTF-8.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,6 +42,21 @@ impl FilePath {
         let folder = folder.0.strip_suffix(b"/").unwrap_or(&folder.0);
         let is_below = |rest: &[u8]| folder.is_empty() || matches!(rest, [] | [b'/', ..]);
         self.0.strip_prefix(folder).is_some_and(is_below)
+    }
+
+    /// Whether this name of left-out files covers another: `a/` is all below `a`, and `a/*` is
+    /// the files directly in it.
+    pub fn stands_for(&self, path: &Self) -> bool {
+        let covers = match self.0.strip_suffix(b"*") {
+            Some(folder) => path.0.strip_prefix(folder).is_some_and(|name| !name.contains(&b'/')),
+            None => path.0.starts_with(&self.0),
+        };
+        covers && path != self
+    }
+
+    /// Whether it is a trace, or another file in a `.debrief/`.
+    pub fn is_debriefs(&self) -> bool {
+        self.0.split(|byte| *byte == b'/').any(|part| part == DEBRIEF.as_bytes())
     }
 
     /// The name after `prefix`, as git writes it under `core.quotePath=false`.

@@ -60,7 +60,7 @@ impl Pairs<'_> {
         for by_name in [true, false] {
             let key = |(at, version): &'_ (usize, FileVersion)| -> (Content, bool, &[u8]) {
                 let name = if by_name { changes[*at].path.file_name() } else { &[] };
-                (version.content.clone(), version.mode.is_file(), name)
+                (version.content.clone(), version.mode.is_regular(), name)
             };
             let mut waiting: HashMap<_, Vec<usize>> = HashMap::new();
             for side in deleted.iter().rev().filter(|(at, _)| !self.taken.contains(at)) {
@@ -84,7 +84,7 @@ impl Pairs<'_> {
     ) {
         let [deleted, added] = [deleted, added].map(|sides| {
             let left =
-                sides.iter().filter(|(at, it)| it.mode.is_file() && !self.taken.contains(at));
+                sides.iter().filter(|(at, it)| it.mode.is_regular() && !self.taken.contains(at));
             left.filter_map(|(at, it)| Some((*at, it.text().ok()?))).collect::<Vec<_>>()
         });
         if !(1..=PAIR_LIMIT).contains(&(deleted.len() * added.len())) {

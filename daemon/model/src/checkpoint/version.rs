@@ -89,7 +89,7 @@ impl Mode {
         }
     }
 
-    pub fn is_file(self) -> bool {
+    pub fn is_regular(self) -> bool {
         matches!(self, Self::Plain | Self::Executable)
     }
 

@@ -55,7 +55,7 @@ pub fn of_change(change: &FileChange, before: &str, after: &str) -> String {
     let mut patch = format!("diff --git {old_name} {new_name}\n");
     match (old.map(|it| it.mode), new.map(|it| it.mode)) {
         // Git changes a file's type by deleting it and adding another.
-        (Some(old), Some(new)) if old != new && !(old.is_file() && new.is_file()) => {
+        (Some(old), Some(new)) if old != new && !(old.is_regular() && new.is_regular()) => {
             let whole = FileChange { renamed_from: None, ..change.clone() };
             let deleted =
                 FileChange { path: change.old_path().clone(), after: None, ..whole.clone() };

@@ -107,8 +107,11 @@ fn has_filter(repo: &gix::Repository, stack: &mut Option<Stack>, path: &str) -> 
             (repo.index_or_empty().ok()?, attributes::Source::WorktreeThenIdMapping);
         *stack = Some(repo.attributes_only(&index, source).ok()?.detach());
     }
-    let stack = stack.as_mut()?;
+    names_filter(repo, stack.as_mut()?, Path::new(path))
+}
+
+pub(super) fn names_filter(repo: &gix::Repository, stack: &mut Stack, path: &Path) -> Option<bool> {
     let mut found = stack.selected_attribute_matches(["filter"]);
-    stack.at_path(Path::new(path), None, &repo.objects).ok()?.matching_attributes(&mut found);
+    stack.at_path(path, None, &repo.objects).ok()?.matching_attributes(&mut found);
     Some(found.iter_selected().any(|found| found.assignment.state.as_bstr().is_some()))
 }

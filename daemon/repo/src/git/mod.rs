@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod commits;
+mod head_log;
 pub mod history;
 mod ignore;
 mod location;
@@ -11,10 +12,13 @@ mod refs;
 mod renames;
 mod status;
 mod trace_object;
+mod trees;
+mod worktree;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use debrief_model::checkpoint::FilePath;
 use debrief_model::dating::FileTime;
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
@@ -26,12 +30,16 @@ use gix::ThreadSafeRepository;
 use gix::sec::Permission;
 use parking_lot::Mutex;
 
+use crate::checkpoints::KnownFile;
 pub use gix::ObjectId;
 pub use ignore::Ignores;
 pub(crate) use location::jj_workspace;
 pub use location::{GitLocation, IndexState};
+pub(crate) use trees::{TreeFile, Trees};
+pub(crate) use worktree::{Found, Worktree, holds_repository};
 
 const BLOB_CACHE: usize = 4 << 20;
+const KNOWN_FILE_CACHE: usize = 8 << 20;
 const PATH_CACHE: usize = 256 << 10;
 
 /// A workspace's repository, which is open only while it is in use.
@@ -52,6 +60,8 @@ struct Caches {
     versions: Cache<(ObjectId, RelPath, Option<FileTime>), ancestry::Versions>,
     /// By tip and old path.
     renames: Cache<(ObjectId, RelPath), Option<RelPath>>,
+    /// By their paths from the root of the work tree.
+    known_files: Cache<FilePath, KnownFile>,
 }
 
 /// One thread's use of a repository. Paths are relative to the workspace.
@@ -71,6 +81,7 @@ impl Repository {
             entries: Cache::new(PATH_CACHE),
             versions: Cache::new(PATH_CACHE),
             renames: Cache::new(PATH_CACHE),
+            known_files: Cache::new(KNOWN_FILE_CACHE),
         };
         Self { location, opened: Mutex::default(), caches }
     }
@@ -105,12 +116,17 @@ impl Repository {
         self.caches.entries.clear();
         self.caches.versions.clear();
         self.caches.renames.clear();
+        self.caches.known_files.clear();
     }
 }
 
 impl Git<'_> {
     pub(crate) fn hash_kind(&self) -> gix::hash::Kind {
         self.repo.object_hash()
+    }
+
+    pub(crate) fn known_files(&self) -> &Cache<FilePath, KnownFile> {
+        &self.caches.known_files
     }
 }
 

@@ -151,14 +151,14 @@ impl Git<'_> {
         Ok(text)
     }
 
+    /// `None` if there is no such object.
+    pub(crate) fn size(&self, id: ObjectId) -> Option<u64> {
+        Some(self.has(id).then(|| self.repo.find_header(id).ok())??.size())
+    }
+
     /// A blob, unless its header says that it is past the limit.
     pub fn bytes(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>, NoText> {
-        let header = self
-            .has(id)
-            .then(|| self.repo.find_header(id).ok())
-            .flatten()
-            .ok_or(NoText::UnknownRevision)?;
-        if header.size() > limit {
+        if self.size(id).ok_or(NoText::UnknownRevision)? > limit {
             return Err(NoText::TooLarge);
         }
         Ok(self.repo.find_blob(id).map_err(|_| NoText::Unreadable)?.take_data())

@@ -1,19 +1,19 @@
 //! Which files differ from a commit. No filter driver or monitor runs, and nothing is written.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
 use debrief_model::error::Result;
 use debrief_model::trace::layout::DEBRIEF;
 use debrief_system::failure::Failed;
 use gix::bstr::{BStr, BString};
-use gix::index::entry::{Mode, Stage};
+use gix::filter::plumbing::Pipeline;
 use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
 use gix::status::plumbing::index_as_worktree::{Change, Context, EntryStatus, Options, Recorder};
 use gix::worktree::stack::state::attributes::Source;
 use gix::{ObjectId, Repository};
 
-use super::Git;
+use super::{Git, Trees};
 
 /// Both lists are sorted, start from the root of the work tree, and leave out every `.debrief/`.
 impl Git<'_> {
@@ -31,8 +31,7 @@ impl Git<'_> {
         &self,
         find: impl FnOnce(&Repository) -> gix::Result<BTreeSet<BString>>,
     ) -> Result<Vec<String>> {
-        // The configuration is trusted for its lists of ignores and attributes. `unstaged` is the
-        // only code here that converts a file, and it drops the drivers.
+        // The configuration is trusted for its lists of ignores and attributes.
         let work_tree = &self.location.work_tree;
         let repo = super::options().open(work_tree).cannot("open the repository at", work_tree)?;
         let paths = find(&repo).cannot("read the status of", work_tree)?;
@@ -44,7 +43,9 @@ impl Git<'_> {
 fn tracked_changes(repo: &Repository, commit: ObjectId) -> gix::Result<BTreeSet<BString>> {
     let index = repo.index_or_empty()?;
     let mut paths = unstaged(repo, &index)?;
-    paths.extend(staged(repo, &index, repo.find_commit(commit)?.tree_id()?.detach())?);
+    let tree = repo.find_commit(commit)?.tree_id()?.detach();
+    let staged = Trees::new(repo).staged(Some(tree), &index)?;
+    paths.extend(staged.keys().map(|path| path.bytes().into()));
     Ok(paths)
 }
 
@@ -63,55 +64,18 @@ fn untracked(repo: &Repository) -> gix::Result<BTreeSet<BString>> {
     Ok(files.map(|entry| entry.rela_path).collect())
 }
 
-/// Unlike gix's own comparison, this trusts the index's tree cache and takes a sparse index.
-fn staged(
-    repo: &Repository,
-    index: &gix::index::State,
-    tree: ObjectId,
-) -> gix::Result<Vec<BString>> {
-    if index.tree().is_some_and(|cached| cached.num_entries.is_some() && cached.id == tree) {
-        return Ok(Vec::new());
-    }
-    let mut committed = files_of(repo, tree, "".into())?;
-    let mut paths = Vec::new();
-    let mut compare = |path: BString, file| {
-        if committed.remove(&path) != Some(file) {
-            paths.push(path);
-        }
-    };
-    for entry in index.entries() {
-        let path = entry.path(index);
-        if entry.mode.is_sparse() {
-            files_of(repo, entry.id, path)?
-                .into_iter()
-                .for_each(|(path, file)| compare(path, file));
-        } else if matches!(entry.stage(), Stage::Unconflicted | Stage::Ours) {
-            compare(path.to_owned(), (entry.mode, entry.id));
-        }
-    }
-    paths.extend(committed.into_keys());
-    Ok(paths)
-}
-
-fn files_of(
-    repo: &Repository,
-    tree: ObjectId,
-    prefix: &BStr,
-) -> gix::Result<BTreeMap<BString, (Mode, ObjectId)>> {
-    let listed = repo.index_from_tree(&tree)?;
-    let files = listed.entries().iter();
-    Ok(files
-        .map(|file| ([&**prefix, file.path(&listed)].concat().into(), (file.mode, file.id)))
-        .collect())
+/// Git's own conversions, such as that of line endings, and none by a program.
+pub(super) fn conversion_without_drivers(repo: &Repository) -> gix::Result<Pipeline> {
+    let mut options = gix::filter::Pipeline::options(repo)?;
+    options.drivers.clear();
+    options.crlf_roundtrip_check = gix::filter::plumbing::pipeline::CrlfRoundTripCheck::Skip;
+    Ok(Pipeline::new(Default::default(), repo.object_hash(), options))
 }
 
 fn unstaged(repo: &Repository, index: &gix::index::State) -> gix::Result<BTreeSet<BString>> {
     let Some(work_tree) = repo.workdir() else {
         return Ok(BTreeSet::new());
     };
-    let mut conversion = gix::filter::Pipeline::options(repo)?;
-    conversion.drivers.clear();
-    conversion.crlf_roundtrip_check = gix::filter::plumbing::pipeline::CrlfRoundTripCheck::Skip;
     let mut attributes = repo.attributes_only(index, Source::WorktreeThenIdMapping)?;
     let mut changes = Recorder::default();
     gix::status::plumbing::index_as_worktree(
@@ -125,11 +89,7 @@ fn unstaged(repo: &Repository, index: &gix::index::State) -> gix::Result<BTreeSe
         Context {
             pathspec: gix::pathspec::Search::from_specs([], None, work_tree)?,
             stack: (*attributes).clone(),
-            filter: gix::filter::plumbing::Pipeline::new(
-                Default::default(),
-                repo.object_hash(),
-                conversion,
-            ),
+            filter: conversion_without_drivers(repo)?,
             should_interrupt: &AtomicBool::new(false),
         },
         Options {

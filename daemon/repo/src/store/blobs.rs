@@ -24,6 +24,11 @@ impl Blobs {
         self.folder.join(id.to_string())
     }
 
+    /// Whether it has a file, which may be damaged.
+    pub fn has(&self, id: ContentId) -> bool {
+        self.path(id).exists()
+    }
+
     /// Gives only bytes that match the id.
     pub fn get(&self, id: ContentId) -> io::Result<Vec<u8>> {
         let packed = disk::read(&self.path(id), 2 * TRACE_LIMIT)?.bytes;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use debrief_model::dating::FileTime;
 use debrief_model::digest::Key;
+use debrief_model::document::KINDS;
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::Scope;
 use debrief_system::disk;
@@ -83,7 +84,8 @@ impl Folder {
                 format!("cannot use the store at {}: {cause}", self.path.display()),
             )
         };
-        if let Some(link) = self.parts().find(|part| part.is_symlink()) {
+        let mut folders = self.parts().chain(KINDS.map(|kind| self.path.join(kind)));
+        if let Some(link) = folders.find(|part| part.is_symlink()) {
             return Err(refuse(format!("{} is a symlink", link.display())).hint("Remove the link."));
         }
         let Some(contents) = optional(disk::read(&path, 1 << 20)).cannot("read", &path)? else {

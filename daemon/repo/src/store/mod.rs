@@ -1,9 +1,10 @@
-//! The store: blobs, and an append-only manifest for each trace.
+//! The store: blobs, an append-only manifest for each trace, and documents.
 //!
 //! Blobs are durable before a record names them. Writers hold the lock. What cannot be written is
 //! kept in memory, in order, and is part of every answer until it can be.
 
 mod blobs;
+mod documents;
 mod folder;
 mod index;
 mod manifest_file;
@@ -22,6 +23,7 @@ use debrief_system::failure::Failed;
 use debrief_system::platform::Stamp;
 use parking_lot::Mutex;
 
+pub use documents::{Batch, Documents, Envelope};
 pub use folder::{Folder, Lock};
 use index::KeyIndex;
 pub use rewrite::Salvage;
@@ -243,13 +245,19 @@ impl Store {
         }
     }
 
-    fn write(&self, subject: &Subject, change: &Change) -> Result<(Option<Stamp>, Stamp)> {
+    /// Takes the lock for a write that the index reflects already, or that is to no manifest.
+    fn lock(&self) -> Result<Lock> {
         let lock = self.folder.lock()?;
         if let Some((_, reflected)) =
             self.index.lock().as_mut().filter(|(_, reflected)| *reflected == lock.previous_mark)
         {
             reflected.clone_from(&lock.mark);
         }
+        Ok(lock)
+    }
+
+    fn write(&self, subject: &Subject, change: &Change) -> Result<(Option<Stamp>, Stamp)> {
+        let _lock = self.lock()?;
         let texts = change.texts.0.iter().map(|(id, text)| (*id, text.content().as_bytes()));
         let blobs: Vec<_> =
             texts.chain(change.files.iter().map(|(id, bytes)| (*id, &bytes[..]))).collect();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use debrief_model::digest::Key;
+use debrief_model::digest::{ContentId, Key};
 use debrief_model::error::Result;
 use debrief_repo::store::{Lock, Store};
 use debrief_system::disk::{self, DRAFT_PREFIX};
@@ -104,8 +104,10 @@ impl Maintenance<'_> {
     ) -> Result<()> {
         let (folder, needed) = (self.folder(), self.needed(inventory));
         let (plain, mut candidates) = (folder.plain_folder(), Vec::new());
-        for part in folder.parts() {
-            let is_garbage = |path: &Path, id| match id {
+        let of_documents = folder.document_folders()?.into_iter().map(|(_, folder)| folder);
+        for part in folder.parts().chain(of_documents) {
+            let holds_texts = part == plain || part == folder.blobs.folder;
+            let is_garbage = |path: &Path, id: Option<ContentId>| match id.filter(|_| holds_texts) {
                 // A plain copy is only there for bundles to link to.
                 Some(id) if part == plain => {
                     !needed.contains(&id)

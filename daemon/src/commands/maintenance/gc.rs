@@ -1,4 +1,4 @@
-//! Deleting what no trace needs.
+//! Deleting what no trace, turn or review needs.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -39,6 +39,7 @@ impl Maintenance<'_> {
 
         let mut deleter = Deleter::new(dry_run);
         self.drop_manifests(&mut inventory, &mut deleter, &mut collected)?;
+        collected.turns = self.drop_expired_documents(&mut inventory, &mut deleter)?;
         self.paused(|| self.tidy_bundles(&mut inventory, &mut deleter))?;
         self.drop_drafts(keep, &mut deleter)?;
         self.delete_unneeded_texts(&mut inventory, &mut deleter)?;

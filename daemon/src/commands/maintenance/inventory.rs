@@ -1,19 +1,23 @@
-//! What every manifest in a store names.
+//! What every manifest and document in a store names.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use debrief_model::binding::BoundSide;
+use debrief_model::checkpoint::FilePath;
 use debrief_model::digest::{ContentId, Key};
+use debrief_model::document::PURGED;
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Manifest, Record, Subject};
 use debrief_model::path::RelPath;
 use debrief_model::trace::layout;
 use debrief_proto::upkeep::VanishedTrace;
+use debrief_repo::store::Envelope;
 use debrief_system::failure::{Failed, optional};
 use debrief_system::platform::Stamp;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 
 use super::{Maintenance, count};
 
@@ -21,6 +25,17 @@ use super::{Maintenance, count};
 pub(super) struct Inventory {
     pub(super) summaries: BTreeMap<Key, ManifestSummary>,
     pub(super) unreadable: BTreeMap<Key, Error>,
+    pub(super) documents: BTreeMap<PathBuf, DocumentSummary>,
+    pub(super) unreadable_documents: BTreeMap<PathBuf, Error>,
+}
+
+/// What one document keeps alive.
+pub(super) struct DocumentSummary {
+    pub(super) kind: &'static str,
+    pub(super) stamp: Stamp,
+    pub(super) texts: Vec<(FilePath, ContentId)>,
+    /// As in [`ManifestSummary`].
+    pub(super) is_expired: bool,
 }
 
 /// What one manifest keeps alive.
@@ -57,12 +72,14 @@ impl Maintenance<'_> {
         inventory.check_whole()
     }
 
-    /// The texts that a manifest names, or a capture that is still only in memory.
+    /// The texts that a manifest or a document names, or a capture that is still only in memory.
     pub(super) fn needed(&self, inventory: &Inventory) -> HashSet<ContentId> {
         let mut needed = HashSet::new();
         for summary in inventory.summaries.values().filter(|summary| !summary.is_expired) {
             needed.extend(summary.texts.keys().chain(summary.files.values()));
         }
+        let documents = inventory.documents.values().filter(|document| !document.is_expired);
+        needed.extend(documents.flat_map(|document| &document.texts).map(|(_, id)| id));
         for (_, record) in self.context.store.waiting() {
             needed.extend(record.blobs());
         }
@@ -76,7 +93,7 @@ impl Maintenance<'_> {
     ) -> Result<()> {
         let folder = self.folder();
         let names = folder.manifest_names().cannot("read the store at", &folder.path)?;
-        let mut known = std::mem::take(inventory).summaries;
+        let Inventory { summaries: mut known, documents, .. } = std::mem::take(inventory);
         for (done, name) in names.iter().enumerate() {
             progress(done, names.len());
             let path = folder.manifest_path(*name);
@@ -90,22 +107,42 @@ impl Maintenance<'_> {
                 Err(error) => drop(inventory.unreadable.insert(*name, error)),
             }
         }
+        self.read_documents(inventory, documents)
+    }
+
+    fn read_documents(
+        &self,
+        inventory: &mut Inventory,
+        mut known: BTreeMap<PathBuf, DocumentSummary>,
+    ) -> Result<()> {
+        for (kind, path, stamp) in self.folder().documents()? {
+            let read = || {
+                let texts = Envelope::<IgnoredAny>::read(&path)?.map(|envelope| envelope.texts);
+                let texts = texts.map(|all| all.into_iter().filter(|it| it.1 != PURGED).collect());
+                Ok(texts.map(|texts| DocumentSummary { kind, stamp, texts, is_expired: false }))
+            };
+            match known.remove(&path).filter(|it| it.stamp == stamp).map_or_else(read, |it| Ok(Some(it))) {
+                Ok(summary) => inventory.documents.extend(summary.map(|summary| (path, summary))),
+                Err(error) => drop(inventory.unreadable_documents.insert(path, error)),
+            }
+        }
         Ok(())
     }
 }
 
 impl Inventory {
-    /// A manifest that cannot be read may name any text.
+    /// A manifest or document that cannot be read may name any text.
     pub(super) fn check_whole(&self) -> Result<()> {
-        if self.unreadable.is_empty() {
-            return Ok(());
-        }
-        let manifests = count(self.unreadable.len(), "manifest");
+        let files = match (self.unreadable.len(), self.unreadable_documents.len()) {
+            (0, 0) => return Ok(()),
+            (0, documents) => count(documents, "document"),
+            (manifests, _) => count(manifests, "manifest"),
+        };
         Err(Error::new(
             ErrorKind::Store,
-            format!("{manifests} cannot be read, so there is no telling which texts are needed"),
+            format!("{files} cannot be read, so there is no telling which texts are needed"),
         )
-        .details(self.unreadable.values().map(Error::to_string))
+        .details(self.unreadable.values().chain(self.unreadable_documents.values()).map(Error::to_string))
         .hint("Run `debriefctl doctor --repair`, then try again."))
     }
 

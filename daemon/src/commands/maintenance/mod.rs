@@ -6,6 +6,7 @@
 mod delete;
 mod departures;
 mod doctor;
+mod expiry;
 mod gc;
 mod inventory;
 mod purge;
@@ -35,6 +36,7 @@ use debrief_system::paths::root_at;
 use super::{Call, Daemon};
 use crate::capture::Workspace;
 pub(super) use departures::DepartureRecorder;
+pub(super) use expiry::Expiry;
 use inventory::Inventory;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);

@@ -4,11 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use debrief_model::checkpoint::FilePath;
 use debrief_model::digest::ContentId;
+use debrief_model::document::Document;
 use debrief_model::error::Result;
 use debrief_model::manifest::{Record, Scope, Subject};
 use debrief_model::path::RelPath;
 use debrief_model::trace::{Event, layout};
+use debrief_model::turn::Turn;
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::upkeep::Purged;
 use debrief_repo::store::Lock;
@@ -40,8 +43,12 @@ impl Maintenance<'_> {
         let mut deleter = Deleter::new(dry_run);
         let changed = self.paused(|| {
             self.refresh(&mut inventory)?;
-            let changed =
-                self.remove_from_manifests(path, &inventory, &mut deleter, &mut purged)?;
+            let ids = self.texts_of(path, &inventory);
+            let mut twins = self.remove_from_documents(path, &ids, &inventory, &mut deleter)?;
+            let changed = self.remove_from_manifests(path, &ids, &inventory, &mut deleter, &mut twins)?;
+            (purged.texts, purged.twins) = (ids.len(), twins.into_iter().collect());
+            let turns = inventory.documents.values().filter(|it| it.kind == Turn::KIND);
+            purged.turns = turns.filter(|it| it.texts.iter().any(|(_, id)| ids.contains(id))).count();
             if !dry_run {
                 self.clear_bundles(&mut inventory, &mut deleter)?;
             }
@@ -71,25 +78,58 @@ impl Maintenance<'_> {
         config.set("capture.exclude", patterns.into()).map(drop)
     }
 
-    /// Takes the file's texts out of every manifest, whatever name they have there.
-    fn remove_from_manifests(
-        &self,
-        path: &RelPath,
-        inventory: &Inventory,
-        deleter: &mut Deleter,
-        purged: &mut Purged,
-    ) -> Result<Vec<Subject>> {
-        let (mut purged_ids, mut changed, mut same_text_paths) =
-            (HashSet::new(), Vec::new(), BTreeSet::new());
+    /// Every stored version of the file.
+    fn texts_of(&self, path: &RelPath, inventory: &Inventory) -> HashSet<ContentId> {
+        let mut ids = HashSet::new();
         for (done, (subject, summary)) in inventory.traces().enumerate() {
             self.progress("Looking for copies", done, inventory.summaries.len());
             let is_meant = self.matcher(path, &subject.scope);
-            purged_ids
-                .extend(summary.by_path.iter().filter(|(own, _)| is_meant(own)).map(|(_, id)| *id));
+            ids.extend(summary.by_path.iter().filter(|(own, _)| is_meant(own)).map(|(_, id)| *id));
         }
+        let (target, named) = (self.full_name(path), inventory.documents.values().flat_map(|it| &it.texts));
+        ids.extend(named.filter(|(own, _)| own.is_within(&target)).map(|(_, id)| *id));
         // Every file that a diff adds or deletes has this on its other side.
-        purged_ids.remove(&ContentId::of(b""));
-        purged.texts = purged_ids.len();
+        ids.remove(&ContentId::of(b""));
+        ids
+    }
+
+    fn full_name(&self, path: &RelPath) -> FilePath {
+        let location = self.context.repository.as_ref().map(|repository| &repository.location);
+        FilePath::new(location.map_or(path.to_string(), |location| location.full(path)))
+    }
+
+    /// Takes these texts out of every turn, checkpoint, mark and thread. Gives their other names.
+    fn remove_from_documents(
+        &self,
+        path: &RelPath,
+        ids: &HashSet<ContentId>,
+        inventory: &Inventory,
+        deleter: &mut Deleter,
+    ) -> Result<BTreeSet<String>> {
+        let (target, mut twins, mut holders) = (self.full_name(path), BTreeSet::new(), Vec::new());
+        for (file, document) in &inventory.documents {
+            let held: Vec<_> = document.texts.iter().filter(|(_, id)| ids.contains(id)).collect();
+            twins.extend(held.iter().filter(|it| !it.0.is_within(&target)).map(|it| it.0.to_string()));
+            if !held.is_empty() {
+                holders.push((file, held.iter().map(|(_, id)| *id).collect::<Vec<_>>()));
+            }
+        }
+        self.in_locked_batches("Rewriting turns", &holders, deleter, || Ok(()), |(), (file, ids), _, lock| {
+            lock.map_or(Ok(()), |lock| self.folder().purge_document(lock, file, ids))
+        })?;
+        Ok(twins)
+    }
+
+    /// Takes these texts out of every manifest, and adds their other names to `twins`.
+    fn remove_from_manifests(
+        &self,
+        path: &RelPath,
+        purged_ids: &HashSet<ContentId>,
+        inventory: &Inventory,
+        deleter: &mut Deleter,
+        twins: &mut BTreeSet<String>,
+    ) -> Result<Vec<Subject>> {
+        let mut changed = Vec::new();
         let holders = inventory.traces().filter(|(_, summary)| {
             summary.texts.keys().chain(summary.files.values()).any(|id| purged_ids.contains(id))
         });
@@ -108,8 +148,8 @@ impl Maintenance<'_> {
                     });
                 }
                 for side in record.sides_mut() {
-                    if side.purge(&purged_ids) {
-                        same_text_paths.extend(side.path.clone().filter(|own| !is_meant(own)));
+                    if side.purge(purged_ids) {
+                        twins.extend(side.path.iter().filter(|own| !is_meant(own)).map(RelPath::to_string));
                     }
                 }
             }
@@ -119,7 +159,6 @@ impl Maintenance<'_> {
             })
         };
         self.in_locked_batches("Rewriting manifests", &holders, deleter, || Ok(()), rewrite)?;
-        purged.twins = same_text_paths.iter().map(RelPath::to_string).collect();
         Ok(changed)
     }
 

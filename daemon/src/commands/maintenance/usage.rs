@@ -27,10 +27,13 @@ impl Maintenance<'_> {
 
         let damaged = self.context.store.damaged();
         let shown = inventory.summaries.values().filter(|summary| summary.gone.is_none());
-        let shown: HashSet<_> = shown.flat_map(|summary| &summary.shown).collect();
+        let shown = shown.flat_map(|summary| &summary.shown);
+        let named = inventory.documents.values().flat_map(|it| &it.texts).map(|(_, id)| id);
+        let shown: HashSet<_> = shown.chain(named).collect();
         let lost = shown.into_iter().filter(|id| !stored.contains(id) || damaged.contains(id));
         let faults = [
             (Code::ManifestDamaged, inventory.unreadable.len(), "manifest"),
+            (Code::Unreadable, inventory.unreadable_documents.len(), "stored document"),
             (Code::SnapshotDamaged, lost.count(), "snapshot"),
         ];
         let warnings =
@@ -38,6 +41,9 @@ impl Maintenance<'_> {
                 let what = count(number, noun);
                 Warning::new(code, format!("{what} cannot be read. Run `debriefctl doctor`."))
             });
-        Ok((DiskUsage { stored_bytes, plain_bytes, texts: sizes.len() }, warnings.collect()))
+        let turns = self.turn_sizes(&inventory);
+        let (turns, turn_bytes) = (turns.len(), turns.last().map_or(0, |(_, total)| *total));
+        let usage = DiskUsage { stored_bytes, plain_bytes, texts: sizes.len(), turns, turn_bytes };
+        Ok((usage, warnings.collect()))
     }
 }

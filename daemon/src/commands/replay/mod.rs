@@ -18,6 +18,7 @@ use debrief_system::failure::{Failed, optional};
 use super::Call;
 use crate::config::{REPLAY_ENABLED, REPLAY_PERSIST};
 use crate::wire::ToWire;
+pub(super) use author::can_read;
 
 pub(crate) fn available(call: &Call<'_>, request: ReplayAvailable) -> Result<ReplayAvailability> {
     let (replay, root) = (enabled(call)?, find_root(&request.workspace)?);
@@ -33,19 +34,25 @@ pub(crate) fn turns(call: &Call<'_>, request: ListTurns) -> Result<TurnList> {
 
 pub(crate) fn open(call: &Call<'_>, request: OpenReplay) -> Result<Timeline> {
     let (replay, root) = (enabled(call)?, find_root(&request.workspace)?);
-    let (file, pick, doubt) = match &request.trace {
-        None => {
+    let names_file = request.file.is_some() || request.turn.is_some();
+    let (file, pick, doubt) = match (&request.trace, &request.agent_turn) {
+        (None, None) => {
             let file = locate(&request.workspace, request.file, request.homes)?;
             (file, request.turn.as_deref().map_or(Pick::Last, Pick::Typed), None)
         }
-        Some(_) if request.file.is_some() || request.turn.is_some() => {
-            let cause = "`trace` takes the place of `file` and `turn`";
-            return Err(Error::new(ErrorKind::InvalidRequest, cause));
-        }
-        Some(name) => {
+        (Some(name), None) if !names_file => {
             let view = call.open(&request.workspace)?.view(Some(name))?;
             let writing = in_sessions(&root, request.homes, |it| author::writing(&view, it))?;
             (writing.transcript, Pick::At(writing.moment), writing.doubt)
+        }
+        (None, Some(name)) if !names_file => {
+            let (id, turn) = super::turns::find(&call.daemon.workspaces.context(&root), name)?;
+            let writing = in_sessions(&root, request.homes, |it| author::prompting(&id, turn, it))?;
+            (writing.transcript, Pick::At(writing.moment), writing.doubt)
+        }
+        _ => {
+            let cause = "`trace` or `agentTurn` takes the place of `file` and `turn`";
+            return Err(Error::new(ErrorKind::InvalidRequest, cause));
         }
     };
     let fresh = request.fresh == Some(true);
