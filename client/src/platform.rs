@@ -43,6 +43,21 @@ pub(crate) fn user_id() -> u32 {
     geteuid().as_raw()
 }
 
+/// Is the same for all commands of one terminal. Where the system tells when the session began,
+/// a later one with the same number is told apart.
+#[cfg(feature = "cli")]
+pub(crate) fn terminal_session() -> String {
+    let field = |process: &str, after_name: usize| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+        Some(status.rsplit(')').next()?.split_whitespace().nth(after_name)?.to_owned())
+    };
+    // In a container the leader can be process 0, which `getsid` has no way to return.
+    let leader = field("self", 3)
+        .or_else(|| Some(rustix::process::getsid(None).ok()?.as_raw_pid().to_string()))
+        .unwrap_or_default();
+    format!("{leader} {}", field(&leader, 19).unwrap_or_default())
+}
+
 /// Becomes another program. It returns only if that fails.
 #[cfg(feature = "cli")]
 pub(crate) fn replace_process(program: &Path) -> io::Error {

@@ -50,12 +50,16 @@ wire! {
 
     /// A change, or what is unread of it.
     pub struct Review {
+        /// The worktree's root, from which its files are named.
+        pub root: String,
         /// The state of the files that it shows.
         pub checkpoint: String,
         /// What to call it, such as `refunds since main (a1b2c3d)` or `Turn 7`.
         pub title: String,
         /// The commit that it starts from. Null for a turn, and on a branch with no commits.
         pub base: Option<String>,
+        /// The id of the turn, if it is of one.
+        pub turn: Option<String>,
         /// The trace that explains it, relative to its workspace.
         pub trace: Option<String>,
         /// The steps of that trace that show code, in order.
@@ -168,6 +172,9 @@ wire! {
         pub unread_lines: u64,
         /// The lines of the whole change that a step shows.
         pub explained_lines: u64,
+        /// After a mark, what it could not do.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub warnings: Vec<Warning>,
     }
 
     /// Looks at the working files, without changing what any reader was shown.
@@ -210,7 +217,10 @@ wire! {
         pub scope: ReviewScope,
         /// As in `review`.
         pub reader: Option<String>,
-        /// Files or folders.
+        /// What `scope` leaves out is as in the review that showed its `checkpoint`.
+        #[serde(default)]
+        pub as_shown: bool,
+        /// Files or folders. One that starts with `./` or `/` is read from `workspace`.
         #[serde(default)]
         pub paths: Vec<String>,
         /// Hunks, by their ids.

@@ -7,6 +7,7 @@ mod install;
 mod progress;
 mod reading;
 mod replay;
+mod review;
 mod share;
 mod style;
 mod traces;
@@ -46,6 +47,8 @@ enum Command {
     Traces(traces::Command),
     #[command(flatten)]
     Reading(reading::Command),
+    #[command(flatten)]
+    Review(review::Command),
     #[command(flatten)]
     Share(share::Command),
     #[command(flatten)]
@@ -103,6 +106,7 @@ impl Command {
         match self {
             Self::Traces(command) => command.run(context),
             Self::Reading(command) => command.run(context),
+            Self::Review(command) => command.run(context),
             Self::Share(command) => command.run(context),
             Self::Agents(command) => command.run(context),
             Self::Replay(command) => command.run(context),

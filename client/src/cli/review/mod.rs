@@ -1,0 +1,78 @@
+//! `debriefctl review`: the whole change, what has been read of it, and the comments on it.
+
+mod mark;
+mod print;
+mod reader;
+
+use debrief_proto::review::ReviewScope;
+
+use super::{Context, Outcome};
+use crate::Result;
+pub(super) use reader::reader;
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+pub(super) enum Command {
+    /// Show what is unread of the whole change, mark it as read, and send comments to the agent
+    Review(Arguments),
+}
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, after_help = AFTER_HELP)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    scope: Scope,
+    /// Show the whole change, and not only what is unread
+    #[arg(long)]
+    all: bool,
+}
+
+const AFTER_HELP: &str = "On a terminal it is interactive. Output to a pipe or a file is a patch for `git apply`, and remarks go to standard error.";
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Mark as read: by default everything, as this terminal session was last shown it
+    Mark(mark::Arguments),
+    /// Mark as unread again: by default everything
+    Unmark(mark::Arguments),
+}
+
+/// Which change is meant. By default it is the branch's.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+struct Scope {
+    /// The trace that explains the change; by default the newest that does
+    #[arg(long, value_name = "TRACE")]
+    trace: Option<String>,
+    /// The change since this revision, instead of the branch's
+    #[arg(long, value_name = "REV", conflicts_with = "turn")]
+    since: Option<String>,
+    /// The change of one turn: its id in `debriefctl turns`, or `last`
+    #[arg(long, value_name = "ID")]
+    turn: Option<String>,
+}
+
+impl Command {
+    pub(super) fn run(self, context: &mut Context) -> Result<Outcome> {
+        let Self::Review(arguments) = self;
+        let scope = ReviewScope { all: arguments.all, ..arguments.scope.into() };
+        match arguments.action {
+            Some(Action::Mark(arguments)) => mark::mark(context, arguments),
+            Some(Action::Unmark(arguments)) => mark::unmark(context, arguments),
+            None => print::run(context, scope),
+        }
+    }
+}
+
+impl From<Scope> for ReviewScope {
+    fn from(Scope { trace, since, turn }: Scope) -> Self {
+        Self { trace, since, turn, ..Self::default() }
+    }
+}
+
+/// A path as it was typed, in the form that the daemon reads from the current folder.
+pub(super) fn typed_path(path: &str) -> String {
+    if path.starts_with(['/', '"']) { path.to_owned() } else { format!("./{path}") }
+}
