@@ -61,7 +61,11 @@ pub(crate) struct Call<'a> {
 
 impl Daemon {
     /// Starts watching the workspaces that were watched before. `audience` hears of their changes.
-    pub(crate) fn start(state_dir: PathBuf, config: Config, audience: Arc<dyn Audience>) -> Arc<Self> {
+    pub(crate) fn start(
+        state_dir: PathBuf,
+        config: Config,
+        audience: Arc<dyn Audience>,
+    ) -> Arc<Self> {
         let (config, of_traces) = (Arc::new(config), audience.clone());
         let listeners = Box::new(move |root: &std::path::Path| -> Vec<Box<dyn Listener>> {
             vec![

@@ -58,7 +58,7 @@ impl Envelope {
 
 /// What all connections share.
 pub(super) struct Shared {
-    pub(super) daemon: Daemon,
+    pub(super) daemon: Arc<Daemon>,
     pub(super) methods: Methods,
     pub(super) subscribers: Arc<Subscribers>,
     pub(super) socket: PathBuf,

@@ -1,9 +1,9 @@
 //! What differs between operating systems for files.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;

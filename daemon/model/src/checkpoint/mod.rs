@@ -83,7 +83,8 @@ impl HeadMove {
     /// The git command behind it, such as `commit` or `pull`. A merge that is committed is a merge.
     pub fn cause(&self) -> &str {
         let action = self.message.split(':').next().unwrap_or_default();
-        let command = action.strip_prefix("commit (").filter(|it| *it == "merge)").unwrap_or(action);
+        let command =
+            action.strip_prefix("commit (").filter(|it| *it == "merge)").unwrap_or(action);
         let name = command.split([' ', ')']).next().filter(|name| !name.is_empty());
         name.unwrap_or("another program")
     }

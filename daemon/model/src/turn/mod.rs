@@ -74,8 +74,10 @@ pub fn count_lines(
         None => Some(Arc::default()),
     });
     let (before, after) = (before?, after?);
-    let runs =
-        diff::between(before.content().split_inclusive('\n'), after.content().split_inclusive('\n'));
+    let runs = diff::between(
+        before.content().split_inclusive('\n'),
+        after.content().split_inclusive('\n'),
+    );
     Some(runs.iter().fold((0, 0), |(added, removed), run| {
         (added + run.right.len() as u32, removed + run.left.len() as u32)
     }))

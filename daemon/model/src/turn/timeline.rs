@@ -177,7 +177,12 @@ impl Running {
 
 impl Advance<'_> {
     /// Gives the turn that the session has afterwards.
-    fn take(&mut self, author: &Author, event: Event, own: Option<Running>) -> Result<Option<Running>> {
+    fn take(
+        &mut self,
+        author: &Author,
+        event: Event,
+        own: Option<Running>,
+    ) -> Result<Option<Running>> {
         let goes_on = matches!(event, Event::Stop { is_continued: true, .. });
         let own = own.filter(|turn| goes_on || !turn.has_stopped);
         let last = self.timeline.last.clone();

@@ -59,7 +59,12 @@ impl Checkpoints<'_> {
             if was.is_none() && was_left_out {
                 was = Some(FileVersion::omitted(Mode::Plain, Omission::PastBudget, "", None));
             }
-            changes.push(FileChange { path: path.clone(), renamed_from: None, before: was, after: is });
+            changes.push(FileChange {
+                path: path.clone(),
+                renamed_from: None,
+                before: was,
+                after: is,
+            });
         }
         if from_git > git_text_limit {
             let message = format!(

@@ -57,7 +57,8 @@ impl<'a> Checkpoints<'a> {
     pub fn keep(&self, checkpoint: &Checkpoint) -> Result<CheckpointId> {
         let name = checkpoint.id().to_string();
         let path = self.documents.path::<Checkpoint>(&name);
-        let is_whole = || self.kept(checkpoint.id()).is_ok_and(|it| it.as_ref() == Some(checkpoint));
+        let is_whole =
+            || self.kept(checkpoint.id()).is_ok_and(|it| it.as_ref() == Some(checkpoint));
         let renew = || File::open(&path)?.set_modified(SystemTime::now());
         if renew().is_err() || !is_whole() {
             self.save(Batch::default().put(&name, checkpoint))?;
@@ -104,7 +105,8 @@ impl<'a> Checkpoints<'a> {
         let worktree = self.worktree()?;
         let tree = |head: &str| {
             let tree = head.parse().ok().and_then(|commit| worktree.trees.root(commit));
-            tree.ok_or(format!("it has no commit {head}")).cannot("read the repository at", &worktree.root)
+            tree.ok_or(format!("it has no commit {head}"))
+                .cannot("read the repository at", &worktree.root)
         };
         head.map(tree).transpose()
     }

@@ -45,11 +45,13 @@ impl Checkpoints<'_> {
         }
         sized.sort_by_key(|(size, ..)| *size);
 
-        let mut checkpoint = Checkpoint { branch: self.git.branch(), ..Checkpoint::of_commit(head) };
+        let mut checkpoint =
+            Checkpoint { branch: self.git.branch(), ..Checkpoint::of_commit(head) };
         let mut spent = 0;
         for (size, path, found) in sized {
             spent += size;
-            let committed = self.worktree()?.trees.file(tree, &path).cannot("read HEAD in", root)?;
+            let committed =
+                self.worktree()?.trees.file(tree, &path).cannot("read HEAD in", root)?;
             let has_room = spent <= UNTRACKED_BUDGET;
             if let Present::Otherwise(version) = self.present(&path, found, committed, has_room)?
                 && (version.is_some() || committed.is_some())
@@ -92,11 +94,18 @@ impl Checkpoints<'_> {
             Mode::Repository => {
                 let version = self.inner_repository(path)?;
                 let committed = committed.map(|file| self.committed(path, file)).transpose()?;
-                return Ok(if version == committed { Present::AsCommitted } else { Present::Otherwise(version) });
+                return Ok(if version == committed {
+                    Present::AsCommitted
+                } else {
+                    Present::Otherwise(version)
+                });
             }
             // Reading these could not show them to be equal to their blobs.
             _ if found == Found::Racy
-                && (stamp.size > HASH_LIMIT || self.worktree()?.is_filtered(path)) => None,
+                && (stamp.size > HASH_LIMIT || self.worktree()?.is_filtered(path)) =>
+            {
+                None
+            }
             _ if !has_room => Some(by_times(mode, Omission::PastBudget, stamp)),
             _ => self.working(path, mode, stamp, committed)?,
         };

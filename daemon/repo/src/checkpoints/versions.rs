@@ -70,7 +70,8 @@ impl Checkpoints<'_> {
             }
             _ => true,
         };
-        let known = self.git.known_files().get(path).filter(|it| it.stamp == stamp && is_enough(it));
+        let known =
+            self.git.known_files().get(path).filter(|it| it.stamp == stamp && is_enough(it));
         let found = known.map(|known| (known, None)).or_else(|| self.read(path, mode, stamp));
         let Some((KnownFile { blob, content, .. }, text)) = found else {
             return unread(Omission::Unreadable);
@@ -112,7 +113,12 @@ impl Checkpoints<'_> {
         })
     }
 
-    fn read(&self, path: &FilePath, mode: Mode, stamp: Stamp) -> Option<(KnownFile, Option<Arc<Text>>)> {
+    fn read(
+        &self,
+        path: &FilePath,
+        mode: Mode,
+        stamp: Stamp,
+    ) -> Option<(KnownFile, Option<Arc<Text>>)> {
         let is_steady = !stamp.is_racy();
         let bytes = self.working_bytes(path, mode).ok()?;
         let blob = self.worktree().ok()?.object_id(&bytes)?;
@@ -137,7 +143,8 @@ impl Checkpoints<'_> {
 
 fn classify(bytes: Vec<u8>, blob: ObjectId) -> (Content, Option<Arc<Text>>) {
     let size = bytes.len() as u64;
-    let omitted = |reason| (Content::Omitted { reason, id: blob.to_string(), size: Some(size) }, None);
+    let omitted =
+        |reason| (Content::Omitted { reason, id: blob.to_string(), size: Some(size) }, None);
     if size > SOURCE_LIMIT {
         return omitted(Omission::TooLarge);
     }

@@ -127,7 +127,9 @@ impl Trees {
                     folders.push((inner, inside, subtree, children.find(|it| *it.name == *name)));
                 }
             }
-            found.extend(files.keys().map(|name| (FilePath::new([&folder[..], name].concat()), None)));
+            found.extend(
+                files.keys().map(|name| (FilePath::new([&folder[..], name].concat()), None)),
+            );
             for (name, subtree) in subtrees {
                 let inner = [&folder[..], &name, b"/"].concat();
                 self.add_between(inner, Some(subtree), None, &mut found)?;
@@ -149,7 +151,8 @@ impl Trees {
                 continue;
             }
             let (old, new) = (self.listing(before)?, self.listing(after)?);
-            visited += [&old, &new].iter().map(|it| it.files.len() + it.folders.len()).sum::<usize>();
+            visited +=
+                [&old, &new].iter().map(|it| it.files.len() + it.folders.len()).sum::<usize>();
             if visited > ENTRY_LIMIT {
                 let cause = format!("a commit has more than {ENTRY_LIMIT} files");
                 return Err(gix::Error::from_error(std::io::Error::other(cause)));

@@ -83,7 +83,8 @@ impl Documents<'_> {
 
     pub fn delete<D: Document>(&self, name: &str) -> Result<()> {
         let (path, _lock) = (self.path::<D>(name), self.store.lock()?);
-        let delete = || fs::remove_file(&path).and_then(|()| disk::sync_folder(&self.folder(D::KIND)));
+        let delete =
+            || fs::remove_file(&path).and_then(|()| disk::sync_folder(&self.folder(D::KIND)));
         optional(delete()).map(drop).cannot("delete", &path)
     }
 

@@ -118,10 +118,14 @@ impl Maintenance<'_> {
         for (path, document) in &mut inventory.documents {
             document.is_expired =
                 beyond_cap.contains(path) || limits.has_outlived(document.kind, document.stamp);
-            expired.extend(document.is_expired.then(|| (path.clone(), document.kind, document.stamp)));
+            expired
+                .extend(document.is_expired.then(|| (path.clone(), document.kind, document.stamp)));
         }
         let mut turns = 0;
-        let drop_one = |(): &(), (path, kind, stamp): &(PathBuf, &str, Stamp), deleter: &mut Deleter, _: Option<&_>| {
+        let drop_one = |(): &(),
+                        (path, kind, stamp): &(PathBuf, &str, Stamp),
+                        deleter: &mut Deleter,
+                        _: Option<&_>| {
             // One that has been written since is read anew, and keeps its texts.
             if Stamp::at(path) != Some(*stamp) {
                 return Ok(());
@@ -141,7 +145,9 @@ impl Maintenance<'_> {
     pub(super) fn turn_sizes(&self, inventory: &Inventory) -> Vec<(PathBuf, u64)> {
         let (mut turns, others): (Vec<_>, Vec<_>) =
             inventory.documents.iter().partition(|(_, document)| document.kind == Turn::KIND);
-        turns.sort_by_key(|(path, turn)| Reverse((turn.stamp.modified, path.as_os_str().len(), *path)));
+        turns.sort_by_key(|(path, turn)| {
+            Reverse((turn.stamp.modified, path.as_os_str().len(), *path))
+        });
         let of_traces = inventory.summaries.values().flat_map(|summary| summary.texts.keys());
         let others = others.iter().filter(|(_, it)| it.kind != Timeline::KIND);
         let of_others = others.flat_map(|(_, it)| &it.texts).map(|(_, id)| id);

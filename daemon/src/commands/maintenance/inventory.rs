@@ -121,7 +121,11 @@ impl Maintenance<'_> {
                 let texts = texts.map(|all| all.into_iter().filter(|it| it.1 != PURGED).collect());
                 Ok(texts.map(|texts| DocumentSummary { kind, stamp, texts, is_expired: false }))
             };
-            match known.remove(&path).filter(|it| it.stamp == stamp).map_or_else(read, |it| Ok(Some(it))) {
+            match known
+                .remove(&path)
+                .filter(|it| it.stamp == stamp)
+                .map_or_else(read, |it| Ok(Some(it)))
+            {
                 Ok(summary) => inventory.documents.extend(summary.map(|summary| (path, summary))),
                 Err(error) => drop(inventory.unreadable_documents.insert(path, error)),
             }
@@ -142,7 +146,12 @@ impl Inventory {
             ErrorKind::Store,
             format!("{files} cannot be read, so there is no telling which texts are needed"),
         )
-        .details(self.unreadable.values().chain(self.unreadable_documents.values()).map(Error::to_string))
+        .details(
+            self.unreadable
+                .values()
+                .chain(self.unreadable_documents.values())
+                .map(Error::to_string),
+        )
         .hint("Run `debriefctl doctor --repair`, then try again."))
     }
 

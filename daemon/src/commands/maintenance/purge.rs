@@ -45,10 +45,12 @@ impl Maintenance<'_> {
             self.refresh(&mut inventory)?;
             let ids = self.texts_of(path, &inventory);
             let mut twins = self.remove_from_documents(path, &ids, &inventory, &mut deleter)?;
-            let changed = self.remove_from_manifests(path, &ids, &inventory, &mut deleter, &mut twins)?;
+            let changed =
+                self.remove_from_manifests(path, &ids, &inventory, &mut deleter, &mut twins)?;
             (purged.texts, purged.twins) = (ids.len(), twins.into_iter().collect());
             let turns = inventory.documents.values().filter(|it| it.kind == Turn::KIND);
-            purged.turns = turns.filter(|it| it.texts.iter().any(|(_, id)| ids.contains(id))).count();
+            purged.turns =
+                turns.filter(|it| it.texts.iter().any(|(_, id)| ids.contains(id))).count();
             if !dry_run {
                 self.clear_bundles(&mut inventory, &mut deleter)?;
             }
@@ -86,7 +88,8 @@ impl Maintenance<'_> {
             let is_meant = self.matcher(path, &subject.scope);
             ids.extend(summary.by_path.iter().filter(|(own, _)| is_meant(own)).map(|(_, id)| *id));
         }
-        let (target, named) = (self.full_name(path), inventory.documents.values().flat_map(|it| &it.texts));
+        let (target, named) =
+            (self.full_name(path), inventory.documents.values().flat_map(|it| &it.texts));
         ids.extend(named.filter(|(own, _)| own.is_within(&target)).map(|(_, id)| *id));
         // Every file that a diff adds or deletes has this on its other side.
         ids.remove(&ContentId::of(b""));
@@ -109,14 +112,22 @@ impl Maintenance<'_> {
         let (target, mut twins, mut holders) = (self.full_name(path), BTreeSet::new(), Vec::new());
         for (file, document) in &inventory.documents {
             let held: Vec<_> = document.texts.iter().filter(|(_, id)| ids.contains(id)).collect();
-            twins.extend(held.iter().filter(|it| !it.0.is_within(&target)).map(|it| it.0.to_string()));
+            twins.extend(
+                held.iter().filter(|it| !it.0.is_within(&target)).map(|it| it.0.to_string()),
+            );
             if !held.is_empty() {
                 holders.push((file, held.iter().map(|(_, id)| *id).collect::<Vec<_>>()));
             }
         }
-        self.in_locked_batches("Rewriting turns", &holders, deleter, || Ok(()), |(), (file, ids), _, lock| {
-            lock.map_or(Ok(()), |lock| self.folder().purge_document(lock, file, ids))
-        })?;
+        self.in_locked_batches(
+            "Rewriting turns",
+            &holders,
+            deleter,
+            || Ok(()),
+            |(), (file, ids), _, lock| {
+                lock.map_or(Ok(()), |lock| self.folder().purge_document(lock, file, ids))
+            },
+        )?;
         Ok(twins)
     }
 
@@ -149,7 +160,9 @@ impl Maintenance<'_> {
                 }
                 for side in record.sides_mut() {
                     if side.purge(purged_ids) {
-                        twins.extend(side.path.iter().filter(|own| !is_meant(own)).map(RelPath::to_string));
+                        twins.extend(
+                            side.path.iter().filter(|own| !is_meant(own)).map(RelPath::to_string),
+                        );
                     }
                 }
             }

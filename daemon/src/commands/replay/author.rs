@@ -26,7 +26,8 @@ pub(super) fn writing(view: &TraceView, sessions: &Sessions<'_>) -> Result<Writi
             .hint("`debriefctl init` sets up the hooks that record it.")
     })?;
     let subject = format!("`{name}`");
-    let transcript = transcript(&subject, &author.agent, author.transcript, author.session, sessions)?;
+    let transcript =
+        transcript(&subject, &author.agent, author.transcript, author.session, sessions)?;
     let doubt = (!author.witnessed).then(|| {
         let message =
             format!("`{name}` changed during this turn, but no tool was seen to write it.");
@@ -37,7 +38,8 @@ pub(super) fn writing(view: &TraceView, sessions: &Sessions<'_>) -> Result<Writi
 
 /// Where and when an agent's turn took place.
 pub(super) fn prompting(id: &str, turn: Turn, sessions: &Sessions<'_>) -> Result<Writing> {
-    let between = || chat::nothing(&format!("{id} is what changed between turns, and has no prompt"));
+    let between =
+        || chat::nothing(&format!("{id} is what changed between turns, and has no prompt"));
     let Author { agent, session, transcript: named, .. } = turn.author.ok_or_else(between)?;
     let transcript = transcript(&format!("turn {id}"), &agent, named, session, sessions)?;
     // An interrupted turn runs to the next prompt, and a turn's start comes before its own.
@@ -59,7 +61,9 @@ fn transcript(
     sessions: &Sessions<'_>,
 ) -> Result<PathBuf> {
     if !can_read(agent) {
-        return Err(chat::nothing(&format!("{subject} is by {agent}, whose transcripts cannot be read")));
+        return Err(chat::nothing(&format!(
+            "{subject} is by {agent}, whose transcripts cannot be read"
+        )));
     }
     // Codex may name no transcript, and later moves or compresses one.
     let named = named.and_then(|path| Path::new(&path).canonicalize().ok());

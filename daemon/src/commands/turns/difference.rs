@@ -51,7 +51,8 @@ impl Present<'_> {
     /// A file without a text is known by its times until it is committed, and by its blob after.
     /// One may also get or lose its text as others use up the budget. Neither is a change.
     fn is_only_known_otherwise(&self, change: &FileChange, start: &Moment) -> bool {
-        let (Some(before), Some(after), None) = (&change.before, &change.after, &change.renamed_from)
+        let (Some(before), Some(after), None) =
+            (&change.before, &change.after, &change.renamed_from)
         else {
             return false;
         };
@@ -69,13 +70,15 @@ impl Present<'_> {
     /// said so would destroy it.
     fn note_ignored(&self, changes: &mut [FileChange], start: &Moment) {
         let rules = changes.iter().filter(|it| it.path.file_name() == b".gitignore");
-        let folders: HashSet<_> =
-            rules.filter_map(|it| Some(it.path.bytes().strip_suffix(b".gitignore")?.to_vec())).collect();
+        let folders: HashSet<_> = rules
+            .filter_map(|it| Some(it.path.bytes().strip_suffix(b".gitignore")?.to_vec()))
+            .collect();
         let unknown = |known: &Option<FileVersion>| {
             known.as_ref().map(|it| FileVersion::omitted(it.mode, Omission::Ignored, "", None))
         };
         for change in changes {
-            let has_new_rules = folders.iter().any(|folder| change.path.bytes().starts_with(folder));
+            let has_new_rules =
+                folders.iter().any(|folder| change.path.bytes().starts_with(folder));
             match change.status() {
                 FileStatus::Deleted if self.is_still_there(change) => {
                     change.after = unknown(&change.before);
@@ -101,13 +104,13 @@ impl Present<'_> {
 
     fn was_there(&self, change: &FileChange, start: &Moment) -> bool {
         let born = Stamp::at(&self.place(change)).map(|stamp| stamp.born.unwrap_or(stamp.changed));
-        born.is_some_and(|born| born < before_tick(start))
-            && !change.path.bytes().ends_with(b"/")
+        born.is_some_and(|born| born < before_tick(start)) && !change.path.bytes().ends_with(b"/")
     }
 
     fn is_untouched_since(&self, change: &FileChange, start: &Moment) -> bool {
         Stamp::at(&self.place(change)).is_some_and(|stamp| {
-            stamp.changed + platform::tick_of(stamp.changed) < start.time.as_nanosecond() as FileTime
+            stamp.changed + platform::tick_of(stamp.changed)
+                < start.time.as_nanosecond() as FileTime
         })
     }
 

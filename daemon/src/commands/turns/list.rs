@@ -56,7 +56,8 @@ fn standing_warnings(daemon: &Daemon, timeline: &Timeline) -> Vec<Warning> {
 }
 
 pub(super) fn describer(daemon: &Daemon) -> impl Fn((u64, Turn)) -> AgentTurn {
-    let [shows_prompts, replays] = [&TURNS_PROMPTS, &REPLAY_ENABLED].map(|it| daemon.config.is_on(it));
+    let [shows_prompts, replays] =
+        [&TURNS_PROMPTS, &REPLAY_ENABLED].map(|it| daemon.config.is_on(it));
     move |(number, turn)| {
         let counts = turn.lines.iter().flatten();
         let author = turn.author.as_ref();

@@ -11,8 +11,8 @@ use debrief_repo::context::WorkspaceContext;
 use jiff::Timestamp;
 
 pub(crate) use list::list;
-pub(super) use take::{Turns, at_hook};
 pub(crate) use take::by_hand;
+pub(super) use take::{Turns, at_hook};
 
 /// How many entries back the turn that last touched a file is looked for.
 const TOUCH_SEARCH_LIMIT: usize = 200;
@@ -26,20 +26,28 @@ pub(super) fn find(context: &WorkspaceContext, name: &str) -> Result<(String, Tu
     };
     let timeline = timeline(context)?;
     let found = if name.eq_ignore_ascii_case("last") {
-        let is_agents = |entry: &Result<(u64, Turn)>| !entry.as_ref().is_ok_and(|it| it.1.author.is_none());
+        let is_agents =
+            |entry: &Result<(u64, Turn)>| !entry.as_ref().is_ok_and(|it| it.1.author.is_none());
         match timeline.last_turn.map(read).transpose()?.flatten() {
             None => newest_first(context, &timeline).find(is_agents).transpose()?,
             found => found,
         }
     } else {
-        name.parse().ok().filter(|number| *number <= timeline.count).map(read).transpose()?.flatten()
+        name.parse()
+            .ok()
+            .filter(|number| *number <= timeline.count)
+            .map(read)
+            .transpose()?
+            .flatten()
     };
     found.map(|(number, turn)| (number.to_string(), turn)).ok_or_else(|| {
         let cause = match name.parse::<u64>() {
             Ok(number) if (1..=timeline.count).contains(&number) => {
                 format!("turn {number} is no longer kept")
             }
-            _ if name == "last" => "no agent's turn has changed anything in this worktree".to_owned(),
+            _ if name == "last" => {
+                "no agent's turn has changed anything in this worktree".to_owned()
+            }
             _ => format!("there is no turn `{name}` in this worktree"),
         };
         Error::new(ErrorKind::NotFound, cause).hint("`debriefctl turns` lists the turns.")
@@ -49,7 +57,8 @@ pub(super) fn find(context: &WorkspaceContext, name: &str) -> Result<(String, Tu
 /// Whose turn last changed a file.
 pub(super) fn last_to_touch(context: &WorkspaceContext, path: &FilePath) -> Option<Author> {
     let turns = newest_first(context, &timeline(context).ok()?).take(TOUCH_SEARCH_LIMIT).flatten();
-    let touches = |turn: &Turn| turn.changes.iter().any(|it| it.path == *path || it.old_path() == path);
+    let touches =
+        |turn: &Turn| turn.changes.iter().any(|it| it.path == *path || it.old_path() == path);
     turns.filter(|(_, turn)| touches(turn)).find_map(|(_, turn)| turn.author)
 }
 

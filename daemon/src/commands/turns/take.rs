@@ -171,11 +171,13 @@ fn take(daemon: &Daemon, workspace: &Workspace, occasion: &Occasion) -> Result<O
         let written: Vec<_> =
             timeline.last.iter().flat_map(|last| present.traces_since(last)).cloned().collect();
         let since = |start: &Moment, is_agents| present.since(start, is_agents);
-        let entries = timeline.advance(occasion.author.clone(), occasion.event, now.clone(), &since)?;
+        let entries =
+            timeline.advance(occasion.author.clone(), occasion.event, now.clone(), &since)?;
 
         // An entry counts once the timeline has its number, so a kill between the two loses nothing.
         let put = |batch: Batch, (number, turn): &(u64, Turn)| batch.put(&number.to_string(), turn);
-        checkpoints.save(entries.iter().fold(Batch::default(), put).put(Timeline::NAME, &timeline))?;
+        checkpoints
+            .save(entries.iter().fold(Batch::default(), put).put(Timeline::NAME, &timeline))?;
         let _ = written;
         Ok(Some((now.checkpoint, entries)))
     };
@@ -185,7 +187,7 @@ fn take(daemon: &Daemon, workspace: &Workspace, occasion: &Occasion) -> Result<O
     daemon.turns.failures.lock().remove(&key(&context));
     if let Some((_, entries)) = stored.as_ref().filter(|(_, entries)| !entries.is_empty()) {
         let names = entries.iter().map(|(number, _)| number.to_string()).collect();
-        daemon.announce(&context, ReviewPart::Turns, names);
+        daemon.announce(&context, ReviewPart::Files, names);
     }
     daemon.expiry.request(&context);
     Ok(stored)

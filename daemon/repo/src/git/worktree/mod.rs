@@ -25,10 +25,18 @@ pub(crate) struct Worktree {
     pub(crate) trees: Trees,
     repo: gix::Repository,
     index: Index,
-    capabilities: gix::fs::Capabilities,
+    capabilities: Capabilities,
     /// The `.gitattributes` files, once they have been asked for.
     attributes: Option<Stack>,
     conversion: Pipeline,
+}
+
+/// What git's configuration says of the file system.
+#[derive(Clone, Copy)]
+struct Capabilities {
+    executable_bit: bool,
+    symlink: bool,
+    precompose_unicode: bool,
 }
 
 /// Why a path may differ from a commit.
@@ -54,11 +62,16 @@ impl Worktree {
         let open = || -> gix::Result<Self> {
             // The configuration is trusted for its ignores, attributes and line endings.
             let repo = super::options().open(root)?;
+            let system = repo.filesystem_options()?;
             Ok(Self {
                 root: root.clone(),
                 trees: Trees::new(&repo),
                 index: repo.index_or_empty()?,
-                capabilities: repo.filesystem_options()?,
+                capabilities: Capabilities {
+                    executable_bit: system.executable_bit,
+                    symlink: system.symlink,
+                    precompose_unicode: system.precompose_unicode,
+                },
                 attributes: None,
                 conversion: super::status::conversion_without_drivers(&repo)?,
                 repo,
@@ -139,7 +152,7 @@ impl Worktree {
         let outcome = self.conversion.convert_to_git(
             bytes,
             name,
-            &mut |_, found| drop(rules.matching_attributes(found)),
+            &mut |_, found| _ = rules.matching_attributes(found),
             &mut |buffer| match indexed {
                 Some(file) => Ok(objects.try_find(&file.id, buffer)?.map(drop)),
                 None => Ok(None),

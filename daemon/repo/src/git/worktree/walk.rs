@@ -19,7 +19,7 @@ use gix::index::entry::{Flags, Mode, Stage, stat};
 use gix::index::{Entry, State};
 use gix::worktree::Stack;
 
-use super::{Found, Worktree};
+use super::{Capabilities, Found, Worktree};
 
 const THREAD_LIMIT: usize = 8;
 /// Fewer tracked files than this are not worth another thread.
@@ -43,7 +43,7 @@ struct Walk<'a> {
     index: &'a State,
     /// When the index was written.
     written: FileTime,
-    capabilities: gix::fs::Capabilities,
+    capabilities: Capabilities,
     /// For each entry of the index, whether something was found at its path.
     seen: Vec<AtomicBool>,
 }
@@ -139,7 +139,8 @@ impl Walker<'_> {
     fn visit(&mut self, (folder, range): &Folder) {
         let Walk { index, seen, .. } = self.walk;
         let (entries, seen) = (&index.entries()[range.clone()], &seen[range.clone()]);
-        let from = |name: &[u8]| entries.partition_point(|it| it.path(index)[folder.len()..] < *name);
+        let from =
+            |name: &[u8]| entries.partition_point(|it| it.path(index)[folder.len()..] < *name);
         let (mut loose, mut path) = (Vec::new(), folder.clone());
         let listed = self.walk.each_in(folder, |name, item| {
             path.truncate(folder.len());
