@@ -9,7 +9,7 @@ mod syntax;
 
 use super::{Context, Outcome};
 use crate::Result;
-pub(super) use player::{Background, browse_replay};
+pub(super) use player::{Background, browse_replay, has_terminal, play_review};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

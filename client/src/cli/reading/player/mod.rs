@@ -1,20 +1,22 @@
-//! `debriefctl play`: full-screen views of traces and replays. Nothing here runs at start-up.
+//! Full-screen views of traces, reviews and replays. Nothing here runs at start-up.
 
 mod chat;
 mod daemon;
+mod entry;
 mod listing;
 mod picker;
+mod review;
 mod screen;
 mod scroll;
 mod text;
 mod theme;
-mod trace;
 mod widgets;
 
 use std::path::Path;
 use std::time::Duration;
 
 use debrief_proto::replay::Timeline;
+use debrief_proto::review::GetReview;
 use debrief_proto::trace::GetTrace;
 use debrief_proto::{Error, ErrorKind};
 use ratatui::Frame;
@@ -23,7 +25,9 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use crate::Result;
 use crate::cli::{Context, Outcome};
 use daemon::DaemonClient;
+use review::{Change, Player, Start};
 use screen::Screen;
+pub(in crate::cli) use screen::has_terminal;
 pub(in crate::cli) use theme::Background;
 use theme::Theme;
 
@@ -64,24 +68,43 @@ enum Flow {
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
     let workspace = context.workspace();
     let named = arguments.trace.map(|name| GetTrace { workspace, trace: Some(name) });
-    let mut next = named.map(|request| context.call(&request)).transpose()?;
+    let trace = named.map(|request| context.call(&request)).transpose()?;
     require_terminal(context, "debriefctl show")?;
+    run_player(context, trace.map(|trace| Start::Trace(Box::new(trace))), arguments.theme)
+}
+
+/// Opens the player on a review.
+pub(in crate::cli) fn play_review(
+    context: &mut Context,
+    request: GetReview,
+    theme: Option<Background>,
+) -> Result<Outcome> {
+    let change = Change::new(context.call(&request)?, request);
+    run_player(context, Some(Start::Change(Box::new(change))), theme)
+}
+
+/// Goes back and forth between the player and the list of traces. Without `next`, the list is first.
+fn run_player(
+    context: &Context,
+    mut next: Option<Start>,
+    theme: Option<Background>,
+) -> Result<Outcome> {
     let mut daemon = DaemonClient::open(context)?;
-    let mut screen = Screen::open(arguments.theme)?;
-    loop {
-        let flow = match next.take() {
-            Some(trace) => run_view(&mut screen, &mut trace::Player::new(&mut daemon, trace))?,
-            None => {
-                let mut picker = picker::Picker::new(&mut daemon, context.workspace())?;
-                let flow = run_view(&mut screen, &mut picker)?;
-                next = picker.chosen;
-                flow
-            }
-        };
-        if flow == Flow::Quit {
-            return Ok(Outcome::Done);
+    let mut screen = Screen::open(theme)?;
+    let (mut flow, mut reminders) = (Flow::Stay, Vec::new());
+    while flow != Flow::Quit {
+        if let Some(start) = next.take() {
+            let mut player = Player::new(&mut daemon, start);
+            flow = run_view(&mut screen, &mut player)?;
+            reminders = player.reminders();
+        } else {
+            let mut picker = picker::Picker::new(&mut daemon, context.workspace())?;
+            flow = run_view(&mut screen, &mut picker)?;
+            next = picker.chosen.map(|trace| Start::Trace(Box::new(trace)));
         }
     }
+    drop(screen);
+    context.emit(&(), |out| reminders.iter().try_for_each(|line| writeln!(out, "{line}")))
 }
 
 /// Browses a replay, given with all of its bubbles.
@@ -96,7 +119,7 @@ pub(in crate::cli) fn browse_replay(
 }
 
 fn require_terminal(context: &Context, instead: &str) -> Result<()> {
-    let cause = match screen::is_usable() {
+    let cause = match has_terminal() {
         _ if context.json => "the player has no JSON form",
         false => "the player needs a terminal",
         true => return Ok(()),

@@ -7,6 +7,7 @@ use ratatui::layout::{Constraint, Layout};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
 
+use super::daemon::News;
 use super::widgets::{self, Keys, Popup};
 use super::{DaemonClient, Flow, Screen, Theme, View, text};
 use crate::Result;
@@ -16,7 +17,6 @@ use crate::cli::traces::list;
 const KEYS: &Keys = &[("↑↓", "choose"), ("Enter", "play"), ("q", "quit")];
 const EMPTY: &str = "No traces yet. They appear here as they are written.
 `debriefctl init` teaches your agent to leave them; `debriefctl demo` shows one.";
-const PAGE: usize = 10;
 
 pub(super) struct Picker<'a> {
     daemon: &'a mut DaemonClient,
@@ -82,23 +82,16 @@ impl View for Picker<'_> {
         if Popup::intercept(&mut self.popup, key) {
             return Ok(Flow::Stay);
         }
-        let at = match super::plain(key) {
+        match super::plain(key) {
             KeyCode::Char('q') | KeyCode::Esc => return Ok(Flow::Quit),
             KeyCode::Enter | KeyCode::Right | KeyCode::Char('l' | ' ') => return Ok(self.open()),
-            KeyCode::Down | KeyCode::Char('j' | 'n') => self.at + 1,
-            KeyCode::Up | KeyCode::Char('k' | 'p') => self.at.saturating_sub(1),
-            KeyCode::PageDown => self.at + PAGE,
-            KeyCode::PageUp => self.at.saturating_sub(PAGE),
-            KeyCode::Home | KeyCode::Char('g') => 0,
-            KeyCode::End | KeyCode::Char('G') => usize::MAX,
-            _ => self.at,
-        };
-        self.at = at.min(self.list.traces.len().saturating_sub(1));
+            _ => self.at = widgets::choose(key, self.at, self.list.traces.len()).unwrap_or(self.at),
+        }
         Ok(Flow::Stay)
     }
 
     fn tick(&mut self) -> bool {
-        let has_changed = self.daemon.has_changes(|_| true);
+        let has_changed = self.daemon.news().iter().any(|news| matches!(news, News::Connected | News::Trace(_)));
         if has_changed && let Err(error) = self.reload() {
             self.popup = Some(Popup::error("Cannot list the traces", error));
         }
@@ -113,7 +106,7 @@ fn row(trace: &TraceInfo, theme: &Theme, names: usize, width: usize) -> Line<'st
     let mut left = vec![Span::styled(mark, theme.accent)];
     left.extend(widgets::justify(name, Vec::new(), names, Span::raw(" ")).spans);
     left.push(text::span(&format!("  {}", trace.title), weight));
-    let mut right: Vec<_> = super::trace::problem_counts(trace, theme)
+    let mut right: Vec<_> = super::review::problem_counts(trace, theme)
         .into_iter()
         .flat_map(|note| ["  ".into(), note])
         .collect();

@@ -41,7 +41,7 @@ pub(super) struct Screen {
     early: Option<Event>,
 }
 
-pub(super) fn is_usable() -> bool {
+pub(in crate::cli) fn has_terminal() -> bool {
     stdout().is_terminal() && env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 

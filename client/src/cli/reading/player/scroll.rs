@@ -21,18 +21,22 @@ pub(super) struct Scroll {
 impl Scroll {
     /// Obeys a key that scrolls. Says whether it was one.
     pub(super) fn press(&mut self, key: KeyEvent) -> bool {
+        self.distance(key).map(|rows| self.by(rows)).is_some()
+    }
+
+    /// How many rows down a key moves, if it is one that scrolls.
+    pub(super) fn distance(&self, key: KeyEvent) -> Option<isize> {
         let page = self.height.saturating_sub(1).max(1).cast_signed();
         let control = key.modifiers == KeyModifiers::CONTROL;
-        self.by(match key.code {
+        Some(match key.code {
             KeyCode::Down | KeyCode::Char('j') => 1,
             KeyCode::Up | KeyCode::Char('k') => -1,
             KeyCode::PageDown => page,
             KeyCode::PageUp => -page,
             KeyCode::Char('d') if control => (page + 1) / 2,
             KeyCode::Char('u') if control => -(page + 1) / 2,
-            _ => return false,
-        });
-        true
+            _ => return None,
+        })
     }
 
     pub(super) fn by(&mut self, rows: isize) {

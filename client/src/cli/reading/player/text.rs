@@ -15,6 +15,30 @@ const TAB: usize = 4;
 
 pub(super) type Rows = Vec<Line<'static>>;
 
+/// Text to look for. Case matters only if it has a capital.
+#[derive(Clone)]
+pub(super) struct Pattern(pub(super) String);
+
+impl Pattern {
+    /// The bytes of each match.
+    pub(super) fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let ignores_case = !self.0.chars().any(char::is_uppercase);
+        text.char_indices().filter_map(move |(start, _)| {
+            let mut rest = text[start..].chars();
+            let fits = self.0.chars().all(|wanted| {
+                rest.next().is_some_and(|found| {
+                    found == wanted || (ignores_case && found.to_lowercase().eq([wanted]))
+                })
+            });
+            fits.then(|| start..text.len() - rest.as_str().len())
+        })
+    }
+
+    pub(super) fn is_in(&self, text: &str) -> bool {
+        self.find_in(text).next().is_some()
+    }
+}
+
 /// One line, with escapes for control characters and spaces for tabs.
 pub(super) fn safe(text: &str) -> String {
     let (mut expanded, mut column) = (String::new(), 0);
@@ -66,6 +90,21 @@ pub(super) fn slice(spans: &[Span<'_>], range: &Range<usize>) -> Vec<Span<'stati
             .then(|| Span::styled(span.content[from - start..to - start].to_owned(), span.style))
     });
     parts.collect()
+}
+
+/// The same spans, with `style` over a range of their bytes.
+pub(super) fn restyle(spans: &[Span<'_>], range: Range<usize>, style: Style) -> Vec<Span<'static>> {
+    let styled = slice(spans, &range).into_iter().map(|span| span.patch_style(style)).collect();
+    [slice(spans, &(0..range.start)), styled, slice(spans, &(range.end..usize::MAX))].concat()
+}
+
+/// A row in which the matches of a search stand out.
+pub(super) fn with_matches(mut row: Line<'static>, sought: Option<&Pattern>, theme: &Theme) -> Line<'static> {
+    let words = row.to_string();
+    for found in sought.into_iter().flat_map(|pattern| pattern.find_in(&words)) {
+        row.spans = restyle(&row.spans, found, theme.found);
+    }
+    row
 }
 
 /// `body` after `lead`, and under it.

@@ -24,9 +24,13 @@ pub(super) struct Theme {
     pub(super) remark: Style,
     pub(super) name: Style,
     pub(super) chosen: Style,
+    /// A match of a search.
+    pub(super) found: Style,
     highlight: Style,
     added: Style,
     removed: Style,
+    added_words: Style,
+    removed_words: Style,
 }
 
 impl Theme {
@@ -36,20 +40,21 @@ impl Theme {
             return Self::unshaded([Style::new(); 6]);
         }
         let (ink, shades) = match background {
-            Some(Background::Dark) => ([75, 114, 221, 210, 183, 80], [247, 238, 236, 22, 52]),
-            Some(Background::Light) => ([25, 22, 94, 124, 91, 23], [241, 253, 230, 194, 224]),
+            Some(Background::Dark) => ([75, 114, 221, 210, 183, 80], [247, 238, 236, 22, 52, 28, 88]),
+            Some(Background::Light) => ([25, 22, 94, 124, 91, 23], [241, 253, 230, 194, 224, 157, 217]),
             // The terminal's own colours suit its background, whatever that is.
             None => {
                 let ink = [Blue, Green, Yellow, Red, Magenta, Cyan];
                 return Self::unshaded(ink.map(|colour| Style::new().fg(colour)));
             }
         };
-        let [quiet, chosen, highlight, mut added, mut removed] = shades.map(Indexed);
+        let [quiet, chosen, highlight, mut added, mut removed, mut added_words, mut removed_words] = shades.map(Indexed);
         // The darkest green and red of the 256 colours are bright enough to drown a comment.
         let has_all_colours =
             env::var("COLORTERM").is_ok_and(|value| ["truecolor", "24bit"].contains(&&*value));
         if has_all_colours && matches!(background, Some(Background::Dark)) {
             (added, removed) = (Rgb(20, 52, 30), Rgb(66, 26, 30));
+            (added_words, removed_words) = (Rgb(30, 92, 48), Rgb(118, 38, 44));
         }
         Self {
             quiet: Style::new().fg(quiet),
@@ -57,6 +62,8 @@ impl Theme {
             highlight: Style::new().bg(highlight),
             added: Style::new().bg(added),
             removed: Style::new().bg(removed),
+            added_words: Style::new().bg(added_words).bold(),
+            removed_words: Style::new().bg(removed_words).bold(),
             ..Self::unshaded(ink.map(|index| Style::new().fg(Indexed(index))))
         }
     }
@@ -74,6 +81,9 @@ impl Theme {
             highlight: Style::new().bold(),
             added: Style::new().bold(),
             removed: Style::new().dim(),
+            found: doubt.reversed(),
+            added_words: Style::new().underlined(),
+            removed_words: Style::new().underlined(),
         }
     }
 
@@ -97,6 +107,11 @@ impl Theme {
             Mark::Removed => ('-', self.bad, self.removed),
             Mark::Gap => ('┆', self.quiet, Style::new()),
         }
+    }
+
+    /// The style of the words that changed within a line.
+    pub(super) fn changed_words(&self, mark: Mark) -> Style {
+        if mark == Mark::Removed { self.removed_words } else { self.added_words }
     }
 
     pub(super) fn confidence(&self, level: Confidence) -> Style {

@@ -2,7 +2,7 @@
 
 use debrief_proto::Error;
 use ratatui::Frame;
-use ratatui::crossterm::event::KeyEvent;
+use ratatui::crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -16,6 +16,8 @@ use super::theme::Theme;
 const MIN_WIDTH_FOR_SIDEBAR: u16 = 110;
 /// Prose is hard to read in longer lines.
 pub(super) const PROSE_WIDTH: usize = 100;
+/// How many rows of a list a page key passes.
+const PAGE: usize = 10;
 
 /// Keys, and what they do.
 pub(super) type Keys = [(&'static str, &'static str)];
@@ -115,6 +117,20 @@ pub(super) fn list(
         line.spans.insert(0, Span::raw(if index == chosen { "› " } else { "  " }));
         if index == chosen { line.style(theme.chosen) } else { line }
     });
+}
+
+/// The row of a list that a key chooses, if it is a key that moves.
+pub(super) fn choose(key: KeyEvent, at: usize, total: usize) -> Option<usize> {
+    let at = match super::plain(key) {
+        KeyCode::Down | KeyCode::Char('j' | 'n') => at + 1,
+        KeyCode::Up | KeyCode::Char('k' | 'p') => at.saturating_sub(1),
+        KeyCode::PageDown => at + PAGE,
+        KeyCode::PageUp => at.saturating_sub(PAGE),
+        KeyCode::Home | KeyCode::Char('g') => 0,
+        KeyCode::End | KeyCode::Char('G') => usize::MAX,
+        _ => return None,
+    };
+    Some(at.min(total.saturating_sub(1)))
 }
 
 /// The message if there is one, or else as many of the keys as fit, and the way to the rest.

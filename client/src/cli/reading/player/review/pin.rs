@@ -6,7 +6,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::Player;
+use super::{Dialog, Player};
 use crate::cli::reading::player::text::{self, Rows};
 use crate::cli::reading::player::widgets::Popup;
 use crate::cli::reading::player::{Theme, plain};
@@ -28,7 +28,10 @@ impl PinQuestion {
 
 impl Player<'_> {
     pub(super) fn ask_to_pin(&mut self) {
-        let (workspace, trace) = (self.trace.workspace.clone(), Some(address(&self.trace)));
+        let Some(trace) = &self.trace else {
+            return self.message = "There is no trace to pin.".into();
+        };
+        let (workspace, trace) = (trace.workspace.clone(), Some(address(trace)));
         let preview = match self.daemon.call(&PreviewPin { workspace, trace, commit: None }) {
             Ok(preview) => preview,
             Err(error) => return self.popup = Some(Popup::error("Not pinned", error)),
@@ -42,7 +45,7 @@ impl Player<'_> {
             rows.extend(text::plain(&style::block(&question), Style::new().bold(), width));
             rows
         });
-        self.pin_question = Some(PinQuestion { request: preview.pin, popup });
+        self.dialog = Some(Dialog::Pin(PinQuestion { request: preview.pin, popup }));
     }
 
     /// Until the question under the text has been on the screen, `y` only turns the page.
@@ -58,7 +61,7 @@ impl Player<'_> {
                 }
             });
         } else if question.popup.scroll(if is_yes { KeyCode::PageDown.into() } else { key }) {
-            self.pin_question = Some(question);
+            self.dialog = Some(Dialog::Pin(question));
         }
     }
 }
