@@ -6,6 +6,8 @@ mod export;
 mod import;
 mod pinning;
 mod player;
+mod review;
+mod review_threads;
 mod terminal;
 
 use serde_json::Value;

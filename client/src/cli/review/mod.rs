@@ -6,7 +6,7 @@ mod reader;
 
 use debrief_proto::review::ReviewScope;
 
-use super::{Context, Outcome};
+use super::{Context, Outcome, reading};
 use crate::Result;
 pub(super) use reader::reader;
 
@@ -27,6 +27,9 @@ pub(super) struct Arguments {
     /// Show the whole change, and not only what is unread
     #[arg(long)]
     all: bool,
+    /// The terminal's background [default: ask the terminal]
+    #[arg(long, value_enum)]
+    theme: Option<reading::Background>,
 }
 
 const AFTER_HELP: &str = "On a terminal it is interactive. Output to a pipe or a file is a patch for `git apply`, and remarks go to standard error.";
@@ -61,6 +64,9 @@ impl Command {
         match arguments.action {
             Some(Action::Mark(arguments)) => mark::mark(context, arguments),
             Some(Action::Unmark(arguments)) => mark::unmark(context, arguments),
+            None if !context.json && reading::has_terminal() => {
+                reading::play_review(context, scope, reader(), arguments.theme)
+            }
             None => print::run(context, scope),
         }
     }

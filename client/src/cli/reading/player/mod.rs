@@ -16,7 +16,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use debrief_proto::replay::Timeline;
-use debrief_proto::review::GetReview;
+use debrief_proto::review::{GetReview, ReviewScope};
 use debrief_proto::trace::GetTrace;
 use debrief_proto::{Error, ErrorKind};
 use ratatui::Frame;
@@ -76,9 +76,12 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
 /// Opens the player on a review.
 pub(in crate::cli) fn play_review(
     context: &mut Context,
-    request: GetReview,
+    scope: ReviewScope,
+    reader: String,
     theme: Option<Background>,
 ) -> Result<Outcome> {
+    let (workspace, reader) = (context.workspace(), Some(reader));
+    let request = GetReview { workspace, scope, reader, ..GetReview::default() };
     let change = Change::new(context.call(&request)?, request);
     run_player(context, Some(Start::Change(Box::new(change))), theme)
 }

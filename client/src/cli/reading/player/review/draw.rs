@@ -238,7 +238,7 @@ impl Player<'_> {
     }
 }
 
-fn warning_rows(warning: &Warning, theme: &Theme, width: usize) -> Rows {
+pub(super) fn warning_rows(warning: &Warning, theme: &Theme, width: usize) -> Rows {
     match warning.level {
         Level::Note => text::plain(&warning.message, theme.quiet, width),
         _ => text::labelled(Span::styled("! ", theme.bad), &warning.message, theme.doubt, width),

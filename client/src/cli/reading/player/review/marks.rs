@@ -2,6 +2,7 @@
 
 use debrief_proto::review::MarkReviewed;
 
+use super::draw::warning_rows;
 use super::live::Stale;
 use super::stops::has_more_than_hunks;
 use super::{Bookmark, Player, Stop};
@@ -103,14 +104,20 @@ impl Player<'_> {
         }
     }
 
-    /// Says whether the daemon took it.
+    /// Says whether the daemon took all of it.
     fn send_mark(&mut self, Marked { request, paths, .. }: &Marked) -> bool {
         let sent = self.daemon.call(request);
         let paths = if sent.is_ok() { paths.clone() } else { Vec::new() };
         self.listing().map(|listing| listing.end_selection());
         let reloaded = self.reload(Stale { marks: Some(paths), ..Stale::default() });
         self.report(reloaded);
-        self.popup = sent.err().map(|error| Popup::error("Not marked", error));
+        self.popup = match sent.map(|progress| progress.warnings) {
+            Ok(warnings) if warnings.is_empty() => None,
+            Ok(warnings) => Some(Popup::new("Not all is marked", move |theme, width| {
+                warnings.iter().flat_map(|warning| warning_rows(warning, theme, width)).collect()
+            })),
+            Err(error) => Some(Popup::error("Not marked", error)),
+        };
         self.popup.is_none()
     }
 
