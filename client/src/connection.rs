@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Write};
 use std::time::Duration;
 
-use debrief_proto::event::{Progress, TraceChanged};
+use debrief_proto::event::{Progress, ReviewChanged, TraceChanged};
 use debrief_proto::{Error, ErrorKind, Request};
 use interprocess::local_socket::{GenericFilePath, Stream, prelude::*};
 use serde::Deserialize;
@@ -19,7 +19,15 @@ use crate::{Home, Result, platform};
 pub struct Client {
     stream: BufReader<Stream>,
     last_id: u64,
-    changes: VecDeque<TraceChanged>,
+    changes: VecDeque<Notice>,
+}
+
+/// What the daemon tells a subscriber.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub(crate) enum Notice {
+    Trace(Box<TraceChanged>),
+    Review(ReviewChanged),
 }
 
 #[derive(Deserialize)]
@@ -90,26 +98,32 @@ impl Client {
             let message = self.receive()?;
             match (message.method.as_deref(), message.error) {
                 (Some(Progress::METHOD), _) => report(decode(message.params)?),
-                (Some(TraceChanged::METHOD), _) => self.changes.push_back(decode(message.params)?),
                 // The late reply to a call that timed out.
                 (None, _) if message.id.is_some_and(|id| id != self.last_id) => {}
                 (None, Some(failure)) => return Err(failure.data),
                 (None, None) => return decode(message.result),
-                (Some(_), _) => {}
+                (Some(method), _) => self.changes.extend(notice(method, message.params)?),
             }
         }
     }
 
     /// Waits for the next change, after a call of `subscribe`.
     pub fn next_change(&mut self) -> Result<TraceChanged> {
-        if let Some(change) = self.changes.pop_front() {
-            return Ok(change);
-        }
         loop {
-            let message = self.receive()?;
-            if message.method.as_deref() == Some(TraceChanged::METHOD) {
-                return decode(message.params);
+            if let Notice::Trace(change) = self.next_notice()? {
+                return Ok(*change);
             }
+        }
+    }
+
+    /// Waits for the next change of a trace or of the review.
+    pub(crate) fn next_notice(&mut self) -> Result<Notice> {
+        loop {
+            if let Some(notice) = self.changes.pop_front() {
+                return Ok(notice);
+            }
+            let Message { method, params, .. } = self.receive()?;
+            self.changes.extend(notice(&method.unwrap_or_default(), params)?);
         }
     }
 
@@ -126,6 +140,14 @@ impl Client {
         }
         serde_json::from_slice(&line).map_err(malformed_reply)
     }
+}
+
+fn notice(method: &str, params: Option<Box<RawValue>>) -> Result<Option<Notice>> {
+    Ok(match method {
+        TraceChanged::METHOD => Some(Notice::Trace(decode(params)?)),
+        ReviewChanged::METHOD => Some(Notice::Review(decode(params)?)),
+        _ => None,
+    })
 }
 
 fn decode<T: DeserializeOwned>(payload: Option<Box<RawValue>>) -> Result<T> {

@@ -3,7 +3,8 @@
 use crate::Warning;
 use crate::diff::Hunk;
 use crate::resolve::Confidence;
-use crate::trace::{Problem, Step, TraceInfo};
+use crate::review::{Review, ReviewProgress};
+use crate::trace::{Problem, Section, Step, TraceInfo};
 
 methods! {
     "export": Export => Exported,
@@ -22,6 +23,9 @@ wire! {
         /// Give the whole of each file instead.
         #[serde(default)]
         pub whole_files: bool,
+        /// Also give the whole change that the trace was written for.
+        #[serde(default)]
+        pub change: bool,
     }
 
     /// A trace, with authored text only, and none from a file that git ignores.
@@ -34,6 +38,13 @@ wire! {
         pub agent: Option<String>,
         /// Every event, section marks included.
         pub steps: Vec<ExportedStep>,
+        /// The sections, in order of their starts.
+        #[serde(default)]
+        pub sections: Vec<Section>,
+        /// How much of its change the steps explain, if that change is known. All of it counts as unread.
+        pub progress: Option<ReviewProgress>,
+        /// That change, if it was asked for.
+        pub change: Option<Review>,
         /// The lines of the trace that could not be read in full.
         pub problems: Vec<Problem>,
         /// What was left out.
@@ -43,10 +54,14 @@ wire! {
     /// One event, with what it shows.
     pub struct ExportedStep {
         /// The event. Its `extra` is empty, and its state's warnings say if code was left out.
+        /// Its threads hold only the messages that were sent, and no code.
         #[serde(flatten)]
         pub step: Step,
         /// Its authored lines.
         pub code: Option<ExportedCode>,
+        /// The authored lines that its narration points at, where they lie outside `code` or `diff`.
+        #[serde(default)]
+        pub pointed: Vec<ExportedCode>,
         /// For a diff step, how its frozen sides differ.
         pub diff: Option<ExportedDiff>,
         /// Its lines on GitHub or GitLab, if it is pinned.

@@ -1,6 +1,10 @@
-//! Narrations and summaries: Markdown's emphasis, lists, code and web links, and nothing active.
+//! Narrations and summaries: Markdown's emphasis, lists, tables, code and web links, and nothing active.
 
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Parser, Tag, TagEnd};
+use std::ops::Range;
+
+use debrief_proto::trace::Step;
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use unicode_width::UnicodeWidthStr;
 use url::Url;
 
 use crate::cli::style;
@@ -37,15 +41,41 @@ pub(super) struct TextStyle {
     pub(super) link: Option<String>,
 }
 
+/// A step's narration, with words such as `line 11` where its pointers stood.
+pub(super) fn pointed(step: &Step) -> String {
+    pointed_with(step, |line| format!("line {line}"))
+}
+
+/// The same, with whatever `name` makes of each pointer's line.
+pub(super) fn pointed_with(step: &Step, name: impl Fn(u32) -> String) -> String {
+    let mut pointers = step.pointers.iter().peekable();
+    let mut text = String::new();
+    for (offset, next) in step.text.chars().map(Some).chain([None]).enumerate() {
+        while let Some(pointer) = pointers.next_if(|pointer| pointer.offset <= offset) {
+            if text.ends_with(|last: char| !last.is_whitespace() && !"([*_`".contains(last)) {
+                text.push(' ');
+            }
+            text += &name(pointer.line);
+            if next.is_some_and(|next| next.is_alphanumeric() || "`([".contains(next)) {
+                text.push(' ');
+            }
+        }
+        text.extend(next);
+    }
+    text
+}
+
 /// Parses Markdown. HTML, images and links that are not to the web come out as the text that
-/// their author typed. So does `__init__`. No event holds a control character but a tab or newline.
+/// their author typed. So do `__init__` and the stars of `src/**/*.ts`. No event holds a control
+/// character but a tab or newline.
 pub(super) fn events(text: &str) -> Vec<Event<'static>> {
     let literal = |text: &str| {
         Event::Text(text.split('\n').map(style::line).collect::<Vec<_>>().join("\n").into())
     };
     let paragraph = |text| [Event::Start(Tag::Paragraph), text, Event::End(TagEnd::Paragraph)];
     let text = style::block(text);
-    let mut parser = Parser::new(&text).into_offset_iter();
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
+    let mut parser = Parser::new_ext(&text, options).into_offset_iter();
     // `[note]: words` would otherwise vanish.
     let mut definitions: Vec<_> =
         parser.reference_definitions().iter().map(|(_, found)| found.span.clone()).collect();
@@ -71,6 +101,14 @@ pub(super) fn events(text: &str) -> Vec<Event<'static>> {
             }
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if source.starts_with('_') => {
                 events.push(literal("__"));
+            }
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_glob(&text, &span, 2) => {
+                events.push(literal("**"));
+            }
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis)
+                if is_glob(&text, &span, 1) =>
+            {
+                events.push(literal("*"));
             }
             Event::Start(Tag::Heading { .. }) => {
                 events.extend([Tag::Paragraph, Tag::Strong].map(Event::Start));
@@ -105,6 +143,24 @@ pub(super) fn pieces(text: &str) -> Vec<Piece> {
     layout.pieces
 }
 
+/// Whether the stars at the ends of `span`, `width` at each, belong to file patterns or to sums.
+fn is_glob(text: &str, span: &Range<usize>, width: usize) -> bool {
+    if !text[span.clone()].starts_with('*') {
+        return false;
+    }
+    let inner = text[span.start + width..span.end - width].trim_matches('*');
+    let before = text[..span.start].trim_end_matches('*');
+    let after = text[span.end..].trim_start_matches('*');
+    let is_extension = |rest: &str| {
+        rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+    };
+    let opens_in_path = inner.starts_with('/') || is_extension(inner) || before.ends_with('/');
+    let closes_in_path = inner.ends_with(['/', '.']) || after.starts_with('/');
+    let in_words =
+        before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+    (opens_in_path && closes_in_path) || is_extension(after) || in_words
+}
+
 /// Whether the last line ended only because it was full. A table's row is never that.
 fn is_filled(text: &str) -> bool {
     let line = text.rsplit('\n').next().unwrap_or_default();
@@ -127,6 +183,20 @@ fn skip_to_end<'a, T>(parser: &mut impl Iterator<Item = (Event<'a>, T)>) {
     }
 }
 
+/// A table in columns, with a rule under its first row.
+fn aligned(rows: &[Vec<String>]) -> String {
+    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let rule: Vec<_> = widths.iter().map(|width| "─".repeat(*width)).collect();
+    let rows = rows.iter().take(1).chain([&rule]).chain(rows.iter().skip(1));
+    rows.map(|row| {
+        let cells = row.iter().zip(&widths);
+        let padded = cells.map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
+        padded.collect::<String>().trim_end().to_owned() + "\n"
+    })
+    .collect()
+}
+
 #[derive(Default)]
 struct Layout {
     pieces: Vec<Piece>,
@@ -136,11 +206,21 @@ struct Layout {
     leads: Vec<String>,
     /// The next number of each open list.
     lists: Vec<Option<u64>>,
+    /// The cells of each row of an open table.
+    table: Vec<Vec<String>>,
 }
 
 impl Layout {
     fn take(&mut self, event: Event<'_>) {
         match event {
+            Event::Start(Tag::TableHead | Tag::TableRow) => self.table.push(Vec::new()),
+            Event::End(TagEnd::TableCell) => {
+                let cell = self.runs.drain(..).map(|run| run.text).collect();
+                self.table.last_mut().expect("a cell is in a row").push(cell);
+            }
+            Event::TaskListMarker(done) => {
+                self.add(if done { "[x] " } else { "[ ] " }, TextStyle::default());
+            }
             Event::Text(more) if let Some(Piece::Code { text, .. }) = self.pieces.last_mut() => {
                 *text += &more;
             }
@@ -179,6 +259,12 @@ impl Layout {
                 };
                 self.gap();
                 self.pieces.push(Piece::Code { language, text: String::new() });
+            }
+            Event::End(TagEnd::Table) => {
+                let text = aligned(&std::mem::take(&mut self.table));
+                self.gap();
+                self.pieces.push(Piece::Code { language: String::new(), text });
+                self.gap();
             }
             Event::Start(Tag::BlockQuote(_)) => self.leads.push("> ".to_owned()),
             Event::Start(Tag::List(first)) => self.lists.push(first),
@@ -224,5 +310,48 @@ impl Layout {
         if !matches!(self.pieces.last(), None | Some(Piece::Gap)) {
             self.pieces.push(Piece::Gap);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use debrief_proto::trace::Pointer;
+
+    use super::*;
+
+    fn plain(text: &str) -> String {
+        let lines = pieces(text).into_iter().map(|piece| match piece {
+            Piece::Line { lead, runs } => runs.iter().fold(lead, |line, run| line + &run.text),
+            Piece::Code { text, .. } => text,
+            Piece::Gap => String::new(),
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    #[test]
+    fn stars_in_patterns_and_sums_are_kept() {
+        for text in [
+            "**/*.py and src/**/*.ts",
+            "src/*.rs and tests/*.rs",
+            "*.py, **/*.ts and docs/**",
+            "test_*.py or spec_*.js",
+            "a*b*c and 2**8 + 2**9",
+        ] {
+            assert_eq!(plain(text), text);
+        }
+        assert_eq!(plain("**/api** is *new*. So is **src/**, **a**/**b**."), "/api is new. So is src/, a/b.");
+    }
+
+    #[test]
+    fn tables_and_task_lists_are_laid_out() {
+        assert_eq!(plain("| a | bb |\n|-|-|\n| `ccc` | d |"), "a    bb\n───  ──\nccc  d\n");
+        assert_eq!(plain("- [x] one\n- [ ] two"), "- [x] one\n- [ ] two");
+    }
+
+    #[test]
+    fn a_pointer_is_named_where_it_stood() {
+        let pointers = [(11, 11), (3, 13), (4, 17)].map(|(line, offset)| Pointer { line, offset });
+        let step = Step { text: "is used at . Then".into(), pointers: pointers.into(), ..Step::default() };
+        assert_eq!(pointed(&step), "is used at line 11. line 3 Then line 4");
     }
 }

@@ -11,8 +11,10 @@ use debrief_model::shown::{ShownSide, Source, Texts};
 use debrief_model::text::Range;
 use debrief_model::trace::SideRole;
 use debrief_model::warning::{Code, Warning};
+use debrief_proto::agent::Thread;
 use debrief_proto::diff::FileDiff;
 use debrief_proto::exchange::{Export, Exported, ExportedCode, ExportedDiff, ExportedStep};
+use debrief_proto::thread::{Author, ThreadState};
 use debrief_proto::trace::{Step, TraceInfo};
 use debrief_repo::resolve::Resolver;
 
@@ -41,8 +43,9 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
     let forge = resolver.git().and_then(Forge::of);
     let (mut steps, mut left_out, mut size) = (Vec::new(), BTreeSet::new(), 0);
     for (event, step) in view.file.events.iter().zip(trace.steps) {
-        let mut entry =
-            ExportedStep { step: Step { extra: Default::default(), ..step }, ..Default::default() };
+        let threads = step.threads.into_iter().filter_map(sent_part).collect();
+        let step = Step { extra: Default::default(), threads, ..step };
+        let mut entry = ExportedStep { step, ..Default::default() };
         if let Some((state, shown)) = entry.step.state.as_mut().zip(resolver.show(event)) {
             let paths = shown.sides().filter_map(|side| side.reference.path.clone());
             let ignored: BTreeSet<_> = paths.filter(|path| resolver.is_ignored(path)).collect();
@@ -63,6 +66,7 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
                     entry.permalink =
                         forge.as_ref().and_then(|it| permalink(it, &shown.shown, pinned));
                 }
+                entry.pointed = pointed(&entry, &shown.shown);
             }
             left_out.extend(ignored);
         }
@@ -80,6 +84,9 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
         info: TraceInfo { warnings: Vec::new(), ..trace.info },
         summary: trace.summary,
         agent: trace.metadata.get("agent").and_then(|agent| agent.as_str()).map(str::to_owned),
+        sections: trace.sections,
+        progress: None,
+        change: None,
         problems: trace.problems,
         warnings: left_out.iter().map(|path| ignored_warning(path).to_wire()).collect(),
         steps,
@@ -113,6 +120,38 @@ fn excerpt(side: &ShownSide, extent: Extent) -> Option<ExportedCode> {
     });
     let lines = text.highlighted(Some(Range::lines(start_line, end_line)));
     Some(ExportedCode { first_line: start_line, lines: lines.map(str::to_owned).collect() })
+}
+
+/// The lines that a step's narration points at, and that its code leaves out.
+fn pointed(entry: &ExportedStep, side: &ShownSide) -> Vec<ExportedCode> {
+    let hunks = entry.diff.iter().flat_map(|diff| &diff.hunks);
+    let mut given: Vec<_> = hunks.map(|hunk| (hunk.right_start, hunk.right_lines)).collect();
+    given.extend(entry.code.iter().map(|code| (code.first_line, code.lines.len() as u32)));
+    let is_given =
+        |line: u32| given.iter().any(|(first, count)| (*first..first + count).contains(&line));
+    let is_known = |line: u32| {
+        side.known.as_ref().is_none_or(|known| known.iter().any(|run| run.contains(line)))
+    };
+    let lines: BTreeSet<_> = entry.step.pointers.iter().map(|pointer| pointer.line).collect();
+    let wanted = lines.into_iter().filter(|line| *line > 0 && is_known(*line) && !is_given(*line));
+    wanted
+        .filter_map(|line| {
+            let text = side.known_text()?.highlighted(Some(Range::lines(line, line))).next()?;
+            Some(ExportedCode { first_line: line, lines: vec![text.to_owned()] })
+        })
+        .collect()
+}
+
+/// A thread without its unsent messages, and without code, which may be a working file's.
+fn sent_part(mut thread: Thread) -> Option<Thread> {
+    if thread.state == ThreadState::Draft {
+        let answered = thread.messages.iter().rposition(|said| said.author == Author::Agent)?;
+        thread.messages.truncate(answered + 1);
+        thread.state = ThreadState::Answered;
+        let Thread { messages, replies, .. } = &mut thread;
+        replies.retain(|reply| messages.iter().any(|said| said.text == *reply));
+    }
+    Some(Thread { code: None, in_text: None, place: None, now: None, ..thread })
 }
 
 fn weight(entry: &ExportedStep) -> usize {

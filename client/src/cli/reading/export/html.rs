@@ -97,7 +97,7 @@ fn article(entry: &ExportedStep, number: usize) -> Markup {
     html! {
         article id={ "step-" (step.index) } tabindex="-1" {
             h3 { a.number href={ "#step-" (step.index) } { (number) } " " (outline::label(step)) }
-            (words(&step.text))
+            (words(&prose::pointed(step)))
             @if let (Some(path), Some(origin)) = (&step.path, super::origin(entry)) {
                 (figure(entry, path, origin))
             }

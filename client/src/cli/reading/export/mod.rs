@@ -32,6 +32,9 @@ pub(in crate::cli) struct Arguments {
     /// Include the whole of each file, not only the highlighted lines
     #[arg(long)]
     whole_files: bool,
+    /// Also include the rest of the change that the trace was written for
+    #[arg(long)]
+    change: bool,
 }
 
 #[derive(Clone, Copy, Serialize, clap::ValueEnum)]
@@ -47,9 +50,10 @@ enum Format {
 }
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
-    let Arguments { trace, format, context: lines, whole_files } = arguments;
+    let Arguments { trace, format, context: lines, whole_files, change } = arguments;
     let workspace = context.workspace();
-    let mut export = context.call(&Export { workspace, trace, context: lines, whole_files })?;
+    let mut export =
+        context.call(&Export { workspace, trace, context: lines, whole_files, change })?;
     let mut notes = HashSet::new();
     for state in export.steps.iter_mut().filter_map(|entry| entry.step.state.as_mut()) {
         badge::drop_repeated_notes(&mut state.warnings, &mut notes);
@@ -74,7 +78,15 @@ fn facts(export: &Exported) -> String {
     let stops = export.steps.iter().filter(|entry| entry.step.stop).count();
     let mut facts = vec![badge::state(&export.info), style::count(stops, "step")];
     facts.extend(export.agent.as_deref().map(style::line));
+    facts.extend(explained(export));
     facts.join(" · ")
+}
+
+/// `explains 40 of 120 changed lines`.
+fn explained(export: &Exported) -> Option<String> {
+    let progress = export.progress.as_ref().filter(|progress| progress.lines > 0)?;
+    let lines = style::count(progress.lines as usize, "changed line");
+    Some(format!("explains {} of {lines}", progress.explained_lines))
 }
 
 /// What is wrong with the trace as a whole.
