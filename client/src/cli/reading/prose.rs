@@ -135,8 +135,12 @@ pub(super) fn events(text: &str) -> Vec<Event<'static>> {
 
 /// The same, as lines.
 pub(super) fn pieces(text: &str) -> Vec<Piece> {
+    lay_out(events(text))
+}
+
+pub(super) fn lay_out(events: impl IntoIterator<Item = Event<'static>>) -> Vec<Piece> {
     let mut layout = Layout::default();
-    events(text).into_iter().for_each(|event| layout.take(event));
+    events.into_iter().for_each(|event| layout.take(event));
     if matches!(layout.pieces.last(), Some(Piece::Gap)) {
         layout.pieces.pop();
     }
