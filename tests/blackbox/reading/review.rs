@@ -51,7 +51,12 @@ fn a_step_marks_its_changes_and_the_rest_follows_it() {
     let terminal = review(&world, &[]);
     terminal.shows(&["0% read", "50% explained", "About e1.", "Not explained"]);
     terminal.shows(&["   9 ▌ old 9", "-    ▌ old 10", "+ 10 ▌ new 10", "  11 ▌ old 11"]);
-    terminal.press("n").shows(&["file 1/1", "50 - old 50", "50 + new 50", "Explained in “Title e1”"]);
+    terminal.press("n").shows(&[
+        "file 1/1",
+        "50 - old 50",
+        "50 + new 50",
+        "Explained in “Title e1”",
+    ]);
     terminal.hides("new 10").press("n").shows(&["4 lines unread"]);
     terminal.press("f").shows(&["Files", "10 + new 10", "50 + new 50"]);
 }
@@ -217,7 +222,10 @@ fn opens_the_line_at_the_cursor_in_an_editor() {
     world.write("../editor", r#"echo "$@"; read -r typed"#);
     let mut command = world.ctl_command(&["review"]);
     let terminal = Terminal::run(command.env("EDITOR", "sh ../editor"), (120, 24), BLACK);
-    terminal.shows(&["new 50"]).press("jjjje").shows(&[&format!("+50 {}/a.txt", world.dir.display())]);
+    terminal
+        .shows(&["new 50"])
+        .press("jjjje")
+        .shows(&[&format!("+50 {}/a.txt", world.dir.display())]);
 }
 
 #[test]
@@ -237,7 +245,11 @@ fn names_and_lines_reach_the_terminal_as_text() {
     let world = edited(&[]);
     world.write("\x1b]0;name\x07.txt", "\u{feff}one \x1b]0;line\x07\r\ntwo\r\n");
     let terminal = review(&world, &[]);
-    terminal.shows(&[r"one \u{1b}]0;line", "2 + two"]).hides(r"\r").press("c").shows(&["Enter saves"]);
+    terminal
+        .shows(&[r"one \u{1b}]0;line", "2 + two"])
+        .hides(r"\r")
+        .press("c")
+        .shows(&["Enter saves"]);
     assert!(!terminal.bytes().contains("\x1b]0;"));
 }
 

@@ -28,10 +28,13 @@ fn a_round_goes_from_a_draft_to_the_answer_beside_the_fix() {
     let world = edited(&[50]);
     let terminal = review(&world, &[]);
     terminal.press("jjjjjvjcToo short").shows(&["Comment on a.txt:50-51"]).press("\r");
-    terminal.shows(&["1 draft", "✎ draft", "Comment: Too short"]).until("it under its lines", |screen| {
-        let rows = ["old 51", "Comment: Too", "old 52"].map(|text| find(screen, text));
-        rows.is_sorted()
-    });
+    terminal.shows(&["1 draft", "✎ draft", "Comment: Too short"]).until(
+        "it under its lines",
+        |screen| {
+            let rows = ["old 51", "Comment: Too", "old 52"].map(|text| find(screen, text));
+            rows.is_sorted()
+        },
+    );
     assert_eq!(lines_of(&world, "Too short"), json!(["new 50", "old 51"]));
     terminal.press("ms").shows(&["1 comment to send"]).press("\r").shows(&["✎ queued"]);
     world.write("a.txt", changed(&[50]).replace("new 50", "longer 50"));
@@ -110,7 +113,11 @@ fn typed_text_outlasts_escape_and_a_kill() {
     terminal.press("C, and more").shows(&["Half a thought, and more"]).signal(Signal::KILL);
 
     let terminal = review(&world, &[]);
-    terminal.press("jc").shows(&["↑ brings back: Half a thought"]).press("\x1b[A\r").shows(&["1 draft"]);
+    terminal
+        .press("jc")
+        .shows(&["↑ brings back: Half a thought"])
+        .press("\x1b[A\r")
+        .shows(&["1 draft"]);
     assert_eq!(lines_of(&world, "Half a thought, and more"), json!(["old 47"]));
     terminal.press("C").shows(&["Comment on the review"]).hides("brings back");
 }

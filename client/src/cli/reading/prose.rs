@@ -189,13 +189,15 @@ fn skip_to_end<'a, T>(parser: &mut impl Iterator<Item = (Event<'a>, T)>) {
 
 /// A table in columns, with a rule under its first row.
 fn aligned(rows: &[Vec<String>]) -> String {
-    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
+    let width =
+        |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();
     let rule: Vec<_> = widths.iter().map(|width| "─".repeat(*width)).collect();
     let rows = rows.iter().take(1).chain([&rule]).chain(rows.iter().skip(1));
     rows.map(|row| {
         let cells = row.iter().zip(&widths);
-        let padded = cells.map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
+        let padded =
+            cells.map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
         padded.collect::<String>().trim_end().to_owned() + "\n"
     })
     .collect()
@@ -343,7 +345,10 @@ mod tests {
         ] {
             assert_eq!(plain(text), text);
         }
-        assert_eq!(plain("**/api** is *new*. So is **src/**, **a**/**b**."), "/api is new. So is src/, a/b.");
+        assert_eq!(
+            plain("**/api** is *new*. So is **src/**, **a**/**b**."),
+            "/api is new. So is src/, a/b."
+        );
     }
 
     #[test]
@@ -355,7 +360,8 @@ mod tests {
     #[test]
     fn a_pointer_is_named_where_it_stood() {
         let pointers = [(11, 11), (3, 13), (4, 17)].map(|(line, offset)| Pointer { line, offset });
-        let step = Step { text: "is used at . Then".into(), pointers: pointers.into(), ..Step::default() };
+        let step =
+            Step { text: "is used at . Then".into(), pointers: pointers.into(), ..Step::default() };
         assert_eq!(pointed(&step), "is used at line 11. line 3 Then line 4");
     }
 }

@@ -24,8 +24,9 @@ pub(super) fn run(context: &mut Context, scope: ReviewScope) -> Result<Outcome> 
         let _ = remarks(&mut anstream::stderr(), &review);
     }
     if context.json || io::stdout().is_terminal() {
-        return context
-            .emit(&review, |out| patch.lines().try_for_each(|line| writeln!(out, "{}", style::line(line))));
+        return context.emit(&review, |out| {
+            patch.lines().try_for_each(|line| writeln!(out, "{}", style::line(line)))
+        });
     }
     print_verbatim(patch.as_bytes())?;
     Ok(Outcome::Done)
@@ -47,7 +48,9 @@ fn remarks(out: &mut dyn Write, review: &Review) -> io::Result<()> {
 
 /// `Unread: 12 lines in 2 files`.
 pub(super) fn unread_in_words(progress: &ReviewProgress) -> String {
-    let amount = |lines: u64, files| format!("{} in {}", count(lines as usize, "line"), count(files, "file"));
+    let amount = |lines: u64, files| {
+        format!("{} in {}", count(lines as usize, "line"), count(files, "file"))
+    };
     match progress {
         ReviewProgress { files: 0, unread_files: 0, .. } => "Nothing has changed".to_owned(),
         ReviewProgress { unread_files: 0, .. } => {

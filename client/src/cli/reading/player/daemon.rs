@@ -31,7 +31,10 @@ pub(super) enum News {
     Marks(Vec<String>),
     Threads,
     /// Whether the working files differ from a checkpoint.
-    Files { checkpoint: Option<String>, are_newer: bool },
+    Files {
+        checkpoint: Option<String>,
+        are_newer: bool,
+    },
 }
 
 pub(super) struct DaemonClient {

@@ -30,7 +30,9 @@ pub(super) enum Role {
     /// Stands for lines that are left out. The range has those of them that can be shown.
     Gap(Range<u32>),
     /// Opens a hunk, or stands for a whole file that is folded.
-    Heading { is_read: bool },
+    Heading {
+        is_read: bool,
+    },
     /// Part of the thread with this name.
     Thread(String),
 }

@@ -183,7 +183,8 @@ impl Listing {
     }
 
     fn cursor_row(&self) -> usize {
-        let up_to_cursor = |(entry, bytes): &(usize, Range<_>)| (*entry, bytes.start) <= self.cursor;
+        let up_to_cursor =
+            |(entry, bytes): &(usize, Range<_>)| (*entry, bytes.start) <= self.cursor;
         self.rows.partition_point(up_to_cursor).saturating_sub(1)
     }
 
@@ -212,7 +213,13 @@ impl Listing {
         let entry = &self.entries[place];
         let is_selected = self.selection().is_some_and(|selection| selection.contains(&place));
         let mut spans = self.gutter(entry, bytes.start > 0, theme);
-        let edge = if has_cursor { "›" } else if is_selected { "┃" } else { " " };
+        let edge = if has_cursor {
+            "›"
+        } else if is_selected {
+            "┃"
+        } else {
+            " "
+        };
         spans.insert(0, Span::styled(edge, theme.accent));
         if has_cursor || is_selected {
             spans.iter_mut().for_each(|span| span.style = span.style.patch(theme.chosen));
@@ -258,7 +265,10 @@ impl Listing {
             Span::styled(sign.to_string(), ink)
         });
         let digits = self.digits;
-        change.into_iter().chain([Span::styled(format!("{label:>digits$}{pointer}{sign}"), ink)]).collect()
+        change
+            .into_iter()
+            .chain([Span::styled(format!("{label:>digits$}{pointer}{sign}"), ink)])
+            .collect()
     }
 
     fn lex_through(&mut self, place: usize) {

@@ -91,7 +91,8 @@ impl View for Picker<'_> {
     }
 
     fn tick(&mut self) -> bool {
-        let has_changed = self.daemon.news().iter().any(|news| matches!(news, News::Connected | News::Trace(_)));
+        let has_changed =
+            self.daemon.news().iter().any(|news| matches!(news, News::Connected | News::Trace(_)));
         if has_changed && let Err(error) = self.reload() {
             self.popup = Some(Popup::error("Cannot list the traces", error));
         }

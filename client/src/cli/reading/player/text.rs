@@ -99,7 +99,11 @@ pub(super) fn restyle(spans: &[Span<'_>], range: Range<usize>, style: Style) -> 
 }
 
 /// A row in which the matches of a search stand out.
-pub(super) fn with_matches(mut row: Line<'static>, sought: Option<&Pattern>, theme: &Theme) -> Line<'static> {
+pub(super) fn with_matches(
+    mut row: Line<'static>,
+    sought: Option<&Pattern>,
+    theme: &Theme,
+) -> Line<'static> {
     let words = row.to_string();
     for found in sought.into_iter().flat_map(|pattern| pattern.find_in(&words)) {
         row.spans = restyle(&row.spans, found, theme.found);

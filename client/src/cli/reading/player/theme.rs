@@ -40,15 +40,20 @@ impl Theme {
             return Self::unshaded([Style::new(); 6]);
         }
         let (ink, shades) = match background {
-            Some(Background::Dark) => ([75, 114, 221, 210, 183, 80], [247, 238, 236, 22, 52, 28, 88]),
-            Some(Background::Light) => ([25, 22, 94, 124, 91, 23], [241, 253, 230, 194, 224, 157, 217]),
+            Some(Background::Dark) => {
+                ([75, 114, 221, 210, 183, 80], [247, 238, 236, 22, 52, 28, 88])
+            }
+            Some(Background::Light) => {
+                ([25, 22, 94, 124, 91, 23], [241, 253, 230, 194, 224, 157, 217])
+            }
             // The terminal's own colours suit its background, whatever that is.
             None => {
                 let ink = [Blue, Green, Yellow, Red, Magenta, Cyan];
                 return Self::unshaded(ink.map(|colour| Style::new().fg(colour)));
             }
         };
-        let [quiet, chosen, highlight, mut added, mut removed, mut added_words, mut removed_words] = shades.map(Indexed);
+        let [quiet, chosen, highlight, mut added, mut removed, mut added_words, mut removed_words] =
+            shades.map(Indexed);
         // The darkest green and red of the 256 colours are bright enough to drown a comment.
         let has_all_colours =
             env::var("COLORTERM").is_ok_and(|value| ["truecolor", "24bit"].contains(&&*value));

@@ -123,7 +123,8 @@ impl Draft {
         let area = Rect { y: screen.bottom() - height, height, ..screen };
         let title = text::safe(&self.subjects[0].title());
         let other = self.subjects.get(1).map(|next| format!("Tab on {} · ", next.kind()));
-        let keys = format!("Enter saves · {}Ctrl-J new line · Esc closes", other.unwrap_or_default());
+        let keys =
+            format!("Enter saves · {}Ctrl-J new line · Esc closes", other.unwrap_or_default());
         let inside = widgets::boxed(frame, area, theme, &title, &keys);
         let mut scroll = Scroll::default();
         scroll.centre(cursor.1..cursor.1 + 1, inside);
@@ -209,7 +210,10 @@ impl Player<'_> {
                 let is_there = self.steps().iter().any(|it| Some(&it.identity) == step);
                 draft.subjects = self.subjects_of_stop();
                 let cause = if is_there { &error.cause } else { "its step has left the trace" };
-                let hint = format!("Your text is kept. Enter now saves it on {} that is shown.", draft.subjects[0].kind());
+                let hint = format!(
+                    "Your text is kept. Enter now saves it on {} that is shown.",
+                    draft.subjects[0].kind()
+                );
                 Err(Error::new(ErrorKind::NotFound, cause).hint(hint))
             }
             Err(error) => Err(error),

@@ -12,10 +12,10 @@ use tui_input::Input;
 
 use super::pane::Pane;
 use super::{Change, Dialog, Player, SPEEDS, Stop, threads};
-use crate::cli::reading::{outline, prose};
 use crate::cli::reading::player::text::{self, Rows};
 use crate::cli::reading::player::widgets::{self, PROSE_WIDTH, Popup};
 use crate::cli::reading::player::{Theme, scroll};
+use crate::cli::reading::{outline, prose};
 use crate::cli::style;
 use crate::cli::traces::badge;
 
@@ -107,17 +107,24 @@ impl Player<'_> {
             return area;
         };
         let warnings = change.review.warnings.iter().filter(|it| it.level != Level::Note);
-        let mut rows: Rows = warnings.flat_map(|it| warning_rows(it, theme, area.width.into())).collect();
+        let mut rows: Rows =
+            warnings.flat_map(|it| warning_rows(it, theme, area.width.into())).collect();
         if rows.len() > MAX_BANNER_ROWS {
             rows.truncate(MAX_BANNER_ROWS - 1);
             rows.push(Line::styled("… i shows every warning", theme.doubt));
         }
-        let heights = [Constraint::Length(rows.len() as u16), Constraint::Fill(1), Constraint::Length(change.has_newer.into())];
+        let heights = [
+            Constraint::Length(rows.len() as u16),
+            Constraint::Fill(1),
+            Constraint::Length(change.has_newer.into()),
+        ];
         let [banner, rest, offer] = Layout::vertical(heights).areas(area);
         frame.render_widget(Text::from(rows), banner);
         // It stands under the code, which therefore stays where it is.
-        let words = Span::styled("The files have changed. R shows the newer changes.", theme.doubt.bold());
-        frame.render_widget(widgets::rule(words, Vec::new(), area.width.into(), theme.doubt), offer);
+        let words =
+            Span::styled("The files have changed. R shows the newer changes.", theme.doubt.bold());
+        frame
+            .render_widget(widgets::rule(words, Vec::new(), area.width.into(), theme.doubt), offer);
         rest
     }
 
@@ -137,19 +144,30 @@ impl Player<'_> {
         let code_rows = self.pane.as_mut().map_or(0, |pane| {
             pane.listing.height(area) + 2 + pane.warnings.len() + pane.remarks.len()
         });
-        let most = usize::from(area.height).saturating_sub(code_rows).max(usize::from(area.height) * 2 / 5);
+        let most = usize::from(area.height)
+            .saturating_sub(code_rows)
+            .max(usize::from(area.height) * 2 / 5);
         let gap = usize::from(area.height > MIN_ROWS_FOR_NOTES && !words.is_empty());
         let height = (words.len() + gap).min(most) as u16;
         let has_heading = self.file().is_none() || !title.is_empty();
-        let heights = [Constraint::Length(has_heading.into()), Constraint::Length(height), Constraint::Fill(1)];
+        let heights = [
+            Constraint::Length(has_heading.into()),
+            Constraint::Length(height),
+            Constraint::Fill(1),
+        ];
         let [heading, narration, code] = Layout::vertical(heights).areas(area);
         let sought = self.search.as_ref().map(|search| &search.pattern);
-        let words: Rows = words.into_iter().map(|row| text::with_matches(row, sought, theme)).collect();
+        let words: Rows =
+            words.into_iter().map(|row| text::with_matches(row, sought, theme)).collect();
         self.narration.draw_rows(frame, narration, theme, &words);
         let more = self.narration.overflows().then(|| Span::styled("J K for more", theme.doubt));
         let state = self.step().and_then(|_| self.read_state(stop, theme));
-        let (title, facts) = (text::span(&title, Style::new().bold()), more.into_iter().chain(state));
-        frame.render_widget(widgets::rule(title, facts.collect(), area.width.into(), theme.quiet), heading);
+        let (title, facts) =
+            (text::span(&title, Style::new().bold()), more.into_iter().chain(state));
+        frame.render_widget(
+            widgets::rule(title, facts.collect(), area.width.into(), theme.quiet),
+            heading,
+        );
         let state = self.file().and_then(|_| self.read_state(stop, theme));
         if let Some(pane) = &mut self.pane {
             let code = draw_pane_heading(pane, state, frame, code, theme);
@@ -186,7 +204,11 @@ impl Player<'_> {
             }
             for problem in &trace.problems {
                 if problem.line == step.line && problem.file == trace.info.path {
-                    rows.extend(warning_rows(&Warning::new("bad-line", &problem.message), theme, width));
+                    rows.extend(warning_rows(
+                        &Warning::new("bad-line", &problem.message),
+                        theme,
+                        width,
+                    ));
                 }
             }
             let has_thread = self.listed_threads().any(|thread| self.is_on_step(thread, step));
@@ -204,11 +226,15 @@ impl Player<'_> {
         let (mut title, mut summary) = (String::new(), "No trace explains this change.".to_owned());
         let (mut warnings, mut remarks) = (Vec::new(), Vec::new());
         if let Some(Change { review, .. }) = &self.change {
-            let ReviewProgress { files, lines, unread_lines, explained_lines, .. } = review.progress;
-            let size = [style::count(files, "file"), style::count(lines as usize, "changed line")].join(", ");
+            let ReviewProgress { files, lines, unread_lines, explained_lines, .. } =
+                review.progress;
+            let size = [style::count(files, "file"), style::count(lines as usize, "changed line")]
+                .join(", ");
             title.clone_from(&review.title);
             warnings.clone_from(&review.warnings);
-            remarks.push(format!("{title}: {size}; {unread_lines} unread, {explained_lines} explained."));
+            remarks.push(format!(
+                "{title}: {size}; {unread_lines} unread, {explained_lines} explained."
+            ));
         }
         if let Some(trace) = &self.trace {
             title.clone_from(&trace.info.path);
@@ -274,7 +300,8 @@ fn draw_pane_heading(
     let is_loud = pane.confidence >= Some(Confidence::Suspect);
     let badge = |level| Span::styled(badge::confidence(level).0, theme.confidence(level));
     let word = pane.confidence.map(badge).or(state);
-    let label = text::clip(&text::safe(&pane.label), width / 2) + word.as_ref().map_or("", |_| " ·");
+    let label =
+        text::clip(&text::safe(&pane.label), width / 2) + word.as_ref().map_or("", |_| " ·");
     let facts: Vec<_> = [Span::styled(label, theme.quiet)].into_iter().chain(word).collect();
     let room = width.saturating_sub(facts.iter().map(Span::width).sum::<usize>() + 6);
     let place = Span::styled(text::clip_start(&text::safe(&pane.place), room), theme.name);

@@ -44,7 +44,9 @@ impl Player<'_> {
         let file = root.join(path).canonicalize().ok();
         match file.filter(|file| root.is_absolute() && file.starts_with(root) && file.is_file()) {
             Some(file) => editor::command(&file, line),
-            None => Err(Error::new(ErrorKind::NotFound, format!("the workspace has no text at {path}"))),
+            None => {
+                Err(Error::new(ErrorKind::NotFound, format!("the workspace has no text at {path}")))
+            }
         }
     }
 
@@ -56,7 +58,8 @@ impl Player<'_> {
             return Some((&thread.code.as_ref()?.path, range.map(|range| range.start_line)));
         }
         let listing = &self.pane.as_ref()?.listing;
-        let mut sources = listing.entries().iter().skip(listing.cursor()).filter_map(|it| it.source);
+        let mut sources =
+            listing.entries().iter().skip(listing.cursor()).filter_map(|it| it.source);
         let line = sources.find(|(side, _)| *side == Side::Right).map(|(_, line)| line);
         Some((&self.file()?.path, line))
     }

@@ -52,7 +52,8 @@ impl Player<'_> {
             }
             _ => self.lay_out(file, &mut folds),
         };
-        let entries = self.with_threads(entries, file.path.as_str(), [&file.left, &file.right], None);
+        let entries =
+            self.with_threads(entries, file.path.as_str(), [&file.left, &file.right], None);
         let is_next = |entry: &Entry| {
             entry.role == Role::Heading { is_read: false }
                 && entry.hunk.is_none_or(|hunk| self.is_left_to_file(&file.hunks[hunk]))
@@ -95,19 +96,27 @@ impl Player<'_> {
             let is_open = *folds.hunks.entry(hunk.id.clone()).or_insert_with(|| {
                 let starts_open = !hunk.white_space || file.fold.is_some();
                 (starts_open && self.is_left_to_file(hunk))
-                    || was_open.iter().any(|open| open.start <= lines.start && lines.end <= open.end)
+                    || was_open
+                        .iter()
+                        .any(|open| open.start <= lines.start && lines.end <= open.end)
             });
             folds.open_lines.extend(is_open.then(|| lines.clone()));
             hunks.push((entries, lines, is_open || folds.is_whole));
         }
-        let content = folds.text.as_ref().map_or("", |(_, text)| text.trim_start_matches('\u{feff}'));
+        let content =
+            folds.text.as_ref().map_or("", |(_, text)| text.trim_start_matches('\u{feff}'));
         let text: Vec<_> = content.lines().collect();
         let mut between = Between { text, folds, next: 1, above: None, entries: Vec::new() };
         for (place, (hunk, (entries, lines, is_open))) in file.hunks.iter().zip(hunks).enumerate() {
             let count = |mark| entries.iter().filter(|entry| entry.mark == mark).count() as u32;
-            let heading = heading(hunk.read, (count(Mark::Added), count(Mark::Removed)), &self.describe(hunk, is_open));
+            let heading = heading(
+                hunk.read,
+                (count(Mark::Added), count(Mark::Removed)),
+                &self.describe(hunk, is_open),
+            );
             let before = between.fill(lines.start, is_open);
-            let own = [heading].into_iter().chain(before).chain(entries.into_iter().filter(|_| is_open));
+            let own =
+                [heading].into_iter().chain(before).chain(entries.into_iter().filter(|_| is_open));
             between.entries.extend(own.map(|entry| Entry { hunk: Some(place), ..entry }));
             (between.next, between.above) = (lines.end, is_open.then_some(place));
         }
@@ -198,7 +207,8 @@ impl Between<'_> {
     fn fill(&mut self, end: u32, is_before_open_hunk: bool) -> Vec<Entry> {
         let end = end.min(self.text.len() as u32 + 1).max(self.next);
         let context = CONTEXT + self.folds.more_context;
-        let leading = if is_before_open_hunk { end.saturating_sub(context).max(self.next) } else { end };
+        let leading =
+            if is_before_open_hunk { end.saturating_sub(context).max(self.next) } else { end };
         let trailing = self.above.map_or(self.next, |_| self.next + context);
         let is_shown = |line: &u32| {
             self.folds.is_whole
@@ -241,15 +251,23 @@ pub(super) fn changed_lines(hunk: &ReviewHunk) -> (Vec<Entry>, Range<u32>) {
             "+" => (Mark::Added, (Side::Right, right)),
             _ => (Mark::Context, (Side::Right, right)),
         };
-        entries.push(Entry { source: Some(source), ..CodeLine { number: Some(source.1), mark, text }.into() });
+        entries.push(Entry {
+            source: Some(source),
+            ..CodeLine { number: Some(source.1), mark, text }.into()
+        });
         let start = span.as_ref().map_or(right, |span| span.start);
         left += u32::from(mark != Mark::Added);
         right += u32::from(mark != Mark::Removed);
         span = if mark == Mark::Context { span } else { Some(start..right) };
     }
     for words in &hunk.words {
-        if let Some(entry) = entries.get_mut(words.line).filter(|it| it.words.len() < MAX_WORDS_IN_LINE) {
-            entry.stress(hunk.lines[words.line].get(1..).unwrap_or_default(), words.start..words.end);
+        if let Some(entry) =
+            entries.get_mut(words.line).filter(|it| it.words.len() < MAX_WORDS_IN_LINE)
+        {
+            entry.stress(
+                hunk.lines[words.line].get(1..).unwrap_or_default(),
+                words.start..words.end,
+            );
         }
     }
     entries.truncate(entries.iter().rposition(Entry::is_marked).map_or(0, |last| last + 1));

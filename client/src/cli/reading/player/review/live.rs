@@ -72,8 +72,11 @@ impl Player<'_> {
                 },
                 News::Files { checkpoint, are_newer } => {
                     let change = self.change.as_mut();
-                    if let Some(change) = change.filter(|it| it.request.scope.checkpoint == checkpoint) {
-                        has_changed |= std::mem::replace(&mut change.has_newer, are_newer) != are_newer;
+                    if let Some(change) =
+                        change.filter(|it| it.request.scope.checkpoint == checkpoint)
+                    {
+                        has_changed |=
+                            std::mem::replace(&mut change.has_newer, are_newer) != are_newer;
                     }
                 }
             }
@@ -152,7 +155,8 @@ impl Player<'_> {
     fn read_traced_change(&mut self) {
         let trace = self.trace.as_ref().map(address);
         let scope = ReviewScope { trace, as_traced: true, all: true, ..ReviewScope::default() };
-        let request = GetReview { workspace: self.daemon.workspace(), scope, ..GetReview::default() };
+        let request =
+            GetReview { workspace: self.daemon.workspace(), scope, ..GetReview::default() };
         self.change = Change::load(self.daemon, request).ok();
         self.daemon.compare_files(None);
     }
@@ -160,8 +164,10 @@ impl Player<'_> {
     fn read_threads(&mut self) -> Result<()> {
         let workspace = self.daemon.workspace();
         // Outside git there are no rounds.
-        self.round = self.daemon.call(&GetRound { workspace: workspace.clone() }).unwrap_or_default();
-        self.threads = self.daemon.call(&ListComments { workspace, trace: None, all: true })?.comments;
+        self.round =
+            self.daemon.call(&GetRound { workspace: workspace.clone() }).unwrap_or_default();
+        self.threads =
+            self.daemon.call(&ListComments { workspace, trace: None, all: true })?.comments;
         Ok(())
     }
 }

@@ -57,7 +57,8 @@ impl Player<'_> {
         if let Some(file) = self.file() {
             let own = file.hunks.iter().filter(|hunk| self.is_left_to_file(hunk));
             hunks.extend(own.map(|hunk| (file, hunk)));
-            let has_others = file.hunks.iter().any(|it| it.read == is_read && !self.is_left_to_file(it));
+            let has_others =
+                file.hunks.iter().any(|it| it.read == is_read && !self.is_left_to_file(it));
             if has_more_than_hunks(file) && !has_others {
                 request.paths.push(file.path.clone());
             }
@@ -162,7 +163,9 @@ impl Player<'_> {
         };
         let is_unread = self.stops.iter().any(|stop| self.is_read(*stop) == Some(false));
         match change.review.progress.unread_lines as usize {
-            _ if change.has_newer && !is_unread => "All of this is read. R shows the newer changes.".into(),
+            _ if change.has_newer && !is_unread => {
+                "All of this is read. R shows the newer changes.".into()
+            }
             0 => "Everything is read. s sends your comments, or approves.".into(),
             lines if is_unread => format!("{} unread. u goes there.", style::count(lines, "line")),
             lines => format!("{} unread elsewhere. R shows them.", style::count(lines, "line")),

@@ -242,7 +242,9 @@ impl View for Player<'_> {
     fn paste(&mut self, text: &str) {
         match &mut self.dialog {
             Some(Dialog::Comment(draft)) => draft.insert(text),
-            Some(Dialog::Search(input)) => comment::insert(input, text.lines().next().unwrap_or("")),
+            Some(Dialog::Search(input)) => {
+                comment::insert(input, text.lines().next().unwrap_or(""))
+            }
             _ => {}
         }
     }

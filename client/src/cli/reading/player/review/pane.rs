@@ -108,7 +108,8 @@ impl Pane {
     fn of_file(answer: Resolved, step: &Step) -> (Self, String, Vec<Entry>) {
         let is_pointed = |line| step.pointers.iter().any(|pointer| Some(pointer.line) == line);
         let lines = known_lines(&answer).into_iter();
-        let entries = lines.map(|line| Entry { is_pointed: is_pointed(line.number), ..line.into() });
+        let entries =
+            lines.map(|line| Entry { is_pointed: is_pointed(line.number), ..line.into() });
         let entries = entries.collect();
         let pane = Self {
             place: code::location(&answer.path, answer.range),
@@ -157,7 +158,9 @@ fn with_changes(lines: Vec<Entry>, step: &Step, change: &Change, is_diff: bool) 
                     }));
                 }
                 let is_added = number.is_some_and(|it| changes.added.binary_search(&it).is_ok());
-                entries.extend(line.map(|line| Entry { change: is_added.then_some(Mark::Added), ..line }));
+                entries.extend(
+                    line.map(|line| Entry { change: is_added.then_some(Mark::Added), ..line }),
+                );
             }
         }
     }
@@ -165,7 +168,10 @@ fn with_changes(lines: Vec<Entry>, step: &Step, change: &Change, is_diff: bool) 
     let mut in_hunks: HashMap<_, VecDeque<Entry>> = HashMap::new();
     for (_, hunk) in change.hunks_of(step) {
         for line in hunks::changed_lines(hunk).0.into_iter().filter(Entry::is_marked) {
-            in_hunks.entry((line.mark == Mark::Added, line.text.clone())).or_default().push_back(line);
+            in_hunks
+                .entry((line.mark == Mark::Added, line.text.clone()))
+                .or_default()
+                .push_back(line);
         }
     }
     for entry in &mut entries {

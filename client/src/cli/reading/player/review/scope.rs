@@ -38,7 +38,12 @@ impl Choice {
         let files = style::count(turn.files.len(), "file");
         Self {
             name: format!("{:>3}  {agent}  {}", turn.id, turn.prompt.unwrap_or_default()),
-            facts: format!("  {files} +{} -{}  {}", turn.added, turn.removed, list::age(&turn.ended)),
+            facts: format!(
+                "  {files} +{} -{}  {}",
+                turn.added,
+                turn.removed,
+                list::age(&turn.ended)
+            ),
             has_warnings: style::count_warnings(&turn.warnings) > 0,
             scope: ReviewScope { turn: Some(turn.id), ..ReviewScope::default() },
         }
@@ -75,7 +80,8 @@ impl Player<'_> {
             choices.push(Choice::new(format!("The change since {revision}"), scope));
         }
         choices.extend(turns.into_iter().map(Choice::of_turn));
-        let is_shown = |choice: &Choice| (&choice.scope.since, &choice.scope.turn) == (&since, &turn);
+        let is_shown =
+            |choice: &Choice| (&choice.scope.since, &choice.scope.turn) == (&since, &turn);
         let at = choices.iter().position(is_shown).unwrap_or(0);
         self.dialog = Some(Dialog::Scope(Chooser { choices, at }));
     }
@@ -95,7 +101,9 @@ impl Player<'_> {
     pub(super) fn show_newer(&mut self) {
         match self.change.as_ref().filter(|_| self.is_review()) {
             Some(change) => self.reopen(change.original.clone()),
-            None => self.message = "This is the trace's own change. T reviews the present one.".into(),
+            None => {
+                self.message = "This is the trace's own change. T reviews the present one.".into()
+            }
         }
     }
 

@@ -42,7 +42,8 @@ impl Player<'_> {
             Stop::Step(_) => true,
             Stop::File(place) => {
                 let file = &self.files()[place];
-                file.hunks.iter().any(|hunk| self.is_left_to_file(hunk)) || has_more_than_hunks(file)
+                file.hunks.iter().any(|hunk| self.is_left_to_file(hunk))
+                    || has_more_than_hunks(file)
             }
             Stop::Thread(place) => {
                 let thread = &self.threads[place];
@@ -58,7 +59,9 @@ impl Player<'_> {
     fn is_about_this_change(&self, thread: &Thread) -> bool {
         let path = thread.code.as_ref().map(|code| &code.path);
         match thread.trace.is_empty() {
-            true => self.change.as_ref().zip(path).is_some_and(|(it, path)| it.position(path).is_some()),
+            true => {
+                self.change.as_ref().zip(path).is_some_and(|(it, path)| it.position(path).is_some())
+            }
             false => self.trace.as_ref().is_some_and(|trace| trace.info.path == thread.trace),
         }
     }
@@ -108,7 +111,8 @@ impl Player<'_> {
 
     /// The positions in `stops` of the first file and the first thread, or of where they would be.
     pub(super) fn starts(&self) -> [usize; 2] {
-        [Stop::File(0), Stop::Thread(0)].map(|first| self.stops.partition_point(|stop| *stop < first))
+        [Stop::File(0), Stop::Thread(0)]
+            .map(|first| self.stops.partition_point(|stop| *stop < first))
     }
 
     pub(super) fn steps(&self) -> &[Step] {
@@ -136,7 +140,8 @@ impl Player<'_> {
 
 /// Whether something happened to a file that no step can show, such as a rename.
 pub(super) fn has_more_than_hunks(file: &ReviewFile) -> bool {
-    let has_new_mode = file.old_mode.as_ref().zip(file.new_mode.as_ref()).is_some_and(|(a, b)| a != b);
+    let has_new_mode =
+        file.old_mode.as_ref().zip(file.new_mode.as_ref()).is_some_and(|(a, b)| a != b);
     let is_unread_apart_from_hunks = !file.read && file.hunks.iter().all(|hunk| hunk.read);
     has_new_mode
         || file.hunks.is_empty()

@@ -22,9 +22,16 @@ pub(super) enum Subject {
     StepField(Box<Step>),
     Step(Box<Step>),
     /// Lines of the text that a step showed, which had this `uri`.
-    StepLines { step: Box<Step>, range: Range, uri: String },
+    StepLines {
+        step: Box<Step>,
+        range: Range,
+        uri: String,
+    },
     /// A changed file or, with a text's name, lines of that text.
-    File { path: String, lines: Option<(String, Range)> },
+    File {
+        path: String,
+        lines: Option<(String, Range)>,
+    },
     Review,
     Thread(Box<Thread>),
 }
@@ -110,9 +117,13 @@ impl Player<'_> {
 
     pub(super) fn subjects_of_stop(&self) -> Vec<Subject> {
         let own = self.stop().map(|stop| match stop {
-            Stop::Step(place) if self.is_review() => Subject::Step(self.steps()[place].clone().into()),
+            Stop::Step(place) if self.is_review() => {
+                Subject::Step(self.steps()[place].clone().into())
+            }
             Stop::Step(place) => Subject::StepField(self.steps()[place].clone().into()),
-            Stop::File(place) => Subject::File { path: self.files()[place].path.clone(), lines: None },
+            Stop::File(place) => {
+                Subject::File { path: self.files()[place].path.clone(), lines: None }
+            }
             Stop::Thread(place) => Subject::Thread(self.threads[place].clone().into()),
         });
         own.into_iter().chain([Subject::Review]).collect()
@@ -140,11 +151,18 @@ impl Player<'_> {
     }
 
     /// Gives the words to show once it is saved.
-    pub(super) fn save_on(&mut self, subject: &Subject, text: &str, once: &str) -> Result<&'static str> {
-        let (workspace, text, once) = (self.daemon.workspace(), text.to_owned(), Some(once.to_owned()));
+    pub(super) fn save_on(
+        &mut self,
+        subject: &Subject,
+        text: &str,
+        once: &str,
+    ) -> Result<&'static str> {
+        let (workspace, text, once) =
+            (self.daemon.workspace(), text.to_owned(), Some(once.to_owned()));
         let trace = subject.step().and(self.trace.as_ref()).map(address);
         let step = subject.step().map(|step| step.identity.clone());
-        let mut request = StartThread { workspace, text, once, trace, step, ..StartThread::default() };
+        let mut request =
+            StartThread { workspace, text, once, trace, step, ..StartThread::default() };
         match subject {
             Subject::StepField(_) => {
                 let StartThread { workspace, text, trace, step, .. } = request;
@@ -159,7 +177,8 @@ impl Player<'_> {
                 return Ok(DRAFT_SAVED);
             }
             Subject::StepLines { step, range, uri } => {
-                let stop = self.find(&Bookmark::Step(step.identity.clone())).map(|at| self.stops[at]);
+                let stop =
+                    self.find(&Bookmark::Step(step.identity.clone())).map(|at| self.stops[at]);
                 let pane = stop.and_then(|stop| self.load_pane(stop, Showing::Authored));
                 if pane.is_none_or(|pane| pane.uri != *uri) {
                     return Err(Error::new(ErrorKind::NotFound, "its step now shows other code"));

@@ -13,11 +13,11 @@ use super::live::Stale;
 use super::pane::Pane;
 use super::{Bookmark, Player, Stop};
 use crate::cli::reading::outline::{self, Mark};
+use crate::cli::reading::player::Theme;
 use crate::cli::reading::player::entry::{Entry, Role, Side};
 use crate::cli::reading::player::listing::Listing;
 use crate::cli::reading::player::text::{self, Rows};
 use crate::cli::reading::player::widgets::Popup;
-use crate::cli::reading::player::Theme;
 use crate::cli::traces::code;
 
 impl Player<'_> {
@@ -30,7 +30,8 @@ impl Player<'_> {
 
     pub(super) fn is_on_step(&self, thread: &Thread, step: &Step) -> bool {
         self.trace.as_ref().is_some_and(|trace| trace.info.path == thread.trace)
-            && (thread.step.as_ref()).is_some_and(|id| *id == step.id || *id == format!("@{}", step.index))
+            && (thread.step.as_ref())
+                .is_some_and(|id| *id == step.id || *id == format!("@{}", step.index))
     }
 
     /// The threads of this stop that stand under none of its lines.
@@ -39,7 +40,9 @@ impl Player<'_> {
         let inline: Vec<_> = entries.filter_map(thread_of).collect();
         let threads = self.listed_threads().filter(|thread| match self.stop() {
             Some(Stop::Step(place)) => self.is_on_step(thread, &self.steps()[place]),
-            Some(Stop::File(place)) => thread.trace.is_empty() && is_in(thread, &self.files()[place].path),
+            Some(Stop::File(place)) => {
+                thread.trace.is_empty() && is_in(thread, &self.files()[place].path)
+            }
             Some(Stop::Thread(place)) => thread.thread == self.threads[place].thread,
             None => false,
         });
@@ -77,9 +80,14 @@ impl Player<'_> {
             let Range { start_line, end_line, .. } = range?;
             let mut lines = (start_line..=end_line).zip(&excerpt.lines);
             let is_same = lines.all(|(number, line)| {
-                positions.get(&(side, number)).is_none_or(|at| entries[*at].text == text::safe(line))
+                positions
+                    .get(&(side, number))
+                    .is_none_or(|at| entries[*at].text == text::safe(line))
             });
-            positions.get(&(side, end_line)).filter(|_| is_same && !excerpt.lines.is_empty()).copied()
+            positions
+                .get(&(side, end_line))
+                .filter(|_| is_same && !excerpt.lines.is_empty())
+                .copied()
         };
         let mut under: HashMap<usize, Vec<Entry>> = HashMap::new();
         for thread in threads {
@@ -104,7 +112,9 @@ impl Player<'_> {
             }
         }
         let entries = entries.into_iter().enumerate();
-        entries.flat_map(|(at, it)| [it].into_iter().chain(under.remove(&at).unwrap_or_default())).collect()
+        entries
+            .flat_map(|(at, it)| [it].into_iter().chain(under.remove(&at).unwrap_or_default()))
+            .collect()
     }
 
     pub(super) fn go_to_thread(&mut self) {
@@ -181,7 +191,12 @@ pub(super) fn rows(thread: &Thread, theme: &Theme, width: usize) -> Rows {
     let heading = format!("✎ {} · {}", state_word(thread.state), subject(thread));
     let mut rows = text::plain(&heading, theme.quiet, width);
     for (label, words) in messages(thread) {
-        rows.extend(text::labelled(Span::styled(label, theme.remark.bold()), words, Style::new(), width));
+        rows.extend(text::labelled(
+            Span::styled(label, theme.remark.bold()),
+            words,
+            Style::new(),
+            width,
+        ));
     }
     rows
 }
@@ -213,15 +228,18 @@ pub(super) fn then_and_now(thread: &Thread) -> Option<Pane> {
         None => (lines(code, Mark::Highlight), "as commented on"),
         Some(now) => {
             let after = if now.lines.is_empty() { "Now: these lines are gone" } else { "Now" };
-            let parts = [title("Then"), lines(code, Mark::Removed), title(after), lines(now, Mark::Added)];
+            let parts =
+                [title("Then"), lines(code, Mark::Removed), title(after), lines(now, Mark::Added)];
             (parts.concat(), "then → now")
         }
     };
     let mut listing = Listing::new(&code.path, entries);
     listing.start_at(0);
     let now = thread.now.iter().flat_map(|now| &now.warnings);
-    let moved = thread.place.filter(|place| Some(place.start_line) != code.range.map(|it| it.start_line));
-    let moved = moved.map(|place| format!("They are now at {}.", code::location(&code.path, Some(place))));
+    let moved =
+        thread.place.filter(|place| Some(place.start_line) != code.range.map(|it| it.start_line));
+    let moved =
+        moved.map(|place| format!("They are now at {}.", code::location(&code.path, Some(place))));
     Some(Pane {
         label: label.to_owned(),
         confidence: (code.confidence >= Confidence::Suspect).then_some(code.confidence),

@@ -27,17 +27,22 @@ impl Player<'_> {
         let mut rows: Vec<_> = steps.map(|(place, _)| Row::Stop(Stop::Step(place))).collect();
         let [files, threads] = self.starts();
         let heading = if self.lists_every_file { "Files" } else { "Not explained" };
-        for (heading, stops) in [(heading, files..threads), ("Comments", threads..self.stops.len())] {
+        for (heading, stops) in [(heading, files..threads), ("Comments", threads..self.stops.len())]
+        {
             rows.extend((!stops.is_empty()).then_some(Row::Heading(heading)));
             rows.extend(self.stops[stops].iter().copied().map(Row::Stop));
         }
         let chosen = rows.iter().position(|row| Some(row) == self.stop().map(Row::Stop).as_ref());
-        widgets::list(frame, area, theme, (chosen.unwrap_or(0), rows.len()), |row, width| {
-            match rows[row] {
+        widgets::list(
+            frame,
+            area,
+            theme,
+            (chosen.unwrap_or(0), rows.len()),
+            |row, width| match rows[row] {
                 Row::Heading(words) => Line::from(Span::styled(words, theme.name.bold())),
                 Row::Stop(stop) => self.row(stop, theme, width),
-            }
-        });
+            },
+        );
     }
 
     fn row(&self, stop: Stop, theme: &Theme, width: usize) -> Line<'static> {
@@ -53,7 +58,9 @@ impl Player<'_> {
         match self.is_read(stop) {
             Some(true) => right.push(Span::styled(" ✓", theme.good)),
             Some(false) => right.push(Span::styled(" ●", theme.accent)),
-            None if matches!(stop, Stop::Step(_)) && !self.files().is_empty() => right.push("  ".into()),
+            None if matches!(stop, Stop::Step(_)) && !self.files().is_empty() => {
+                right.push("  ".into())
+            }
             None => {}
         }
         let left = match stop {
@@ -63,7 +70,8 @@ impl Player<'_> {
                 let digits = self.starts()[0].to_string().len();
                 let number = (self.stops.binary_search(&stop))
                     .map_or_else(|_| indent.clone(), |at| format!("{indent}{:>digits$} ", at + 1));
-                let weight = if outline::opens_section(step) { theme.name.bold() } else { Style::new() };
+                let weight =
+                    if outline::opens_section(step) { theme.name.bold() } else { Style::new() };
                 vec![Span::styled(number, theme.quiet), text::span(&outline::label(step), weight)]
             }
             Stop::File(place) => {
@@ -98,7 +106,8 @@ impl Player<'_> {
         let mut facts = Vec::from_iter(has_thread.then(|| Span::styled(" ✎", theme.remark)));
         for (sign, ink) in [('+', theme.good), ('-', theme.bad.not_bold())] {
             let hunks = file.hunks.iter().filter(|hunk| self.is_left_to_file(hunk));
-            let count = hunks.flat_map(|hunk| &hunk.lines).filter(|it| it.starts_with(sign)).count();
+            let count =
+                hunks.flat_map(|hunk| &hunk.lines).filter(|it| it.starts_with(sign)).count();
             facts.extend((count > 0).then(|| Span::styled(format!(" {sign}{count}"), ink)));
         }
         facts

@@ -29,8 +29,13 @@ impl Unsaved {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
         files.retain(|file| file.extension().is_some_and(|extension| extension == "txt"));
-        files.sort_by_cached_key(|file| Reverse(fs::metadata(file).and_then(|it| it.modified()).ok()));
-        files.into_iter().filter_map(|file| Some((file.clone(), fs::read_to_string(file).ok()?))).collect()
+        files.sort_by_cached_key(|file| {
+            Reverse(fs::metadata(file).and_then(|it| it.modified()).ok())
+        });
+        files
+            .into_iter()
+            .filter_map(|file| Some((file.clone(), fs::read_to_string(file).ok()?)))
+            .collect()
     }
 
     /// A blank text removes the file.
