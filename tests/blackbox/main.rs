@@ -7,4 +7,5 @@ mod replay;
 mod share;
 mod support;
 mod traces;
+mod turns;
 mod upkeep;

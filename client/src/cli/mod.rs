@@ -11,6 +11,7 @@ mod review;
 mod share;
 mod style;
 mod traces;
+mod turns;
 mod upkeep;
 
 use std::path::PathBuf;
@@ -49,6 +50,8 @@ enum Command {
     Reading(reading::Command),
     #[command(flatten)]
     Review(review::Command),
+    #[command(flatten)]
+    Turns(turns::Command),
     #[command(flatten)]
     Share(share::Command),
     #[command(flatten)]
@@ -107,6 +110,7 @@ impl Command {
             Self::Traces(command) => command.run(context),
             Self::Reading(command) => command.run(context),
             Self::Review(command) => command.run(context),
+            Self::Turns(command) => command.run(context),
             Self::Share(command) => command.run(context),
             Self::Agents(command) => command.run(context),
             Self::Replay(command) => command.run(context),

@@ -146,3 +146,33 @@ fn a_kill_during_gc_leaves_each_trace_whole_or_gone() {
     }
     killer.report("gc");
 }
+
+#[test]
+fn a_kill_during_a_checkpoint_loses_nothing_that_was_acknowledged() {
+    let start = || {
+        let world = watched();
+        world.ctl(&["checkpoint"]).ok();
+        world
+    };
+    let mut world = start();
+    write_sources(&world, "first");
+    let mut killer = Killer::new(3, || drop(world.json(&["checkpoint"])));
+    for round in 0..fault_rounds() {
+        if round % BATCH == 0 {
+            world = start();
+        }
+        write_sources(&world, &format!("r{round}"));
+        let (earlier, params) = (world.entries().len(), json!({"workspace": world.dir}));
+        let answered = killer.interrupt(&world, world.socket(), "checkpoint", params);
+
+        let is_kept = world.entries().len() == earlier + 1;
+        assert!(is_kept || !answered, "round {round}");
+        // One that was lost is made good by the next.
+        let later = world.json(&["checkpoint"])["turns"].take();
+        assert_eq!(later.as_array().unwrap().len(), usize::from(!is_kept), "round {round}");
+        write_sources(&world, "later");
+        assert_eq!(world.patch_of("last").matches(&format!("\n+r{round}-")).count(), 3_000);
+        world.ctl(&["doctor"]).ok();
+    }
+    killer.report("checkpoint");
+}

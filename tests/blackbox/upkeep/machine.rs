@@ -55,6 +55,28 @@ fn a_disk_that_fills_up_loses_nothing_once_there_is_room() {
 
 #[test]
 #[ignore = "needs user namespaces: .ci/run faults"]
+fn a_checkpoint_on_a_full_disk_is_refused_and_its_changes_join_the_next() {
+    let world = unwatched();
+    start_confined(&world, &format!("mkdir {STORE} && mount -t tmpfs -o size=1m store {STORE}"));
+    world.in_turn(|| world.write("one", "1\n"));
+    world.in_turn(|| {
+        world.write("two", "2\n");
+        beside_daemon(&world, &format!("! cat /dev/zero >{STORE}/ballast"));
+    });
+    await_complaint(&world, "not-durable");
+    assert_has(world.ctl(&["turns"]).ok(), "The last checkpoint was not stored");
+    assert_has(world.ctl(&["checkpoint"]).fails(1), "No space left");
+
+    beside_daemon(&world, &format!("rm {STORE}/ballast"));
+    world.in_turn(|| world.write("three", "3\n"));
+    assert_eq!(world.entries(), ["claude three", "claude two !end-not-seen", "claude one"]);
+    assert_has(world.patch_of("2"), "+2");
+    await_health(&world);
+    world.ctl(&["doctor"]).ok();
+}
+
+#[test]
+#[ignore = "needs user namespaces: .ci/run faults"]
 fn a_read_only_store_loses_nothing_once_it_can_be_written() {
     let remount = |mode| format!("mount -o remount,bind,{mode} {STORE}");
     outlasts(&remount("ro"), &remount("rw"));

@@ -17,7 +17,9 @@ struct Unsynced {
 
 /// Whether nothing could rebuild the file.
 fn is_precious(path: &str) -> bool {
-    let is_kept = ["/blobs/", "/manifests/", "/forks/"].iter().any(|folder| path.contains(folder))
+    let is_kept = ["/blobs/", "/manifests/", "/turns/", "/sessions/", "/forks/"]
+        .iter()
+        .any(|folder| path.contains(folder))
         || [".jsonl", ".pin.json", "/store.json"].iter().any(|ending| path.ends_with(ending));
     is_kept && !path.contains("draft") && !path.contains("/.assets/")
 }
@@ -58,6 +60,13 @@ impl Unsynced {
                 let (from, to) = (&named[turn], &named[1 - turn]);
                 let is_torn = self.contents.remove(from) && is_precious(to);
                 assert!(!is_torn, "renamed too soon: {line}");
+                if to.contains("/turns/") || to.contains("/sessions/") {
+                    assert_eq!(
+                        self.any("/blobs/").or(self.any("/turns/")),
+                        None,
+                        "named too soon: {line}"
+                    );
+                }
                 self.names.insert(to.clone());
             }
             // A text that comes back after a power cut does no harm.
@@ -91,6 +100,9 @@ fn nothing_is_named_renamed_or_acknowledged_before_it_is_synced() {
         socket.call(method, params)
     };
     call("workspace.watch", json!({}));
+    call("checkpoint", json!({}));
+    world.write("c.rs", "in a turn\n");
+    call("checkpoint", json!({}));
     world.write("b.rs", "only here\n");
     world.write_trace("t", &[line("e1", 2)]);
     world.write_trace("u", &[crate::support::step("e1", "b.rs", 1, 1)]);
@@ -110,7 +122,9 @@ fn nothing_is_named_renamed_or_acknowledged_before_it_is_synced() {
     let mut unsynced = Unsynced::default();
     fs::read_to_string(log).unwrap().lines().for_each(|line| unsynced.follow(line));
     assert_eq!(unsynced.any(""), None);
-    for part in ["/blobs/", "/manifests/", "/forks/", "t.jsonl", "t.pin.json", "deleted "] {
+    for part in
+        ["/blobs/", "/manifests/", "/turns/", "/forks/", "t.jsonl", "t.pin.json", "deleted "]
+    {
         let is_seen = unsynced.touched.iter().any(|path| is_precious(path) && path.contains(part));
         assert!(is_seen, "no call was seen for {part}");
     }

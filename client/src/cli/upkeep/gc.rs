@@ -35,6 +35,9 @@ fn print(out: &mut dyn Write, collected: &Collected, dry_run: bool) -> io::Resul
         let name = paint(style::NAME, style::line(&trace.name));
         writeln!(out, "{drop} {name}  {}", paint(style::QUIET, super::restore::place(trace)))?;
     }
+    if collected.turns > 0 {
+        writeln!(out, "{drop} {}", count(collected.turns, "old turn"))?;
+    }
     for root in &collected.forgotten {
         writeln!(out, "{forget} {}, which is gone", style::line(root))?;
     }

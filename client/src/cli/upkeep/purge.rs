@@ -32,10 +32,16 @@ fn print(out: &mut dyn Write, purged: &Purged, dry_run: bool) -> io::Result<()> 
     let verb = if dry_run { "Would delete" } else { "Deleted" };
     match purged.texts {
         0 => writeln!(out, "The store has no copy of {path}")?,
+        texts if purged.traces.is_empty() && purged.turns == 0 => {
+            writeln!(out, "{verb} {} of {path}", count(texts, "version"))?
+        }
         texts => writeln!(out, "{verb} {} of {path}, shown by:", count(texts, "version"))?,
     }
     for trace in &purged.traces {
         writeln!(out, "  {}", style::line(trace))?;
+    }
+    if purged.turns > 0 {
+        writeln!(out, "  {}", count(purged.turns, "turn"))?;
     }
     for twin in &purged.twins {
         writeln!(out, "{verb} the same text as a version of {}", style::line(twin))?;
@@ -43,7 +49,7 @@ fn print(out: &mut dyn Write, purged: &Purged, dry_run: bool) -> io::Result<()> 
     let next = if purged.excluded {
         "The setting capture.exclude keeps it out of later captures."
     } else {
-        "A new step can capture it again. Add `--exclude` to keep it out."
+        "A new step or turn can capture it again. Add `--exclude` to keep it out."
     };
     writeln!(out, "{}", paint(style::QUIET, next))?;
     style::warnings(out, &purged.warnings)

@@ -164,6 +164,13 @@ impl Folder {
         Ok(documents)
     }
 
+    /// Takes a damaged document out of use, and gives its new path.
+    pub fn set_document_aside(&self, path: &Path) -> Result<PathBuf> {
+        let aside = path.with_extension(format!("damaged-{:08x}", fastrand::u32(..)));
+        let _lock = self.lock()?;
+        fs::rename(path, &aside).cannot("move", path).map(|()| aside)
+    }
+
     /// Has a document name these texts no more. [`PURGED`] stands in their place.
     pub fn purge_document(&self, _: &Lock, path: &Path, ids: &[ContentId]) -> Result<()> {
         let rewrite = || {

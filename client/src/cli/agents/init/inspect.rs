@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use super::file::{self, Unchanged};
 use super::layout::Layout;
 use super::{json, launcher};
-use crate::cli::agents::Agent;
+use crate::cli::agents::{Agent, Event};
 
 /// The state of the hooks that apply in one project.
 #[derive(Default)]
@@ -53,7 +53,13 @@ fn fault(layout: &Layout, agent: Agent) -> Option<Fault> {
             (format!("{product} cannot use {shown}: {reason}"), "Correct that file.".into())
         }
         Ok(whole) if whole != text => (
-            format!("{shown} lacks some of Debrief's hooks"),
+            if text.contains(Event::TurnStart.name()) {
+                format!("{shown} lacks some of Debrief's hooks")
+            } else {
+                format!(
+                    "{shown} lacks some of Debrief's hooks: without `turn-start`, each turn counts from the stop before"
+                )
+            },
             format!("Run `debriefctl init{scope} --agent {}`.", agent.name()),
         ),
         Ok(_) if json::disables_hooks(text) => {

@@ -11,13 +11,14 @@ mod toml;
 
 use std::io::{self, Write};
 
+use anstyle::Style;
 use clap::ValueEnum;
 use debrief_proto::daemon::{Status, Watch};
 use serde::Serialize;
 
 use super::Agent;
 use crate::Result;
-use crate::cli::style::{BAD, GOOD, HEADING, QUIET, line, paint};
+use crate::cli::style::{BAD, GOOD, HEADING, QUIET, line, paint, paragraph};
 use crate::cli::{Context, Outcome};
 pub(in crate::cli) use file::write as write_file;
 use file::{Action, PendingFiles};
@@ -48,7 +49,11 @@ struct Report {
     files: Vec<Change>,
     /// What the user must still do.
     approvals: Vec<String>,
+    /// What the hooks store without being asked.
+    kept: Option<&'static str>,
 }
+
+const KEPT: &str = "At each prompt and each stop, the hooks copy the text of every changed or new file that git does not ignore, and the prompt's first line, into .git/debrief. It stays on this machine, by default for 30 days or up to 500 MB. `debriefctl config` lists the settings `turns.*` and `capture.exclude`, which limit that or turn it off.";
 
 #[derive(Serialize)]
 struct Change {
@@ -82,7 +87,13 @@ impl Args {
             approvals.extend(agents.iter().filter_map(|agent| layout.approval(*agent)));
         }
         let names = agents.iter().map(|agent| agent.name()).collect();
-        let report = Report { agents: names, dry_run: self.dry_run, files, approvals };
+        let report = Report {
+            agents: names,
+            dry_run: self.dry_run,
+            files,
+            approvals,
+            kept: (!self.remove).then_some(KEPT),
+        };
         context.emit(&report, |out| self.describe(out, &agents, &report))?;
         let skipped = report.files.iter().any(|file| file.action == Action::Skipped);
         Ok(if skipped { Outcome::Findings } else { Outcome::Done })
@@ -133,13 +144,14 @@ impl Args {
             writeln!(out, "\n{}", paint(HEADING, "Restart any running agent, then approve once:"))?;
             report.approvals.iter().try_for_each(|approval| writeln!(out, "  {approval}"))?;
         }
+        if let Some(kept) = report.kept {
+            writeln!(out, "\n{}", paint(HEADING, "What is kept:"))?;
+            paragraph(out, "  ", Style::new(), kept)?;
+        }
         if self.dry_run {
             writeln!(out, "\nThis was a dry run: nothing was changed.")?;
         } else if !self.remove {
-            writeln!(
-                out,
-                "\nAsk an agent for a walkthrough, then read it with `debriefctl play`."
-            )?;
+            writeln!(out, "\nWhen an agent has worked, read its change with `debriefctl review`.")?;
         }
         Ok(())
     }

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use debrief_model::digest::{ContentId, Key};
+use debrief_model::document::Document;
 use debrief_model::error::{Error, Result};
 use debrief_model::manifest::Subject;
 use debrief_model::path::RelPath;
 use debrief_model::trace::{TRACE_LIMIT, layout};
+use debrief_model::turn::Turn;
 use debrief_proto::upkeep::DoctorFinding;
 use debrief_repo::trace_files::{self, read_beside};
 use debrief_repo::{bundle, source};
@@ -22,9 +24,10 @@ use crate::commands::maintenance::{Maintenance, count};
 /// How many commits back a lost text is looked for.
 const HISTORY_DEPTH: usize = 200;
 
-/// One trace's use of a text.
+/// One use of a text.
 struct Use<'a> {
-    subject: &'a Subject,
+    /// `None` for a turn or a review.
+    subject: Option<&'a Subject>,
     path: RelPath,
     commit: Option<String>,
 }
@@ -33,6 +36,7 @@ impl Maintenance<'_> {
     pub(super) fn check_store(&self, repair: bool) -> Checked {
         let mut inventory = self.inventory()?;
         let mut findings = self.check_manifests(&inventory, repair);
+        findings.extend(self.check_documents(&inventory, repair));
         if repair && !findings.is_empty() {
             inventory = self.inventory()?;
         }
@@ -41,7 +45,15 @@ impl Maintenance<'_> {
             listing(&blobs.folder)?.into_iter().filter_map(|(_, id)| id).collect();
         let present = inventory.summaries.values().filter(|summary| summary.gone.is_none());
         let wanted = present.flat_map(|summary| summary.shown.iter().chain(summary.files.values()));
-        let mut lost: BTreeSet<_> = wanted.filter(|id| !stored.contains(id)).copied().collect();
+        let named = inventory.documents.values().flat_map(|it| &it.texts).map(|(_, id)| id);
+        let absent = wanted.chain(named).filter(|id| !stored.contains(id));
+        let mut lost: BTreeSet<_> = absent.copied().collect();
+        if !lost.is_empty() {
+            // Turns may have expired since they were read.
+            self.refresh(&mut inventory).ok();
+            let needed = self.needed(&inventory);
+            lost.retain(|id| needed.contains(id));
+        }
         for (done, id) in stored.iter().enumerate() {
             self.progress("Checking texts", done, stored.len());
             // gc may have deleted it since it was listed.
@@ -57,7 +69,29 @@ impl Maintenance<'_> {
             findings.push(finding.unwrap_or_else(|error| failed(&error)));
         }
         let manifests = count(inventory.summaries.len() + inventory.unreadable.len(), "manifest");
-        Ok((format!("{manifests}, {}", count(stored.len(), "text")), findings))
+        let turns = match inventory.documents.values().filter(|it| it.kind == Turn::KIND).count() {
+            0 => String::new(),
+            turns => format!(", {}", count(turns, "turn")),
+        };
+        let failure = self.daemon.turns.warning(&self.context);
+        findings.extend(
+            failure
+                .map(|it| open(it.message, "Remove that cause, and run `debriefctl checkpoint`.")),
+        );
+        Ok((format!("{manifests}{turns}, {}", count(stored.len(), "text")), findings))
+    }
+
+    fn check_documents(&self, inventory: &Inventory, repair: bool) -> Vec<DoctorFinding> {
+        let check = |(path, error): (&PathBuf, &Error)| match repair
+            .then(|| self.folder().set_document_aside(path))
+        {
+            None => failed(error),
+            Some(Err(error)) => failed(&error),
+            Some(Ok(kept)) => {
+                repaired(&error.cause, format!("Set it aside as {}.", kept.display()))
+            }
+        };
+        inventory.unreadable_documents.iter().map(check).collect()
     }
 
     fn check_manifests(&self, inventory: &Inventory, repair: bool) -> Vec<DoctorFinding> {
@@ -100,7 +134,11 @@ impl Maintenance<'_> {
         for (subject, summary) in inventory.traces() {
             for (name, id) in summary.files.iter().filter(|(_, id)| ids.contains(id)) {
                 let path = subject.path.sibling(name);
-                uses.entry(*id).or_default().push(Use { subject, path, commit: None });
+                uses.entry(*id).or_default().push(Use {
+                    subject: Some(subject),
+                    path,
+                    commit: None,
+                });
             }
             if !summary.texts.keys().any(|id| ids.contains(id)) {
                 continue;
@@ -109,9 +147,19 @@ impl Maintenance<'_> {
             for side in manifest.iter().flat_map(|it| it.bindings()).flat_map(|it| it.sides()) {
                 if let Some((id, path)) = side.text().ok().zip(side.path.clone()) {
                     let commit = side.commit.clone();
-                    uses.entry(id).or_default().push(Use { subject, path, commit });
+                    uses.entry(id).or_default().push(Use { subject: Some(subject), path, commit });
                 }
             }
+        }
+        let named = inventory.documents.values().flat_map(|document| &document.texts);
+        for (path, id) in named.filter(|(_, id)| ids.contains(id)).collect::<BTreeSet<_>>() {
+            let inside = path.in_workspace(&self.context.scope.workspace);
+            let path = inside.or_else(|| RelPath::parse(&path.to_string()));
+            uses.entry(*id).or_default().extend(path.map(|path| Use {
+                subject: None,
+                path,
+                commit: None,
+            }));
         }
         uses
     }
@@ -119,7 +167,10 @@ impl Maintenance<'_> {
     fn check_text(&self, id: ContentId, uses: &[Use<'_>], repair: bool) -> Result<DoctorFinding> {
         let (folder, blob) = (self.folder(), self.folder().blobs.path(id));
         let state = if blob.exists() { "damaged" } else { "missing" };
-        let traces: BTreeSet<_> = uses.iter().map(|it| layout::name(&it.subject.path)).collect();
+        let user = |it: &Use<'_>| {
+            it.subject.map_or("a turn or review".into(), |it| layout::name(&it.path))
+        };
+        let traces: BTreeSet<String> = uses.iter().map(user).collect();
         let cause = match uses.first() {
             Some(first) => {
                 let traces = Vec::from_iter(traces).join(", ");
@@ -128,9 +179,13 @@ impl Maintenance<'_> {
             None => format!("{} is {state}, and no step shows it", blob.display()),
         };
         let found = self.find_text(id, uses);
-        if found.is_none() && !uses.is_empty() {
+        if let Some(first) = uses.first().filter(|_| found.is_none()) {
+            let otherwise = match first.subject {
+                Some(_) => "give its steps a text with `debriefctl rebind`",
+                None => "have all of that file's versions forgotten with `debriefctl purge`",
+            };
             let fix = format!(
-                "No other copy was found. Restore {} from a backup, or give its steps a text with `debriefctl rebind`.",
+                "No other copy was found. Restore {} from a backup, or {otherwise}.",
                 blob.display()
             );
             return Ok(open(cause, fix));
@@ -149,7 +204,7 @@ impl Maintenance<'_> {
             None => fs::remove_file(&blob).cannot("delete", &blob).map(|()| "Deleted.".into())?,
         };
         drop(lock);
-        uses.iter().for_each(|it| self.invalidate(it.subject));
+        uses.iter().filter_map(|it| it.subject).for_each(|subject| self.invalidate(subject));
         Ok(repaired(cause, done))
     }
 
@@ -160,9 +215,10 @@ impl Maintenance<'_> {
         };
         let read = |path: &Path| disk::read(path, TRACE_LIMIT).ok().map(|found| found.bytes);
         let on_disk = |it: &Use<'_>| {
-            let root = self.root_of(&it.subject.scope)?;
-            let bundled = read_beside(&root, &bundle::text_beside(&root, &it.subject.path, id));
-            fitting("a bundle", bundled.ok().flatten().map(|found| found.bytes)).or_else(|| {
+            let root = self.root_of(it.subject.map_or(&self.context.scope, |it| &it.scope))?;
+            let beside = it.subject.map(|it| bundle::text_beside(&root, &it.path, id));
+            let bundled = beside.and_then(|path| read_beside(&root, &path).ok()?);
+            fitting("a bundle", bundled.map(|found| found.bytes)).or_else(|| {
                 fitting("the working file", read(&source::locate(&root, &it.path).ok()?))
             })
         };
