@@ -61,22 +61,7 @@ fn durable() {
     let world = fixture::repository(FILES);
     let mut socket = world.socket();
     world.git(&["init", "-q", "--bare", "../shadow.git"]);
-    let shadow = |arguments: &[&str]| {
-        world.git(
-            &[
-                &[
-                    "--git-dir=../shadow.git",
-                    "--work-tree=.",
-                    "-c",
-                    "core.fsync=all",
-                    "-c",
-                    "gc.auto=0",
-                ],
-                arguments,
-            ]
-            .concat(),
-        )
-    };
+    let shadow = |arguments: &[&str]| fixture::shadow_git(&world, arguments);
     let (own, git): (Vec<_>, Vec<_>) = (1..=40)
         .map(|round| {
             fixture::write_sources(&world, FILES, round);
@@ -99,7 +84,8 @@ fn durable() {
             (
                 own,
                 time(|| {
-                    drop((shadow(&["add", "src"]), shadow(&["commit", "-q", "-m", "Snapshot"])))
+                    shadow(&["add", "src"]);
+                    shadow(&["commit", "-q", "-m", "Snapshot"]);
                 }),
             )
         })

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{Socket, World, step};
+use crate::support::{Socket, World, numbered, step};
 
 pub(crate) const SOURCE_SIZE: usize = 20_000;
 
@@ -46,6 +46,31 @@ pub(crate) fn repository(count: usize) -> World {
     world.commit("Start");
     world.watch();
     world
+}
+
+pub(crate) fn large_path(number: usize) -> String {
+    format!("src/{}/{}/{number}.rs", number / 400, number / 20 % 20)
+}
+
+/// A watched repository with 20,000 small files committed, 20 to a folder.
+pub(crate) fn large_repository() -> World {
+    let world = World::repo();
+    for number in 0..20_000 {
+        world.write(&large_path(number), numbered(&format!("file {number}, line"), 40));
+    }
+    // Git rereads the files that are from the same second as its index.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    world.git(&["config", "gc.auto", "0"]);
+    world.commit("Add the sources");
+    world.git(&["gc", "-q"]);
+    world.watch();
+    world
+}
+
+/// Runs git on a repository of its own beside the world's, with every sync.
+pub(crate) fn shadow_git(world: &World, arguments: &[&str]) {
+    let place = ["--git-dir=../shadow.git", "--work-tree=."];
+    world.git(&[&place, &["-c", "core.fsync=all", "-c", "gc.auto=0"][..], arguments].concat());
 }
 
 /// A step that no other trace has. The steps of one trace take turns among `files` sources.

@@ -16,6 +16,7 @@ mod scale;
 )]
 #[path = "../../tests/blackbox/support/mod.rs"]
 mod support;
+mod turns;
 
 const GROUPS: &[(&str, fn())] = &[
     ("resolve", resolve::run),
@@ -25,6 +26,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("idle", scale::idle),
     ("hook", hook::run),
     ("pin", pin::run),
+    ("turns", turns::run),
     ("replay", replay::run),
 ];
 

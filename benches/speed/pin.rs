@@ -1,25 +1,16 @@
 //! The cost of a pin in a large repository.
 
+use crate::fixture::{self, large_path};
 use crate::report::{self, Target};
-use crate::support::{World, numbered, step};
+use crate::support::step;
 
-const FILES: usize = 20_000;
 const STEPS: usize = 20;
 const ROUNDS: usize = 21;
 
 pub(crate) fn run() {
-    let world = World::repo();
-    let path = |number: usize| format!("src/{}/{}/{number}.rs", number / 400, number / 20 % 20);
-    for number in 0..FILES {
-        world.write(&path(number), numbered(&format!("file {number}, line"), 40));
-    }
-    // Git rereads the files that are from the same second as its index.
-    std::thread::sleep(std::time::Duration::from_millis(1100));
-    world.git(&["config", "gc.auto", "0"]);
-    world.commit("Add the sources");
-    world.git(&["gc", "-q"]);
-    world.watch();
-    let steps = (0..STEPS).map(|number| step(&format!("e{number}"), &path(number * 997), 3, 9));
+    let world = fixture::large_repository();
+    let steps =
+        (0..STEPS).map(|number| step(&format!("e{number}"), &large_path(number * 997), 3, 9));
     world.write_trace("t", &steps.collect::<Vec<_>>());
     world.ctl(&["capture"]).ok();
 

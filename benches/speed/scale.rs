@@ -102,6 +102,10 @@ pub(crate) fn idle() {
         let world = home.at(format!("w{number}"));
         fixture::write_sources(&world, 20, number);
         world.watch();
+        for round in 0..=50 {
+            world.write("notes", format!("{round}\n"));
+            socket.call("checkpoint", json!({"workspace": world.dir}));
+        }
         fixture::write_traces(&world, 50, 20, 20);
         capture(&mut socket, &world, None);
         (0..50).for_each(|trace| {
@@ -136,7 +140,7 @@ pub(crate) fn idle() {
             .div_duration_f64(WATCHED);
     let status = fs::read_to_string(format!("{process}/status")).unwrap();
     let megabytes = number_in(status.split_once("VmRSS:").unwrap().1) as f64 * 1024.0 / 1e6;
-    let work = "Idle, 20 workspaces, 1,000 traces, after a replay";
+    let work = "Idle, 20 workspaces, 1,000 traces and turns, after a replay";
     row([work, &format!("{megabytes:.1} MB resident"), "", "", "at most 25 MB"], megabytes <= 25.0);
     row([work, &format!("{percent:.3}% of a core"), "", "", "at most 0.1%"], percent <= 0.1);
 }
