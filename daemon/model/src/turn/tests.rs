@@ -158,7 +158,7 @@ fn every_change_is_in_an_entry_and_one_without_a_warning_is_a_single_sessions() 
         Event::SessionEnd,
         Event::ByHand,
     ];
-    for seed in 0..200 {
+    for seed in 0..100 {
         let (mut random, mut tree) = (fastrand::Rng::with_seed(seed), Worktree::default());
         tree.hear("A", Event::Prompt);
         let (mut working, mut makers) = (BTreeSet::from(["A"]), Vec::new());

@@ -224,9 +224,11 @@ impl Advance<'_> {
     /// Notes that a turn shares the worktree with each one that is open.
     fn overlap(&mut self, turn: &mut Running) {
         let others = self.timeline.sessions.iter_mut().filter_map(|it| it.turn.as_mut());
-        for other in others.filter(|other| other.is_open(self.now.time)) {
+        for other in others {
+            // One that has stopped may yet be continued.
             other.overlapping.insert(turn.author.agent.clone());
-            turn.overlapping.insert(other.author.agent.clone());
+            turn.overlapping
+                .extend(other.is_open(self.now.time).then(|| other.author.agent.clone()));
         }
     }
 
