@@ -11,6 +11,7 @@ methods! {
     "comment.reply": ReplyToComment => Thread,
     "record.start": StartRecording => Recording,
     "record.step": RecordStep => RecordedStep,
+    "record.remove": RemoveStep => RemovedStep,
     "record.end": EndRecording => Recorded,
     "hook": Hook => Feedback,
 }
@@ -24,7 +25,8 @@ wire! {
         pub trace: String,
         /// The step's id, or `@N`.
         pub step: String,
-        /// The request. An empty one removes the comment.
+        /// The request, which counts as sent. After a reply it goes on that thread, and otherwise it
+        /// replaces the comment. An empty one removes the comment.
         pub text: String,
     }
 
@@ -51,7 +53,7 @@ wire! {
 
     /// The result of `comment.list`.
     pub struct CommentList {
-        /// By trace, then in the order of their steps.
+        /// By trace, then in the order of their steps. Those on no trace come last, oldest first.
         pub comments: Vec<Thread>,
         /// The traces that could not be read.
         pub warnings: Vec<Warning>,
@@ -61,9 +63,9 @@ wire! {
     pub struct Thread {
         /// Names the comment within its trace, whatever becomes of its step.
         pub id: String,
-        /// The trace's name.
+        /// The trace's name. Empty for a thread that is on no step.
         pub name: String,
-        /// The trace, relative to the workspace.
+        /// The trace, relative to the workspace; absolute if it is another workspace's.
         pub trace: String,
         /// Its step's id now, or `@N` if that is not unique. Absent if the step has left the trace.
         pub step: Option<String>,
@@ -73,11 +75,11 @@ wire! {
         pub narration: String,
         /// The reviewer's request.
         pub text: String,
-        /// The answers to it, oldest first.
+        /// The later messages, oldest first.
         pub replies: Vec<String>,
         /// Whether it was marked done.
         pub done: bool,
-        /// What the step showed when the comment was made. Absent for a step without code.
+        /// The code as the reviewer saw it. On no step, its file is named as `review` names it.
         pub code: Option<Excerpt>,
         /// Names it in the whole workspace, for `review.reply`.
         #[serde(default)]
@@ -92,7 +94,7 @@ wire! {
         pub in_text: Option<String>,
         /// Where those very lines are in the working file, if they are still there.
         pub place: Option<Range>,
-        /// If they are not, what stands in their stead.
+        /// If they are not, what stands in their stead. It has no lines if nothing does.
         pub now: Option<Excerpt>,
     }
 
@@ -131,6 +133,8 @@ wire! {
         pub workspace: String,
         /// The trace's name: letters, digits, `-`, `_` and `.`.
         pub name: String,
+        /// What the whole walkthrough is about, for lists.
+        pub title: Option<String>,
         /// Who is recording, for `metadata.json`.
         pub agent: Option<String>,
         /// The commit whose files the steps show; by default they show the working files.
@@ -145,7 +149,7 @@ wire! {
         pub path: String,
     }
 
-    /// Appends a step to a trace. Returns once the step and its text are durable.
+    /// Appends a step to a trace, or replaces one. Returns once the step and its text are durable.
     pub struct RecordStep {
         /// The workspace.
         pub workspace: String,
@@ -174,6 +178,27 @@ wire! {
         /// What the reviewer should look at closely.
         #[serde(default)]
         pub risks: Vec<Risk>,
+        /// The id, `@N` or identity of a step that this one replaces. It keeps its id, its threads
+        /// and whatever is not given here.
+        pub replace: Option<String>,
+    }
+
+    /// Takes a step out of a trace. Its threads stay.
+    pub struct RemoveStep {
+        /// The workspace.
+        pub workspace: String,
+        /// The trace.
+        pub trace: String,
+        /// The step's id, `@N` or identity.
+        pub step: String,
+    }
+
+    /// A step that was taken out.
+    pub struct RemovedStep {
+        /// The id that it had.
+        pub id: String,
+        /// Its title.
+        pub title: String,
     }
 
     /// A step that was recorded.
@@ -192,6 +217,8 @@ wire! {
         pub workspace: String,
         /// The trace.
         pub trace: String,
+        /// A new title for the whole walkthrough.
+        pub title: Option<String>,
         /// Markdown for `summary.md`.
         pub summary: Option<String>,
     }
@@ -221,6 +248,9 @@ wire! {
         /// The agent cannot be told anything now, so feedback is kept for later.
         #[serde(default)]
         pub quiet: bool,
+        /// The caller can pass a review on to the model now, and will then call `review.received`.
+        #[serde(default)]
+        pub takes_review: bool,
         /// For `turnStart`, how the prompt begins.
         pub prompt: Option<String>,
         /// For `turnEnd`, that a hook sent the agent back to work when it last stopped.
@@ -247,10 +277,12 @@ wire! {
         pub witnessed: bool,
     }
 
-    /// What an agent should know about the traces that it wrote.
+    /// What an agent should know about the traces that it wrote, and about its review.
     pub struct Feedback {
         /// Text for the model. Nothing is said twice.
         pub feedback: Option<String>,
+        /// For `review.received`, if the feedback holds a review.
+        pub receipt: Option<String>,
     }
 }
 

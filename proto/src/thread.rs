@@ -51,7 +51,8 @@ wire! {
         /// Closes the thread. A later message from the reviewer opens it again.
         #[serde(default)]
         pub done: bool,
-        /// Who is writing; by default, whoever did not write the last message that was sent.
+        /// Who is writing. By default it is the agent if the last message that was sent awaits its
+        /// answer, and otherwise the reviewer, whose message is a draft until the review is sent.
         pub author: Option<Author>,
         /// As in `review.comment`.
         pub once: Option<String>,
@@ -74,7 +75,8 @@ wire! {
         /// The change is approved. Otherwise changes are requested.
         #[serde(default)]
         pub approve: bool,
-        /// The files that the verdict is on; by default as `reader` last saw them.
+        /// The files that the verdict is on; by default as `reader` last saw them, or else as they
+        /// are now.
         pub checkpoint: Option<String>,
         /// As in `review`.
         pub reader: Option<String>,
@@ -98,6 +100,8 @@ wire! {
         pub state: Option<ThreadState>,
         /// How many threads it sent.
         pub comments: usize,
+        /// Those threads.
+        pub threads: Vec<String>,
         /// How many threads have a message that is not sent yet.
         pub drafts: usize,
         /// All that, in words for the reviewer.

@@ -38,7 +38,7 @@ wire! {
         pub name: String,
         /// Relative to the workspace's root; the root joined to it always names this trace.
         pub path: String,
-        /// The first title in it.
+        /// The `title` in its metadata, or else the first title in it.
         pub title: String,
         /// When it was last written, in RFC 3339.
         pub modified: String,
@@ -56,10 +56,23 @@ wire! {
         pub missing: usize,
         /// How many lines could not be read in full.
         pub problems: usize,
-        /// How many steps carry a comment.
+        /// How many steps carry a comment, and how many open comments have lost their step.
         pub comments: usize,
+        /// How many of its open threads the agent wrote in last.
+        #[serde(default)]
+        pub answered: usize,
+        /// How much of the change that it was written for it explains, if that change is known.
+        pub explained: Option<Explained>,
         /// Faults of the trace as a whole, such as a capture that is not yet durable.
         pub warnings: Vec<Warning>,
+    }
+
+    /// How much of a change a trace explains.
+    pub struct Explained {
+        /// The added and removed lines of the change.
+        pub lines: u64,
+        /// Those that a step shows.
+        pub explained_lines: u64,
     }
 
     /// Reads one trace, without the text of its sources.

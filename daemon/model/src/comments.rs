@@ -1,4 +1,4 @@
-//! The comments that the store keeps for a trace, and the steps that they are on now.
+//! The comments that have stood in steps' `comment` fields, and the steps that they are on now.
 //!
 //! A comment in the file is always open. One that has left the file is open until it is closed.
 
@@ -10,7 +10,7 @@ use crate::shown::{Texts, show_step};
 use crate::state::TraceState;
 use crate::trace::Event;
 
-pub struct Thread<'a> {
+pub struct FieldComment<'a> {
     pub number: usize,
     pub opening: &'a OpenedComment,
     pub replies: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Thread<'a> {
     pub event: Option<&'a Event>,
 }
 
-impl Thread<'_> {
+impl FieldComment<'_> {
     pub fn id(&self) -> String {
         format!("c{}", self.number)
     }
@@ -29,9 +29,9 @@ impl Thread<'_> {
     }
 }
 
-/// The open comments and the done ones, oldest first.
-pub fn all(trace: &TraceState) -> Vec<Thread<'_>> {
-    let mut threads: BTreeMap<usize, Thread<'_>> = BTreeMap::new();
+/// Oldest first. One that was withdrawn before any reply is left out.
+pub fn all(trace: &TraceState) -> Vec<FieldComment<'_>> {
+    let mut comments: BTreeMap<usize, FieldComment<'_>> = BTreeMap::new();
     let (mut open, mut number) = (HashSet::new(), 0);
     let identity = |opening: &OpenedComment| (opening.key, opening.text.clone());
     for note in trace.manifest.notes() {
@@ -41,44 +41,32 @@ pub fn all(trace: &TraceState) -> Vec<Thread<'_>> {
             CommentNote::Open(opening) if !open.insert(identity(opening)) => {}
             CommentNote::Open(opening) => {
                 number += 1;
-                threads.insert(
+                comments.insert(
                     number,
-                    Thread { number, opening, replies: Vec::new(), done: false, event: None },
+                    FieldComment { number, opening, replies: Vec::new(), done: false, event: None },
                 );
             }
             CommentNote::Reply(to, text) => {
-                threads.entry(*to).and_modify(|thread| thread.replies.push(text.clone()));
+                comments.entry(*to).and_modify(|comment| comment.replies.push(text.clone()));
             }
             CommentNote::Done(closed) | CommentNote::Withdrawn(closed) => {
-                let Some(mut thread) = threads.remove(closed) else { continue };
-                open.remove(&identity(thread.opening));
-                thread.done = true;
-                threads.extend(matches!(entry, CommentNote::Done(_)).then_some((*closed, thread)));
+                let Some(mut comment) = comments.remove(closed) else { continue };
+                open.remove(&identity(comment.opening));
+                comment.done = true;
+                if matches!(entry, CommentNote::Done(_)) || !comment.replies.is_empty() {
+                    comments.insert(*closed, comment);
+                }
             }
         }
     }
-    let mut threads: Vec<_> = threads.into_values().collect();
-    if !threads.is_empty() {
-        place(trace, &mut threads, &open);
+    let mut comments: Vec<_> = comments.into_values().collect();
+    if !comments.is_empty() {
+        place(trace, &mut comments, &open);
     }
-    threads
+    comments
 }
 
-/// By a step's position, the comments that are open on it, a paragraph each.
-pub fn by_step(trace: &TraceState) -> HashMap<usize, String> {
-    let written =
-        trace.file.events.iter().filter_map(|event| Some((event.index, event.comment.clone()?)));
-    let mut shown: HashMap<usize, String> = written.collect();
-    for Thread { opening, event, .. } in all(trace).into_iter().filter(|thread| !thread.done) {
-        if let Some(event) = event.filter(|event| event.comment.as_ref() != Some(&opening.text)) {
-            let add = |text: &mut String| *text += &format!("\n\n{}", opening.text);
-            shown.entry(event.index).and_modify(add).or_insert(opening.text.clone());
-        }
-    }
-    shown
-}
-
-/// Opens a thread for each comment in the file that has none, whoever wrote it there.
+/// Records each comment in the file that is not yet recorded, whoever wrote it there.
 pub fn unrecorded(trace: &TraceState, texts: &dyn Texts) -> Change {
     let mut written = trace
         .file
@@ -86,10 +74,10 @@ pub fn unrecorded(trace: &TraceState, texts: &dyn Texts) -> Change {
         .iter()
         .filter_map(|event| Some((event, event.comment.as_ref()?)))
         .peekable();
-    let threads = written.peek().map(|_| all(trace)).unwrap_or_default();
-    let open = threads.iter().filter(|thread| !thread.done);
+    let comments = written.peek().map(|_| all(trace)).unwrap_or_default();
+    let open = comments.iter().filter(|comment| !comment.done);
     let known: HashSet<_> =
-        open.filter_map(|thread| Some((thread.event?.key, &thread.opening.text))).collect();
+        open.filter_map(|comment| Some((comment.event?.key, &comment.opening.text))).collect();
     let mut change = Change::default();
     for (event, text) in written.filter(|(event, text)| !known.contains(&(event.key, *text))) {
         let code = show_step(trace, event, texts).map(|step| CommentedCode {
@@ -120,8 +108,8 @@ enum Trait<'a> {
     Title(&'a str),
 }
 
-/// Gives each thread the step that alone has the best of its traits.
-fn place<'a>(trace: &'a TraceState, threads: &mut [Thread<'a>], open: &HashSet<(Key, String)>) {
+/// Gives each comment the step that alone has the best of its traits.
+fn place<'a>(trace: &'a TraceState, comments: &mut [FieldComment<'a>], open: &HashSet<(Key, String)>) {
     let mut steps: HashMap<Trait<'_>, Option<&Event>> = HashMap::new();
     for event in &trace.file.events {
         let carried = event
@@ -140,8 +128,8 @@ fn place<'a>(trace: &'a TraceState, threads: &mut [Thread<'a>], open: &HashSet<(
         traits(opening.key, Some(&opening.text), anchor, &opening.title)
             .find_map(|shared| *steps.get(&shared)?)
     };
-    for thread in threads {
-        thread.event = find(thread.opening);
+    for comment in comments {
+        comment.event = find(comment.opening);
     }
 }
 

@@ -64,6 +64,11 @@ pub(crate) fn note(file: &TraceFile, manifest: &Manifest) -> Option<Note> {
     Some(Note::Steps(new))
 }
 
+/// The note by which a step takes over the identity of one that it replaces, however unlike they are.
+pub fn succession(of: Identity, event: &Event) -> Note {
+    Note::Steps(vec![SeenStep { was: Some(of.0).filter(|was| *was != event.key), ..first_seen(event) }])
+}
+
 fn seen(manifest: &Manifest) -> impl Iterator<Item = &SeenStep> {
     manifest.notes().flat_map(|note| if let Note::Steps(steps) = note { &steps[..] } else { &[] })
 }
@@ -101,6 +106,13 @@ fn only_holders<T>(
         holders.entry(shared).and_modify(|holder| *holder = None).or_insert(Some(step));
     }
     holders
+}
+
+/// That of a step which was first seen with this key.
+impl From<Key> for Identity {
+    fn from(key: Key) -> Self {
+        Self(key)
+    }
 }
 
 impl fmt::Display for Identity {

@@ -28,6 +28,7 @@ pub mod state;
 #[cfg(test)]
 mod testing;
 pub mod text;
+pub mod thread;
 pub mod tour;
 pub mod trace;
 pub mod warning;

@@ -27,6 +27,19 @@ pub fn past_end(range: Range, name: &str, text: &Text) -> String {
     format!("{subject} past the end of {name}, which has {}", count(text.line_count(), "line"))
 }
 
+/// Why a text does not hold a range, if it does not.
+pub fn misfit(range: Range, name: &str, text: &Text) -> Option<String> {
+    let Range { start_line, end_line, .. } = range;
+    match start_line {
+        0 => Some("lines count from 1".to_owned()),
+        _ if end_line < start_line => {
+            Some(format!("the last line, {end_line}, is before the first, {start_line}"))
+        }
+        _ if text.holds(Some(range)) => None,
+        _ => Some(format!("line{}", past_end(range, name, text))),
+    }
+}
+
 /// `src/a.rs:3-4`.
 pub fn place(name: &str, range: Option<Range>) -> String {
     match range {

@@ -12,6 +12,7 @@ use debrief_model::text::{MaybeText, NoText, Text};
 use debrief_model::trace::Event;
 use debrief_system::cache::Cache;
 
+use crate::context::WorkspaceContext;
 use crate::git::{Git, Ignores, ObjectId};
 use crate::view::TraceView;
 
@@ -20,7 +21,8 @@ const SNAPSHOT_CACHE: usize = 64 << 20;
 
 /// Serves one request, and reads each working file once.
 pub struct Resolver<'a> {
-    view: &'a TraceView,
+    context: &'a WorkspaceContext,
+    view: Option<&'a TraceView>,
     git: OnceCell<Option<Git<'a>>>,
     ignores: RefCell<Ignores<'a>>,
     commits: RefCell<HashMap<String, Option<ObjectId>>>,
@@ -32,10 +34,16 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(view: &'a TraceView) -> Self {
+        Self { view: Some(view), ..Self::without_trace(&view.context) }
+    }
+
+    /// For texts that belong to no trace, such as a thread's. It shows no step.
+    pub fn without_trace(context: &'a WorkspaceContext) -> Self {
         Self {
-            view,
+            context,
+            view: None,
             git: OnceCell::new(),
-            ignores: RefCell::new(Ignores::new(&view.context.root)),
+            ignores: RefCell::new(Ignores::new(&context.root)),
             commits: RefCell::default(),
             stored: Cache::new(SNAPSHOT_CACHE),
             working: RefCell::default(),
@@ -46,11 +54,11 @@ impl<'a> Resolver<'a> {
 
     /// What a step shows. `None` if that is no code.
     pub fn show(&self, event: &Event) -> Option<ShownStep> {
-        shown::show_step(self.view, event, self)
+        shown::show_step(self.view?, event, self)
     }
 
     pub fn git(&self) -> Option<&Git<'a>> {
-        self.git.get_or_init(|| self.view.context.git()).as_ref()
+        self.git.get_or_init(|| self.context.git()).as_ref()
     }
 
     fn commit_id(&self, revision: &str) -> Option<ObjectId> {
@@ -64,13 +72,13 @@ impl Texts for Resolver<'_> {
         if let Some(text) = self.stored.get(&id) {
             return Ok(text);
         }
-        let text = self.view.context.store.text(id)?;
+        let text = self.context.store.text(id)?;
         self.stored.put(id, text.clone(), text.content().len());
         Ok(text)
     }
 
     fn working(&self, path: &RelPath) -> MaybeText {
-        let (context, mut read) = (&self.view.context, self.working.borrow_mut());
+        let (context, mut read) = (self.context, self.working.borrow_mut());
         read.entry(path.clone())
             .or_insert_with(|| context.working.text(&context.root, path))
             .clone()

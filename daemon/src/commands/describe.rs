@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use debrief_model::comments;
 use debrief_model::confidence::Confidence;
 use debrief_model::digest::is_object_id;
-use debrief_model::error::Error;
+use debrief_model::error::{Error, Result};
 use debrief_model::path::RelPath;
 use debrief_model::shown::{ShownSide, ShownStep};
+use debrief_model::thread::{StepComments, StepThread, Threads};
 use debrief_model::trace::narration::Pointer;
 use debrief_model::trace::{Event, layout, narration};
 use debrief_model::warning::{Code, Warning};
@@ -18,20 +18,34 @@ use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
 use jiff::Timestamp;
 
-use super::session;
+use super::{session, thread};
 use crate::wire::ToWire;
 
 pub(super) fn info(view: &TraceView) -> TraceInfo {
+    info_among(view, &thread::store::open(&view.context))
+}
+
+/// `threads` is the worktree's open threads, which a list reads once for all its traces.
+pub(super) fn info_among(view: &TraceView, threads: &Result<Threads>) -> TraceInfo {
     let resolver = Resolver::new(view);
     let shown = view.file.code_steps().filter_map(|event| resolver.show(event));
-    summarise(
-        view,
-        &shown.map(|step| (step.confidence(), step.shown.is_pinned)).collect::<Vec<_>>(),
-    )
+    let grades: Vec<_> = shown.map(|step| (step.confidence(), step.shown.is_pinned)).collect();
+    let comments = StepComments::of(view, &on_trace(view, threads));
+    summarise(view, &grades, &comments, threads.as_ref().err())
+}
+
+/// Where the store's threads cannot be read, the trace's own comments are still shown.
+pub(super) fn on_trace<'a>(view: &'a TraceView, threads: &Result<Threads>) -> Vec<StepThread<'a>> {
+    threads.as_ref().unwrap_or(&Threads::default()).on_trace(&view.context.scope.workspace, view)
 }
 
 /// `grades` has each code step's confidence, and whether it is pinned.
-fn summarise(view: &TraceView, grades: &[(Confidence, bool)]) -> TraceInfo {
+fn summarise(
+    view: &TraceView,
+    grades: &[(Confidence, bool)],
+    comments: &StepComments,
+    threads_failure: Option<&Error>,
+) -> TraceInfo {
     let count = |is: fn(Confidence) -> bool| grades.iter().filter(|grade| is(grade.0)).count();
     let pin = view
         .companions
@@ -45,15 +59,15 @@ fn summarise(view: &TraceView, grades: &[(Confidence, bool)]) -> TraceInfo {
         pinned if pinned == grades.len() => TraceState::Pinned,
         _ => TraceState::PartlyPinned,
     };
-    let (events, comments) = (&view.file.events, comments::by_step(view));
-    let is_step = |event: &Event| event.is_stop(comments.contains_key(&event.index));
+    let events = &view.file.events;
+    let is_step = |event: &Event| event.is_stop(comments.by_step.contains_key(&event.index));
+    let own_title = view.companions.metadata.get("title").and_then(|title| title.as_str());
+    let mut titles = own_title.into_iter().chain(events.iter().map(|event| &*event.title));
+    let unread_threads = threads_failure.map(|error| {
+        Warning::new(Code::Unreadable, format!("Some comments may be missing: {error}."))
+    });
     TraceInfo {
-        title: events
-            .iter()
-            .map(|event| &event.title)
-            .find(|title| !title.trim().is_empty())
-            .cloned()
-            .unwrap_or_default(),
+        title: titles.find(|title| !title.trim().is_empty()).unwrap_or_default().to_owned(),
         steps: events.iter().filter(|event| is_step(event)).count(),
         commit: commit.filter(|_| state != TraceState::Snapshot),
         state,
@@ -61,8 +75,10 @@ fn summarise(view: &TraceView, grades: &[(Confidence, bool)]) -> TraceInfo {
         suspect: count(Confidence::is_suspect),
         missing: count(Confidence::is_missing),
         problems: view.problems().count(),
-        comments: comments.len(),
-        warnings: Vec::from_iter(view.context.backlog_warning().to_wire()),
+        comments: comments.by_step.len() + comments.adrift,
+        answered: comments.answered,
+        warnings: Vec::from_iter(view.context.backlog_warning().into_iter().chain(unread_threads))
+            .to_wire(),
         ..named(&view.path, Some(view.stamp))
     }
 }
@@ -80,7 +96,10 @@ pub(super) fn trace(view: &TraceView) -> Trace {
     let resolver = Resolver::new(view);
     let (mut steps, mut sections, mut open) =
         (Vec::new(), Vec::<Section>::new(), Vec::<usize>::new());
-    let (mut comments, mut grades) = (comments::by_step(view), Vec::new());
+    let stored = thread::store::all(&view.context);
+    let threads = on_trace(view, &stored);
+    let (comments, mut grades) = (StepComments::of(view, &threads), Vec::new());
+    let mut threads = threads.into_iter().peekable();
     for event in &view.file.events {
         if let Some(section) = open.pop_if(|_| event.kind == "sectionEnd") {
             sections[section].end = Some(event.index);
@@ -88,8 +107,13 @@ pub(super) fn trace(view: &TraceView) -> Trace {
         let shown = resolver.show(event);
         grades.extend(shown.as_ref().map(|step| (step.confidence(), step.shown.is_pinned)));
         let state = shown.as_ref().map(|shown| state(view, &resolver, event, shown));
-        let (side, comment) = (shown.as_ref().map(|it| &it.shown), comments.remove(&event.index));
-        steps.push(Step { depth: open.len(), state, ..step(view, event, side, comment) });
+        let side = shown.as_ref().map(|it| &it.shown);
+        let mut step = step(view, event, side, comments.by_step.get(&event.index).cloned());
+        while let Some(own) = threads.next_if(|own| own.event.is_some_and(|it| it.key == event.key)) {
+            let address = Some(view.file.address(event));
+            step.threads.push(thread::describe::thread(&own.thread, address, &resolver));
+        }
+        steps.push(Step { depth: open.len(), state, ..step });
         if event.kind == "sectionStart" {
             sections.push(Section {
                 title: event.title.clone(),
@@ -102,7 +126,7 @@ pub(super) fn trace(view: &TraceView) -> Trace {
     }
     Trace {
         workspace: view.context.root.display().to_string(),
-        info: summarise(view, &grades),
+        info: summarise(view, &grades, &comments, stored.as_ref().err()),
         summary: companions::summary(&view.context.root, &view.path),
         metadata: view.companions.metadata.clone(),
         session: session::author(view).map(session::describe),
@@ -165,7 +189,6 @@ fn step(
         narration: event.narration.clone(),
         path: side.map(|side| side.name().to_owned()),
         comment,
-        threads: Vec::new(),
         risks: event.risks.clone().to_wire(),
         extra: event
             .extra

@@ -11,9 +11,14 @@ const LINE_LIMIT: usize = 200;
 const WIDTH_LIMIT: usize = 1_000;
 
 pub(super) fn of(side: &ShownSide, texts: &dyn Texts) -> Excerpt {
+    with_remark(side, side.fate_as(None, texts).remark(side))
+}
+
+/// `remark` says what has become of the lines.
+pub(super) fn with_remark(side: &ShownSide, remark: Option<Warning>) -> Excerpt {
     let (path, mut warnings) = (side.name(), side.warnings.clone());
     let text = side.known_text();
-    warnings.extend(side.fate_as(None, texts).remark(side));
+    warnings.extend(remark);
     let whole = || {
         text.filter(|_| side.range.is_some()).into_iter().flat_map(|it| it.highlighted(side.range))
     };

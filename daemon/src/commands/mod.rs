@@ -22,10 +22,11 @@ pub(crate) mod replay;
 pub(crate) mod resolve;
 mod session;
 pub(crate) mod status;
+pub(crate) mod thread;
 pub(crate) mod trace;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use debrief_chat::Replay;
 use debrief_model::error::Result;
@@ -42,6 +43,7 @@ pub(crate) struct Daemon {
     pub(crate) workspaces: Workspaces,
     state_dir: PathBuf,
     audience: Arc<dyn Audience>,
+    offers: thread::offers::Offers,
     replay: Replay,
     turn_starts: hook::TurnStarts,
 }
@@ -53,6 +55,13 @@ pub(crate) struct Call<'a> {
     pub(crate) progress: &'a dyn Fn(&str, u64, u64),
     /// Whether the caller has closed its connection, so that no work is of use to it.
     pub(crate) has_left: &'a dyn Fn() -> bool,
+    /// The same caller, for whatever outlasts this request.
+    pub(crate) caller: &'a Weak<dyn Caller>,
+}
+
+/// The other end of a connection.
+pub(crate) trait Caller: Send + Sync {
+    fn has_left(&self) -> bool;
 }
 
 impl Daemon {
@@ -61,19 +70,25 @@ impl Daemon {
         let (config, of_traces) = (Arc::new(config), audience.clone());
         let listeners = Box::new(move |root: &std::path::Path| -> Vec<Box<dyn Listener>> {
             vec![
-                Box::new(comment::ThreadOpener),
+                Box::new(thread::field::CommentRecorder),
                 Box::new(maintenance::DepartureRecorder),
                 Box::new(Notifier::new(root, of_traces.clone())),
             ]
         });
         Self {
             workspaces: Workspaces::restore(&state_dir, config.clone(), listeners),
+            offers: thread::offers::Offers::default(),
             replay: Replay::new(&state_dir),
             turn_starts: hook::TurnStarts::default(),
             state_dir,
             audience,
             config,
         }
+    }
+
+    /// Ends the requests that wait for a review, which would hold up a shutdown.
+    pub(crate) fn end_waits(&self) {
+        self.offers.stop();
     }
 
     /// Tells the subscribers of each workspace in that worktree.

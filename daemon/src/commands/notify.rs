@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use debrief_model::comments;
 use debrief_model::path::RelPath;
 use debrief_model::trace::layout::{self, SUMMARY};
 use debrief_proto::event::{Change, ReviewChanged, TraceChanged};
@@ -14,7 +13,7 @@ use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
 use parking_lot::Mutex;
 
-use super::describe;
+use super::{describe, thread};
 use crate::capture::{Listener, TraceChange};
 
 /// Whoever has subscribed.
@@ -90,6 +89,9 @@ fn visible_state(view: &TraceView) -> u64 {
     let mut hasher = DefaultHasher::new();
     (view.stamp.changed, view.stamp.size, beside, commit).hash(&mut hasher);
     (view.manifest.history.len(), view.manifest.read, view.file.version()).hash(&mut hasher);
-    comments::by_step(view).values().map(String::len).sum::<usize>().hash(&mut hasher);
+    view.companions.metadata.get("title").and_then(|title| title.as_str()).hash(&mut hasher);
+    for own in describe::on_trace(view, &thread::store::open(&view.context)) {
+        (&own.thread.name, own.thread.messages.len(), own.thread.state()).hash(&mut hasher);
+    }
     hasher.finish()
 }

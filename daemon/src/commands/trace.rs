@@ -12,7 +12,7 @@ use debrief_proto::trace::{
 use debrief_repo::view::TraceView;
 use debrief_system::worker::yield_to_queries;
 
-use super::{Call, describe};
+use super::{Call, describe, thread};
 use crate::capture::Workspace;
 
 pub(crate) fn get(call: &Call<'_>, request: GetTrace) -> Result<Trace> {
@@ -62,8 +62,9 @@ fn describe_all(
     workspace: &Workspace,
     read: fn(&Workspace, &RelPath) -> Result<Arc<TraceView>>,
 ) -> Vec<TraceInfo> {
+    let threads = thread::store::open(&workspace.context());
     let describe = |path: RelPath| match read(workspace, &path) {
-        Ok(view) => Some(describe::info(&view)),
+        Ok(view) => Some(describe::info_among(&view, &threads)),
         Err(error) => (error.kind != ErrorKind::NotFound)
             .then(|| describe::unreadable(&workspace.root, &path, &error)),
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use debrief_model::error::{self, Error, ErrorKind, Result};
 use debrief_proto::Request;
@@ -15,7 +15,7 @@ use tokio::sync::Notify;
 
 use super::peer::Peer;
 use super::subscribers::Subscribers;
-use crate::commands::{Call, Daemon};
+use crate::commands::{Call, Caller, Daemon};
 use crate::wire::ToWire;
 
 const PARSE_ERROR: i32 = -32700;
@@ -79,8 +79,9 @@ impl Connection {
             self.peer
                 .notify(Progress::METHOD, &Progress { message: message.to_owned(), done, total });
         };
-        let call =
-            Call { daemon: &self.shared.daemon, progress, has_left: &|| self.peer.has_left() };
+        let caller: &Weak<dyn Caller> = &(Arc::downgrade(&self.peer) as _);
+        let has_left = &|| self.peer.has_left();
+        let call = Call { daemon: &self.shared.daemon, progress, has_left, caller };
         let run = || (self.shared.methods.find(&request.method)?.handler)(self, &call, id, params);
         let answer = panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
             Err(Error::new(

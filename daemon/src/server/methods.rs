@@ -10,7 +10,7 @@ use debrief_proto::event::Subscribe;
 use super::dispatch::{Connection, Methods};
 use crate::commands::{
     check, comment, coverage, diff, export, hook, import, maintenance, pin, rebind, record, remove,
-    replay, resolve, status, trace,
+    replay, resolve, status, thread, trace,
 };
 use crate::config::REPLAY_ENABLED;
 
@@ -56,10 +56,17 @@ pub(super) fn all() -> Methods {
     methods.add(hook::hook);
     methods.add(record::start);
     methods.add(record::step);
+    methods.add(record::remove);
     methods.add(record::end);
     methods.add(comment::save);
     methods.add(comment::list);
     methods.add(comment::reply);
+    methods.add(thread::start);
+    methods.add(thread::reply);
+    methods.add(thread::handback::send);
+    methods.add(thread::handback::round);
+    methods.add_long(thread::handback::wait);
+    methods.add(thread::handback::confirm);
 
     methods.add(maintenance::list_vanished);
     methods.add(maintenance::restore);

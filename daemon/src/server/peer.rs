@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::platform::{self, Stream};
+use crate::commands::Caller;
 
 /// How many messages may wait for a client that does not read.
 const OUTBOX_LIMIT: usize = 16_384;
@@ -59,10 +60,6 @@ impl Peer {
         });
     }
 
-    pub(super) fn has_left(&self) -> bool {
-        platform::is_closed(&self.stream)
-    }
-
     fn flush(&self) {
         let _writing = self.writing.lock();
         let mut waiting = std::iter::from_fn(|| self.outbox.lock().pop_front());
@@ -74,5 +71,11 @@ impl Peer {
     /// Ends any read or write that is waiting on the client.
     fn hang_up(&self) {
         let _ = self.stream.shutdown(Shutdown::Both);
+    }
+}
+
+impl Caller for Peer {
+    fn has_left(&self) -> bool {
+        platform::is_closed(&self.stream)
     }
 }

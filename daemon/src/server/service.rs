@@ -86,6 +86,7 @@ async fn serve(options: &Options) -> Result<()> {
             () = termination => {}
             () = shared.stop.notified() => {}
         }
+        shared.daemon.end_waits();
     };
     socket.serve(&shared, &options.lock_file, stop).await;
     let workspaces = &shared.daemon.workspaces;

@@ -163,15 +163,7 @@ fn text(reference: &Reference, decision: &Decision) -> Result<Arc<Text>> {
 }
 
 fn fitting(range: Range, text: &Text, label: &str) -> Result<Range> {
-    let Range { start_line, end_line, .. } = range;
-    let fault = match start_line {
-        0 => "lines count from 1".to_owned(),
-        _ if end_line < start_line => {
-            format!("the last line, {end_line}, is before the first, {start_line}")
-        }
-        _ if text.holds(Some(range)) => return Ok(range),
-        _ => format!("line{}", words::past_end(range, label, text)),
-    };
+    let Some(fault) = words::misfit(range, label, text) else { return Ok(range) };
     Err(Error::new(ErrorKind::BadInput, fault)
         .hint("Quote the code instead, and the lines are counted for you."))
 }
