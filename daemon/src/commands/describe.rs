@@ -11,14 +11,14 @@ use debrief_model::thread::{StepComments, StepThread, Threads};
 use debrief_model::trace::narration::Pointer;
 use debrief_model::trace::{Event, layout, narration};
 use debrief_model::warning::{Code, Warning};
-use debrief_proto::trace::{Section, Step, StepState, Trace, TraceInfo, TraceState};
+use debrief_proto::trace::{Explained, Section, Step, StepState, Trace, TraceInfo, TraceState};
 use debrief_repo::resolve::Resolver;
 use debrief_repo::trace_files::companions;
 use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
 use jiff::Timestamp;
 
-use super::{session, thread};
+use super::{Daemon, review, session, thread};
 use crate::wire::ToWire;
 
 pub(super) fn info(view: &TraceView) -> TraceInfo {
@@ -32,6 +32,12 @@ pub(super) fn info_among(view: &TraceView, threads: &Result<Threads>) -> TraceIn
     let grades: Vec<_> = shown.map(|step| (step.confidence(), step.shown.is_pinned)).collect();
     let comments = StepComments::of(view, &on_trace(view, threads));
     summarise(view, &grades, &comments, threads.as_ref().err())
+}
+
+/// How much of its own change a trace explains, if that change is known.
+pub(super) fn explained(daemon: &Daemon, view: &TraceView) -> Option<Explained> {
+    let (explained_lines, lines) = review::explained(daemon, view)?;
+    Some(Explained { lines, explained_lines })
 }
 
 /// Where the store's threads cannot be read, the trace's own comments are still shown.
@@ -92,7 +98,7 @@ pub(super) fn unreadable(root: &Path, path: &RelPath, error: &Error) -> TraceInf
     }
 }
 
-pub(super) fn trace(view: &TraceView) -> Trace {
+pub(super) fn trace(daemon: &Daemon, view: &TraceView) -> Trace {
     let resolver = Resolver::new(view);
     let (mut steps, mut sections, mut open) =
         (Vec::new(), Vec::<Section>::new(), Vec::<usize>::new());
@@ -126,7 +132,7 @@ pub(super) fn trace(view: &TraceView) -> Trace {
     }
     Trace {
         workspace: view.context.root.display().to_string(),
-        info: summarise(view, &grades, &comments, stored.as_ref().err()),
+        info: TraceInfo { explained: explained(daemon, view), ..summarise(view, &grades, &comments, stored.as_ref().err()) },
         summary: companions::summary(&view.context.root, &view.path),
         metadata: view.companions.metadata.clone(),
         session: session::author(view).map(session::describe),

@@ -16,7 +16,7 @@ use super::{Call, describe, thread};
 use crate::capture::Workspace;
 
 pub(crate) fn get(call: &Call<'_>, request: GetTrace) -> Result<Trace> {
-    Ok(describe::trace(&*call.open(&request.workspace)?.view(request.trace.as_deref())?))
+    Ok(describe::trace(call.daemon, &*call.open(&request.workspace)?.view(request.trace.as_deref())?))
 }
 
 pub(crate) fn list(call: &Call<'_>, request: ListTraces) -> Result<TraceList> {
@@ -24,7 +24,7 @@ pub(crate) fn list(call: &Call<'_>, request: ListTraces) -> Result<TraceList> {
     workspace.catch_up();
     Ok(TraceList {
         workspace: workspace.label(),
-        traces: describe_all(&workspace, Workspace::view),
+        traces: describe_all(call, &workspace, Workspace::view),
     })
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn capture(call: &Call<'_>, request: Capture) -> Result<Captured> {
         });
     }
     call.daemon.workspaces.finish(&opened.workspace);
-    let traces = describe_all(&opened.workspace, |workspace, path| {
+    let traces = describe_all(call, &opened.workspace, |workspace, path| {
         yield_to_queries();
         workspace.capture(path)
     });
@@ -59,12 +59,13 @@ pub(crate) fn capture(call: &Call<'_>, request: Capture) -> Result<Captured> {
 
 /// Every trace, newest first. One that cannot be read is listed with the cause.
 fn describe_all(
+    call: &Call<'_>,
     workspace: &Workspace,
     read: fn(&Workspace, &RelPath) -> Result<Arc<TraceView>>,
 ) -> Vec<TraceInfo> {
     let threads = thread::store::open(&workspace.context());
     let describe = |path: RelPath| match read(workspace, &path) {
-        Ok(view) => Some(describe::info_among(&view, &threads)),
+        Ok(view) => Some(TraceInfo { explained: describe::explained(call.daemon, &view), ..describe::info_among(&view, &threads) }),
         Err(error) => (error.kind != ErrorKind::NotFound)
             .then(|| describe::unreadable(&workspace.root, &path, &error)),
     };

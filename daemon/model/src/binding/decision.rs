@@ -75,6 +75,12 @@ impl Decision {
         })
     }
 
+    /// The same, with a narration's pointers standing where they do in `other`.
+    #[must_use]
+    pub fn pointing_like(self, other: Self) -> Self {
+        Self { pointers: other.pointers, ..self }
+    }
+
     pub fn text(&self) -> &MaybeText {
         &self.text
     }

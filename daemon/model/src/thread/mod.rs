@@ -1,5 +1,6 @@
 //! A reviewer's comments and the answers to them, and how each message reaches the agent.
 
+mod asked;
 mod code;
 mod queue;
 mod steps;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::FilePath;
 use crate::path::RelPath;
+pub use asked::Asked;
 pub use code::{Code, ShownCode};
 pub use queue::{Handback, Round, Threads, Verdict};
 pub use steps::{StepComments, StepThread, ThreadStep};

@@ -83,6 +83,21 @@ pub fn splice(file: &[u8], span: Span, replacement: &str) -> Vec<u8> {
     [&file[..offset(span.start)], &encoded, &file[offset(span.end)..]].concat()
 }
 
+/// An object's span with its comma, if it is in an array, and with its lines if it has them alone.
+fn with_separators(text: &[u8], span: Span) -> Span {
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    if let Some(rest) = after.trim_ascii_start().strip_prefix(b",") {
+        return span.start..text.len() - rest.trim_ascii_start().len();
+    }
+    if let Some(rest) = before.trim_ascii_end().strip_suffix(b",") {
+        return rest.len()..span.end;
+    }
+    let start = memchr::memrchr(b'\n', before).map_or(0, |ending| ending + 1);
+    let end = memchr::memchr(b'\n', after).map_or(text.len(), |ending| span.end + ending + 1);
+    let is_blank = |part: Span| text[part].trim_ascii().is_empty();
+    if is_blank(start..span.start) && is_blank(span.end..end) { start..end } else { span }
+}
+
 /// The line ending that the file uses.
 pub fn line_ending(file: &[u8]) -> &'static str {
     if memchr::memmem::find(&body(file).0, b"\r\n").is_some() { "\r\n" } else { "\n" }
@@ -92,6 +107,20 @@ impl TraceFile {
     /// The file with an event's comment set, or removed.
     pub fn commented(&self, event: &Event, text: Option<&str>) -> Result<Vec<u8>> {
         set_fields(&self.bytes, Some(event.span.clone()), &[("comment", text)])
+    }
+
+    /// The file with another event in the place of `old`, or with none there.
+    pub fn revised(&self, root: Root<'_>, old: &Event, new: Option<&str>) -> Result<Self> {
+        let span = match new {
+            Some(_) => old.span.clone(),
+            None => with_separators(&body(&self.bytes).0, old.span.clone()),
+        };
+        let file = Self::parse(splice(&self.bytes, span, new.unwrap_or_default()), root, None)?;
+        if file.events.len() + usize::from(new.is_none()) != self.events.len() {
+            return Err(Error::new(ErrorKind::BadInput, "that would change how other lines are read")
+                .hint("Fix the lines that `debriefctl check` lists first."));
+        }
+        Ok(file)
     }
 
     /// The bytes that append an event on a line of its own, and the event as it will then be read.

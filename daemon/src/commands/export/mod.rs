@@ -37,7 +37,7 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
     let view = &call.open(&request.workspace)?.view(request.trace.as_deref())?;
     let around = Extent::Around(request.context.unwrap_or(CONTEXT));
     let extent = if request.whole_files { Extent::WholeFile } else { around };
-    let (trace, resolver) = (describe::trace(view), Resolver::new(view));
+    let (trace, resolver) = (describe::trace(call.daemon, view), Resolver::new(view));
     let forge = resolver.git().and_then(Forge::of);
     let (mut steps, mut left_out, mut size) = (Vec::new(), BTreeSet::new(), 0);
     for (event, step) in view.file.events.iter().zip(trace.steps) {

@@ -1,6 +1,8 @@
 //! What the daemon does at each moment of an agent's session.
 
 mod feedback;
+mod handback;
+mod walkthrough;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use debrief_model::dating::{FileTime, SECOND};
-use debrief_model::error::{ErrorKind, Result};
+use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::Change;
 use debrief_model::path::RelPath;
 use debrief_model::trace::layout::{self, DEBRIEF};
@@ -18,8 +20,9 @@ use debrief_repo::view::TraceView;
 use debrief_system::platform::{self, Stamp};
 use parking_lot::Mutex;
 
-use super::{Call, Daemon, session};
+use super::{Call, Daemon, session, turns};
 use crate::capture::Workspace;
+use crate::config::REVIEW_ASK_FOR_WALKTHROUGH;
 use feedback::Report;
 
 /// How long a turn is taken to have lasted if its start was not seen.
@@ -28,6 +31,8 @@ const UNSEEN_TURN: FileTime = 60 * SECOND;
 const FORGET_AFTER: FileTime = 7 * 24 * 3600 * SECOND;
 /// Once feedback is this long, what remains waits for the next hook.
 const FEEDBACK_LIMIT: usize = 2_000;
+/// The bytes of a whole answer. Agents cut one at about 10,000.
+const ANSWER_LIMIT: usize = 9_000;
 
 /// An agent, its id for a session, and a workspace's root.
 type Session = (String, Option<String>, PathBuf);
@@ -51,31 +56,78 @@ pub(crate) fn hook(call: &Call<'_>, request: Hook) -> Result<Feedback> {
             Err(error) => return Err(error),
         }
     }
+    let mut receipt = None;
     if hook.files.is_empty() {
         let workspace = open(daemon, hook, &hook.workspace)?;
+        if hook.event != HookEvent::AfterWrite {
+            turns::at_hook(daemon, &workspace, hook);
+        }
         let since = turn_start(daemon, hook, &workspace);
         match hook.event {
-            HookEvent::AfterWrite => workspace.rescan(),
-            _ => daemon.workspaces.finish(&workspace),
+            HookEvent::SessionStart => daemon.workspaces.finish(&workspace),
+            // The prompt waits for this hook, and the turn has written nothing yet.
+            HookEvent::TurnStart => {}
+            _ => report_on_recent(daemon, &workspace, hook, since, &mut said),
         }
-        let is_recent = |path: &RelPath| {
-            Stamp::at(&path.unchecked(&workspace.root)).is_some_and(|stamp| stamp.modified >= since)
-        };
-        for path in workspace
-            .traces()
-            .into_iter()
-            .take_while(|path| hook.event != HookEvent::SessionStart && is_recent(path))
+        receipt = pass_on_review(call, &workspace, hook, &mut said);
+    }
+    Ok(Feedback { feedback: (!said.is_empty()).then(|| said.join("\n\n")), receipt })
+}
+
+/// Reports on the traces that this session may have written since its turn began.
+fn report_on_recent(
+    daemon: &Daemon,
+    workspace: &Workspace,
+    hook: &Hook,
+    since: FileTime,
+    said: &mut Vec<String>,
+) {
+    match hook.event {
+        HookEvent::AfterWrite => workspace.rescan(),
+        _ => daemon.workspaces.finish(workspace),
+    }
+    let is_recent = |path: &RelPath| {
+        Stamp::at(&path.unchecked(&workspace.root)).is_some_and(|stamp| stamp.modified >= since)
+    };
+    for path in workspace.traces().into_iter().take_while(is_recent) {
+        let _editing = workspace.editing();
+        // A trace that cannot be read is reported by `status`, and may be anyone's.
+        if let Some(view) =
+            workspace.view(&path).ok().filter(|view| session::may_claim(view, hook, since))
         {
-            let _editing = workspace.editing();
-            // A trace that cannot be read is reported by `status`, and may be anyone's.
-            if let Some(view) =
-                workspace.view(&path).ok().filter(|view| session::may_claim(view, hook, since))
-            {
-                report_on(&workspace, &view, hook, &mut said);
-            }
+            report_on(workspace, &view, hook, said);
         }
     }
-    Ok(Feedback { feedback: (!said.is_empty()).then(|| said.join("\n\n")) })
+}
+
+/// Adds what the reviewer has for this session, and gives its receipt. A failure only leaves it queued.
+fn pass_on_review(
+    call: &Call<'_>,
+    workspace: &Workspace,
+    hook: &Hook,
+    said: &mut Vec<String>,
+) -> Option<String> {
+    let is_between_work =
+        matches!(hook.event, HookEvent::SessionStart | HookEvent::TurnStart | HookEvent::TurnEnd);
+    if !hook.takes_review || hook.quiet || !is_between_work {
+        return None;
+    }
+    let (context, log) = (workspace.context(), |error: &Error| tracing::warn!(%error, "at a hook"));
+    if hook.event == HookEvent::SessionStart {
+        said.extend(handback::reminder(&context));
+    }
+    let room = ANSWER_LIMIT.saturating_sub(said.iter().map(String::len).sum());
+    if let Ok(Some((text, receipt))) = handback::offer(call, workspace, hook, room).inspect_err(log) {
+        said.push(text);
+        return Some(receipt);
+    }
+    if hook.event == HookEvent::TurnEnd
+        && context.repository.is_some()
+        && call.daemon.config.is_on(&REVIEW_ASK_FOR_WALKTHROUGH)
+    {
+        said.extend(walkthrough::ask(call, &context, hook).inspect_err(log).ok().flatten());
+    }
+    None
 }
 
 /// A write may have made its workspace, in a subfolder or a new worktree where no session started.
@@ -117,8 +169,9 @@ fn turn_start(daemon: &Daemon, hook: &Hook, workspace: &Workspace) -> FileTime {
     turn_starts.retain(|_, start| now - *start < FORGET_AFTER);
     let known = turn_starts.get(&key).copied();
     match hook.event {
-        // Agents send this again when they compact their context, in the middle of a turn.
-        HookEvent::SessionStart => turn_starts.insert(key, known.unwrap_or(now)),
+        // Agents start a session again when they compact their context, in the middle of a turn.
+        // What was not said of an interrupted turn is still to be said after the next prompt.
+        HookEvent::SessionStart | HookEvent::TurnStart => turn_starts.insert(key, known.unwrap_or(now)),
         // What could not be said now is still this session's to hear.
         HookEvent::TurnEnd if !hook.quiet => turn_starts.insert(key, now),
         HookEvent::SessionEnd => turn_starts.remove(&key),

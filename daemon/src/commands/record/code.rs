@@ -9,6 +9,7 @@ use debrief_model::text::{NoText, Range, Text};
 use debrief_model::trace::{Event, Reference, Target};
 use debrief_model::{quote, words};
 use debrief_proto::agent::RecordStep;
+use debrief_repo::resolve::Resolver;
 use debrief_repo::source;
 use debrief_repo::view::TraceView;
 use globset::GlobSet;
@@ -72,6 +73,16 @@ impl RecordedCode {
         Ok(Self { left, shown, decisions, range })
     }
 
+    /// Has the pointers of a narration that is kept follow their lines to the new code.
+    pub(super) fn carrying_pointers(mut self, view: &TraceView, old: &Event) -> Self {
+        if let Some(step) = Resolver::new(view).show(old) {
+            let text = self.decisions.shown.text().clone().ok();
+            let moved = step.shown.rebound_to(old, text, self.range, None);
+            self.decisions.shown = self.decisions.shown.pointing_like(moved);
+        }
+        self
+    }
+
     pub(super) fn fields(&self) -> impl Iterator<Item = (&'static str, Value)> {
         let written = |reference: &Reference| format!("{}{}", reference.target, reference.name());
         let sides = self.left.as_ref().map(|left| {
@@ -115,11 +126,22 @@ impl RecordedCode {
             )
             .hint("Change its title or narration."));
         }
+        Ok(self.state(view, event, change, Record::Bind))
+    }
+
+    /// Adds the step's binding to `change`, as `record` makes it a record.
+    pub(super) fn state(
+        self,
+        view: &TraceView,
+        event: &Event,
+        change: &mut Change,
+        record: fn(Arc<Binding>) -> Record,
+    ) -> Arc<Binding> {
         let saved = view.context.clock().unwrap_or(view.stamp.modified);
         let binding = Binding::new(event, self.decisions, saved, &mut change.texts);
         let binding = Arc::new(Binding { local: Some(Local::Stated), ..binding });
-        change.records.push(Record::Bind(binding.clone()));
-        Ok(binding)
+        change.records.push(record(binding.clone()));
+        binding
     }
 }
 

@@ -2,19 +2,22 @@
 //! appended, so no file time has to prove anything.
 
 mod code;
+mod revise;
 
 use std::fs::File;
 use std::path::Path;
 
+use debrief_model::binding::Binding;
 use debrief_model::error::{self, Error, ErrorKind, Result};
-use debrief_model::manifest::{Change, Note};
+use debrief_model::manifest::{Change, Note, Record};
 use debrief_model::path::RelPath;
-use debrief_model::shown;
 use debrief_model::trace::layout::{self, METADATA, SUMMARY};
-use debrief_model::trace::{Reference, edit};
+use debrief_model::trace::{Event, Reference, edit};
+use debrief_model::{identity, shown};
 use debrief_proto::agent::{
-    EndRecording, RecordStep, Recorded, RecordedStep, Recording, StartRecording,
+    EndRecording, Excerpt, RecordStep, Recorded, RecordedStep, Recording, StartRecording,
 };
+use debrief_proto::trace::TraceInfo;
 use debrief_repo::resolve::Resolver;
 use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
@@ -24,10 +27,12 @@ use debrief_system::paths::OnDisk;
 use debrief_system::platform::{self, Access};
 use serde_json::{Value, json};
 
-use super::{describe, excerpt};
+use super::{describe, excerpt, review};
+use crate::capture::OpenedWorkspace;
 use crate::commands::Call;
 use crate::wire::ToWire;
 use code::RecordedCode;
+pub(crate) use revise::remove;
 
 const KINDS: [&str; 6] =
     ["highlightRange", "openFile", "showDiff", "say", "sectionStart", "sectionEnd"];
@@ -59,18 +64,16 @@ pub(crate) fn start(call: &Call<'_>, request: StartRecording) -> Result<Recordin
         });
     let commit = commit.transpose()?;
 
-    let (root, metadata) = (&workspace.root, path.sibling(METADATA));
+    let root = &workspace.root;
     let place = path.prepare(root).cannot("create", &path.unchecked(root))?;
-    let old =
-        trace_files::read_beside(root, &metadata).cannot("read", &metadata.unchecked(root))?;
     let now = format!("{:.0}", jiff::Timestamp::now());
     let fields = [
+        ("title", title(request.title.as_deref())),
         ("agent", request.agent.as_deref()),
         ("timestamp", Some(&*now)),
         ("commitSha", commit.as_deref()),
     ];
-    let new = edit::set_fields(old.as_ref().map_or(b"{\n}\n", |old| &old.bytes), None, &fields)?;
-    write(root, &metadata, &new)?;
+    set_metadata(root, &path, &fields)?;
     let create = || {
         platform::open_without_following().append(true).create(true).open(&place)?;
         place
@@ -90,52 +93,101 @@ pub(crate) fn step(call: &Call<'_>, request: RecordStep) -> Result<RecordedStep>
     let (workspace, path) = (&opened.workspace, opened.find(&request.trace)?);
     let mut editing = workspace.editing();
     let view = workspace.view(&path)?;
-    let kind = kind(&request)?;
-    let mut fields = vec![("title", json!(request.title)), ("narration", json!(request.narration))];
-    let recorded = KINDS[..3]
-        .contains(&kind)
-        .then(|| RecordedCode::read(opened, &view, &request, &call.daemon.config.excluded()))
-        .transpose()?;
-    fields.extend(recorded.iter().flat_map(RecordedCode::fields));
-    fields.extend((!request.risks.is_empty()).then(|| ("risks", json!(request.risks))));
-    let (addition, event) =
-        view.file.extended(view.context.path_root(), &line(&view, kind, &fields))?;
+    let old = request.replace.as_deref().map(|step| view.step(step)).transpose()?;
+    let keeps_narration = request.narration.is_empty();
+    let request = match old {
+        Some(old) => revise::completed(&view, old, request)?,
+        None => request,
+    };
+    let NewStep { kind, mut fields, recorded } = NewStep::read(call, opened, &view, &request)?;
+    let root = view.context.path_root();
+    // Its agent is shown the lines now, and needs no feedback on them.
+    let told = |event: &Event| Change::of([Note::Told(vec![event.key])]);
 
-    let mut code = None;
-    if let Some(recorded) = recorded {
-        // Its agent is shown the lines now, and needs no feedback on them.
-        let mut change = Change::of([Note::Told(vec![event.key])]);
-        let binding = recorded.bind(&view, &event, &mut change)?;
-        // Recording goes on with a store that cannot be written, and says so.
-        let _ = workspace.amend(&view, change);
-        let (name, resolver) =
-            (event.shows.as_ref().map_or("", Reference::name), Resolver::new(&view));
-        let mut shown = excerpt::of(
-            &shown::show_recorded(&binding.shown, name, event.range, &resolver),
-            &resolver,
-        );
-        shown.warnings.extend(view.context.backlog_warning().to_wire());
-        code = Some(shown);
+    let (event, binding);
+    if let Some(old) = old {
+        let rest = revise::carried_over(old, &mut fields);
+        let id = Some(old.id.clone()).filter(|id| !id.starts_with('@'));
+        let line = line(&id.unwrap_or_else(|| new_id(&view)), kind, &fields, &rest);
+        let file = view.file.revised(root, old, Some(&line))?;
+        event = file.events[old.index - 1].clone();
+        revise::check_unpinned(&view, &event)?;
+        let mut change = told(&event);
+        change.records.push(identity::succession(view.identity(old), &event).into());
+        binding = recorded
+            .map(|code| if keeps_narration { code.carrying_pointers(&view, old) } else { code })
+            .map(|code| code.state(&view, &event, &mut change, Record::Rebind));
+        revise::store(&mut editing, workspace, &view, old, file, change)?;
+    } else {
+        let addition;
+        (addition, event) = view.file.extended(root, &line(&new_id(&view), kind, &fields, ""))?;
+        let mut change = told(&event);
+        binding = recorded.map(|code| code.bind(&view, &event, &mut change)).transpose()?;
+        if binding.is_some() {
+            // Recording goes on with a store that cannot be written, and says so.
+            let _ = workspace.amend(&view, change);
+        }
+        editing.append(&path, &addition)?;
+        workspace.view(&path)?;
     }
-    editing.append(&path, &addition)?;
-    workspace.view(&path)?;
+    let mut code = binding.map(|binding| echo(&view, &event, &binding));
     if let Some(code) = &mut code {
         code.warnings.extend(workspace.write_fingerprints(&path).to_wire());
     }
     Ok(RecordedStep { index: event.index, id: event.id.clone(), code })
 }
 
+/// A step that has been checked against its code.
+struct NewStep<'a> {
+    kind: &'a str,
+    fields: Vec<(&'static str, Value)>,
+    recorded: Option<RecordedCode>,
+}
+
+impl<'a> NewStep<'a> {
+    fn read(
+        call: &Call<'_>,
+        opened: &OpenedWorkspace,
+        view: &TraceView,
+        request: &'a RecordStep,
+    ) -> Result<Self> {
+        let kind = kind(request)?;
+        let mut fields =
+            vec![("title", json!(request.title)), ("narration", json!(request.narration))];
+        let recorded = KINDS[..3]
+            .contains(&kind)
+            .then(|| RecordedCode::read(opened, view, request, &call.daemon.config.excluded()))
+            .transpose()?;
+        fields.extend(recorded.iter().flat_map(RecordedCode::fields));
+        fields.extend((!request.risks.is_empty()).then(|| ("risks", json!(request.risks))));
+        Ok(Self { kind, fields, recorded })
+    }
+}
+
+/// The lines that a step has been given.
+fn echo(view: &TraceView, event: &Event, binding: &Binding) -> Excerpt {
+    let (name, resolver) = (event.shows.as_ref().map_or("", Reference::name), Resolver::new(view));
+    let side = shown::show_recorded(&binding.shown, name, event.range, &resolver);
+    let mut shown = excerpt::of(&side, &resolver);
+    shown.warnings.extend(view.context.backlog_warning().to_wire());
+    shown
+}
+
 pub(crate) fn end(call: &Call<'_>, request: EndRecording) -> Result<Recorded> {
     let opened = &call.open(&request.workspace)?;
     let (workspace, path) = (&opened.workspace, opened.find(&request.trace)?);
     let mut editing = workspace.editing();
-    if let Some(summary) = request.summary.as_deref().filter(|summary| !summary.trim().is_empty()) {
-        if trace_files::shares_folder(&workspace.root, &path) {
-            return Err(Error::new(
-                ErrorKind::Refused,
-                format!("{path} shares its folder, and so its {SUMMARY}, with other traces"),
-            ));
-        }
+    let summary = request.summary.as_deref().filter(|summary| !summary.trim().is_empty());
+    let title = title(request.title.as_deref());
+    if summary.or(title).is_some() && trace_files::shares_folder(&workspace.root, &path) {
+        let file = if summary.is_some() { SUMMARY } else { METADATA };
+        let cause = format!("{path} shares its folder, and so its {file}, with other traces");
+        return Err(Error::new(ErrorKind::Refused, cause));
+    }
+    if title.is_some() {
+        set_metadata(&workspace.root, &path, &[("title", title)])?;
+    }
+    if let Some(summary) = summary {
         write(
             &workspace.root,
             &path.sibling(SUMMARY),
@@ -150,10 +202,27 @@ pub(crate) fn end(call: &Call<'_>, request: EndRecording) -> Result<Recorded> {
         });
     for _ in 0..open {
         let view = workspace.view(&path)?;
-        let line = line(&view, "sectionEnd", &[("title", json!("")), ("narration", json!(""))]);
+        let line = line(&new_id(&view), "sectionEnd", &[("title", json!("")), ("narration", json!(""))], "");
         editing.append(&path, &view.file.extended(view.context.path_root(), &line)?.0)?;
     }
-    Ok(Recorded { info: describe::info(&*workspace.capture(&path)?) })
+    let view = workspace.capture(&path)?;
+    drop(editing);
+    // Without a checkpoint, as outside git, the trace only lacks its own change.
+    let _ = review::note_trace(call.daemon, &view.context, &path);
+    let explained = describe::explained(call.daemon, &view);
+    Ok(Recorded { info: TraceInfo { explained, ..describe::info(&view) } })
+}
+
+fn title(given: Option<&str>) -> Option<&str> {
+    given.map(str::trim).filter(|title| !title.is_empty())
+}
+
+/// Sets fields of the `metadata.json` beside a trace, or removes those given as `None`.
+fn set_metadata(root: &Path, trace: &RelPath, fields: &[(&str, Option<&str>)]) -> Result<()> {
+    let path = trace.sibling(METADATA);
+    let old = trace_files::read_beside(root, &path).cannot("read", &path.unchecked(root))?;
+    let new = edit::set_fields(old.as_ref().map_or(b"{\n}\n", |old| &old.bytes), None, fields)?;
+    write(root, &path, &new)
 }
 
 fn write(root: &Path, path: &RelPath, bytes: &[u8]) -> Result<()> {
@@ -202,12 +271,16 @@ fn kind(request: &RecordStep) -> Result<&str> {
     Err(Error::new(ErrorKind::BadInput, format!("a step of the type `{kind}` {fault}")))
 }
 
-/// An event under an id that the trace does not use, with its fields in the usual order.
-fn line(view: &TraceView, kind: &str, fields: &[(&str, Value)]) -> String {
+/// An id that the trace does not use.
+fn new_id(view: &TraceView) -> String {
     let events = &view.file.events;
     let numbers = events.iter().filter_map(|event| event.id.strip_prefix('e')?.parse::<u32>().ok());
-    let number = numbers.map(u64::from).fold(events.len() as u64, u64::max) + 1;
+    format!("e{}", numbers.map(u64::from).fold(events.len() as u64, u64::max) + 1)
+}
+
+/// An event with its fields in the usual order. `rest` is more of them, each after a comma.
+fn line(id: &str, kind: &str, fields: &[(&str, Value)], rest: &str) -> String {
     let fields: String =
         fields.iter().map(|(name, value)| format!(",\"{name}\":{value}")).collect();
-    format!("{{\"id\":\"e{number}\",\"type\":\"{kind}\"{fields}}}")
+    format!("{{\"id\":{},\"type\":\"{kind}\"{fields}{rest}}}", json!(id))
 }
