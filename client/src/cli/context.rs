@@ -52,13 +52,30 @@ impl Context {
         value: &impl Serialize,
         for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<Outcome> {
-        if self.json {
-            print_verbatim(json_line(value)?.as_bytes())?;
+        printed(self.write(value, for_people)?).map(|()| Outcome::Done)
+    }
+
+    /// The same, for what must not be lost: it fails if its reader has gone.
+    pub(super) fn emit_whole(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.write(value, for_people)?.map_err(not_written)
+    }
+
+    fn write(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<io::Result<()>> {
+        let mut page = Vec::new();
+        let written = if self.json {
+            io::stdout().write_all(json_line(value)?.as_bytes())
         } else {
-            let mut page = Vec::new();
-            printed(for_people(&mut page).and_then(|()| anstream::stdout().write_all(&page)))?;
-        }
-        Ok(Outcome::Done)
+            for_people(&mut page).and_then(|()| anstream::stdout().write_all(&page))
+        };
+        Ok(written.and_then(|()| io::stdout().flush()))
     }
 }
 
@@ -94,9 +111,11 @@ fn json_line(value: &impl Serialize) -> Result<String> {
 /// A reader that has seen enough, such as `head`, is no failure.
 fn printed(written: io::Result<()>) -> Result<()> {
     match written {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new(ErrorKind::Io, format!("cannot write to standard output: {cause}")))
-        }
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(not_written(cause)),
         _ => Ok(()),
     }
+}
+
+fn not_written(cause: io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot write to standard output: {cause}"))
 }

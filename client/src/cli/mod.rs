@@ -10,6 +10,7 @@ mod replay;
 mod review;
 mod share;
 mod style;
+mod threads;
 mod traces;
 mod upkeep;
 

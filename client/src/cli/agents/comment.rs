@@ -12,7 +12,7 @@ pub(in crate::cli) struct Args {
     trace: String,
     /// The step's id or @N; with --reply or --done, also a comment's id
     step: String,
-    /// The request, which replaces the step's present one; "" withdraws it
+    /// The request, which answers a reply or else replaces the step's present one; "" withdraws it
     #[arg(required_unless_present = "done", allow_hyphen_values = true)]
     text: Option<String>,
     /// Answer the comment with TEXT, and leave it open

@@ -2,10 +2,9 @@
 
 use debrief_proto::agent::ListComments;
 
-use super::text;
 use crate::Result;
 use crate::cli::style::{self, QUIET, paint};
-use crate::cli::{Context, Outcome};
+use crate::cli::{Context, Outcome, threads};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -22,15 +21,14 @@ impl Args {
         let list = context.call(&ListComments { workspace: context.workspace(), trace, all })?;
         context.emit(&list, |out| {
             for thread in &list.comments {
-                text::thread(out, thread)?;
+                threads::thread(out, thread)?;
                 writeln!(out)?;
             }
             style::warnings(out, &list.warnings)?;
             if list.comments.iter().all(|thread| thread.done) {
                 return writeln!(out, "No open comments.");
             }
-            let next = "Close each with: debriefctl comment TRACE ID --done \"what changed\"";
-            writeln!(out, "{}", paint(QUIET, next))
+            writeln!(out, "{}", paint(QUIET, threads::HOW_TO_CLOSE))
         })
     }
 }

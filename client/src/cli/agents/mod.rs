@@ -7,7 +7,6 @@ mod init;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod record;
-mod text;
 
 use clap::ValueEnum;
 
@@ -22,7 +21,7 @@ pub(super) use init::{inspect_hooks, write_file};
 pub(super) enum Command {
     /// Set up agents: hooks that capture traces, the authoring skill and the MCP server
     Init(init::Args),
-    /// Ask for a change on a step, or answer such a comment
+    /// Ask for a change on a step and send that at once, or answer such a comment
     Comment(comment::Args),
     /// List the open comments with the code that they are about, ready for an agent
     Comments(comments::Args),

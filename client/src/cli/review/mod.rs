@@ -1,5 +1,7 @@
 //! `debriefctl review`: the whole change, what has been read of it, and the comments on it.
 
+mod comment;
+mod handback;
 mod mark;
 mod print;
 mod reader;
@@ -37,6 +39,14 @@ enum Action {
     Mark(mark::Arguments),
     /// Mark as unread again: by default everything
     Unmark(mark::Arguments),
+    /// Comment on lines, on a file or on the whole change; it is a draft until you send it
+    Comment(comment::Comment),
+    /// Answer any thread, or close it
+    Reply(comment::Reply),
+    /// End a round: hand your comments to the agent, as changes requested or approved
+    Send(handback::Send),
+    /// For an agent: wait until a review is sent, and print it
+    Wait(handback::Wait),
 }
 
 /// Which change is meant. By default it is the branch's.
@@ -61,6 +71,10 @@ impl Command {
         match arguments.action {
             Some(Action::Mark(arguments)) => mark::mark(context, arguments),
             Some(Action::Unmark(arguments)) => mark::unmark(context, arguments),
+            Some(Action::Comment(arguments)) => comment::comment(context, arguments),
+            Some(Action::Reply(arguments)) => comment::reply(context, arguments),
+            Some(Action::Send(arguments)) => handback::send(context, arguments),
+            Some(Action::Wait(arguments)) => handback::wait(context, arguments),
             None => print::run(context, scope),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use debrief_proto::trace::{ListTraces, TraceInfo};
+use debrief_proto::trace::{Explained, ListTraces, TraceInfo};
 use jiff::Timestamp;
 
 use super::badge;
@@ -40,7 +40,7 @@ pub(super) fn table(out: &mut dyn Write, traces: &[TraceInfo]) -> io::Result<()>
             age(&trace.modified),
             format!("{:5}", trace.steps),
             badge::state(trace),
-            notes(trace).join(", "),
+            notes(trace).into_iter().chain(explained(trace)).collect::<Vec<_>>().join(", "),
             style::line(&trace.title),
         ]
     }));
@@ -61,9 +61,18 @@ pub(in crate::cli) fn notes(trace: &TraceInfo) -> Vec<String> {
         (trace.missing > 0, style::BAD, format!("{} missing", trace.missing)),
         (trace.problems > 0, style::DOUBT, style::count(trace.problems, "bad line")),
         (trace.comments > 0, style::COMMENT, style::count(trace.comments, "comment")),
+        (trace.answered > 0, style::COMMENT, format!("{} answered", trace.answered)),
     ];
     let present = notes.into_iter().filter(|(applies, ..)| *applies);
     present.map(|(_, colour, text)| paint(colour, text)).collect()
+}
+
+/// `explains 40% of 120 lines`. It says 100% only of a trace that explains every line.
+pub(super) fn explained(trace: &TraceInfo) -> Option<String> {
+    let Explained { lines, explained_lines } = trace.explained.clone()?;
+    let share = (100 * explained_lines).checked_div(lines)?;
+    let lines = style::count(lines.try_into().unwrap_or(usize::MAX), "line");
+    Some(paint(style::QUIET, format!("explains {share}% of {lines}")))
 }
 
 /// `just now`, `5 minutes ago`, `2 years ago`.

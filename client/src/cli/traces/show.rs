@@ -14,7 +14,7 @@ use super::resolve::View;
 use super::{badge, code, list};
 use crate::Result;
 use crate::cli::style::{self, paint};
-use crate::cli::{Context, Outcome};
+use crate::cli::{Context, Outcome, threads};
 
 const INDENT: &str = "  ";
 /// How often a trace that is being rewritten is read again.
@@ -185,6 +185,7 @@ fn heading(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     facts.extend(trace.metadata.get("agent").and_then(|agent| agent.as_str()).map(style::line));
     let mut parts = vec![paint(style::QUIET, facts.join(" · "))];
     parts.extend(list::notes(&TraceInfo { unread: false, ..info.clone() }));
+    parts.extend(list::explained(info));
     let name = paint(style::NAME.bold(), style::line(&info.name));
     writeln!(out, "{name}  {}", parts.join(&paint(style::QUIET, " · ")))?;
     style::warnings(out, &info.warnings)?;
@@ -214,9 +215,9 @@ fn words(out: &mut dyn Write, step: &Step) -> io::Result<()> {
     style::paragraph(out, INDENT, Style::new(), step.text.trim())
 }
 
-/// What the author flagged, and what the reviewer asked for.
+/// What the author flagged, and each thread on the step.
 fn remarks(out: &mut dyn Write, step: &Step) -> io::Result<()> {
-    if !step.risks.is_empty() || step.comment.is_some() {
+    if !step.risks.is_empty() || !step.threads.is_empty() {
         writeln!(out)?;
     }
     for risk in &step.risks {
@@ -225,8 +226,17 @@ fn remarks(out: &mut dyn Write, step: &Step) -> io::Result<()> {
         let text: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         style::paragraph(out, &label, Style::new(), &text.join(": "))?;
     }
-    step.comment.iter().try_for_each(|comment| {
-        let label = format!("{INDENT}{} ", paint(style::COMMENT, "comment:"));
-        style::paragraph(out, &label, Style::new(), comment)
-    })
+    for thread in &step.threads {
+        for message in &thread.messages {
+            let (colour, word) = match threads::is_reply(message) {
+                true => (style::GOOD, "  reply:"),
+                false => (style::COMMENT, "comment:"),
+            };
+            let label = format!("{INDENT}{} ", paint(if thread.done { style::QUIET } else { colour }, word));
+            style::paragraph(out, &label, Style::new(), &message.text)?;
+        }
+        let name = paint(style::QUIET, style::line(&thread.thread));
+        writeln!(out, "{INDENT}         {name}{}", threads::state(thread))?;
+    }
+    Ok(())
 }

@@ -22,7 +22,7 @@ const CODE_WIDTH: usize = 160;
 const PART_LIMIT: usize = 1_200;
 const HOW_TO_ANSWER: &str = "Fix what each asks, or say why not. Answer each with \
     `debriefctl review reply THREAD --as agent --done 'What changed'`, or with the MCP tool \
-    review_reply. Leave out --done to ask a question.";
+    comment_reply. Leave out --done to ask a question.";
 
 /// Words for the model of `room` bytes at most, and the receipt by which their delivery is confirmed.
 pub(super) fn offer(

@@ -18,21 +18,27 @@ pub(super) fn with_feedback(
     text: &str,
 ) -> Option<Value> {
     let context = |event: &str| json!({"hookEventName": event, "additionalContext": text});
+    let nested = |event: &str| json!({"hookSpecificOutput": context(event)});
     // Copilot CLI reads the top level and VS Code the nested form, and their payloads can be alike.
     let maybe_vs_code = agent == Agent::Copilot && payload.names_its_event();
     Some(match (event, agent) {
-        (Event::SessionStart | Event::TurnStart | Event::BeforeTool | Event::SessionEnd, _) => {
-            return None;
+        (Event::BeforeTool | Event::SessionEnd, _) => return None,
+        // Cursor's answer to a prompt can only stop it, and Copilot's is dropped.
+        (Event::TurnStart, Agent::Cursor | Agent::Copilot) => return None,
+        (Event::TurnStart, Agent::Claude | Agent::Codex) => nested("UserPromptSubmit"),
+        (Event::TurnStart, Agent::Gemini) => nested("BeforeAgent"),
+        (Event::AfterWrite, Agent::Gemini) => nested("AfterTool"),
+        (Event::SessionStart | Event::AfterWrite, _) => {
+            let name = if event == Event::SessionStart { "SessionStart" } else { "PostToolUse" };
+            match agent {
+                Agent::Claude | Agent::Codex | Agent::Gemini => nested(name),
+                Agent::Cursor => json!({"additional_context": text}),
+                Agent::Copilot if maybe_vs_code => {
+                    json!({"additionalContext": text, "hookSpecificOutput": context(name)})
+                }
+                Agent::Copilot => json!({"additionalContext": text}),
+            }
         }
-        (Event::AfterWrite, Agent::Claude | Agent::Codex) => {
-            json!({"hookSpecificOutput": context("PostToolUse")})
-        }
-        (Event::AfterWrite, Agent::Gemini) => json!({"hookSpecificOutput": context("AfterTool")}),
-        (Event::AfterWrite, Agent::Cursor) => json!({"additional_context": text}),
-        (Event::AfterWrite, Agent::Copilot) if maybe_vs_code => {
-            json!({"additionalContext": text, "hookSpecificOutput": context("PostToolUse")})
-        }
-        (Event::AfterWrite, Agent::Copilot) => json!({"additionalContext": text}),
         (Event::TurnEnd, Agent::Gemini) => json!({"decision": "deny", "reason": text}),
         (Event::TurnEnd, Agent::Cursor) => json!({"followup_message": text}),
         (Event::TurnEnd, _) if maybe_vs_code => json!({

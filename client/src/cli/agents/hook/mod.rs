@@ -11,11 +11,12 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
 use std::sync::{OnceLock, mpsc};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use std::{env, thread};
 
 use clap::ValueEnum;
 use debrief_proto::agent::{Hook, HookEvent};
+use debrief_proto::thread::ConfirmHandback;
 use serde_json::Value;
 
 use super::{Agent, Event};
@@ -24,9 +25,18 @@ use crate::{Client, Home, platform};
 use payload::Payload;
 
 const PAYLOAD_LIMIT: u64 = 256 << 20;
+/// How long the daemon is given to note that a review has been written out.
+const CONFIRM_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The answer to give if the daemon's does not come, once a trace is known to have been written.
 static TIMEOUT_ANSWER: OnceLock<Option<Value>> = OnceLock::new();
+
+/// What to print, and what to tell the daemon once that is done.
+#[derive(Default)]
+struct Report {
+    answer: Option<Value>,
+    confirmations: Vec<(Client, ConfirmHandback)>,
+}
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -71,7 +81,8 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
         io::stdin().is_terminal() || platform::without_waiting(|| read(&mut bytes)).is_ok();
     // Nearly every write ends here, before anything is parsed or a thread is started.
     if is_whole && str::from_utf8(&bytes).is_ok_and(|text| is_other_write(event, text)) {
-        return print(None);
+        print(None);
+        return;
     }
     // The work has its own thread, so that neither a panic nor any kind of hang reaches the agent.
     let patience = Duration::from_secs(event.timeout_seconds()) / 2;
@@ -82,12 +93,20 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
         if !is_whole {
             let _ = read(&mut bytes);
         }
-        sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes), deadline))
+        sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes), deadline).unwrap_or_default())
     });
-    print(receiver.recv_timeout(patience).unwrap_or_else(|_| {
+    let Report { answer, confirmations } = receiver.recv_timeout(patience).unwrap_or_else(|_| {
         print_error("gave up waiting for the payload or the daemon");
-        TIMEOUT_ANSWER.get().cloned().flatten()
-    }));
+        Report { answer: TIMEOUT_ANSWER.get().cloned().flatten(), ..Report::default() }
+    });
+    if print(answer) {
+        let end = Instant::now() + CONFIRM_TIMEOUT;
+        for (mut client, confirmation) in confirmations {
+            // A review that is not confirmed is offered again.
+            let left = Some(end.saturating_duration_since(Instant::now()));
+            let _ = client.set_timeout(left).and_then(|()| client.call(&confirmation));
+        }
+    }
 }
 
 fn read(bytes: &mut Vec<u8>) -> io::Result<usize> {
@@ -104,14 +123,17 @@ fn report(
     event: Event,
     text: &str,
     deadline: Option<i64>,
-) -> Option<Value> {
+) -> Option<Report> {
     if is_other_write(event, text) {
         return None;
     }
     let payload = Payload::read(text);
     let agent = payload.sender(agent);
     let (reported, files) = match event {
-        Event::BeforeTool => return answer::with_agent_folder(agent, &payload),
+        Event::BeforeTool => {
+            let answer = answer::with_agent_folder(agent, &payload);
+            return Some(Report { answer, ..Report::default() });
+        }
         Event::SessionStart => (HookEvent::SessionStart, Vec::new()),
         Event::AfterWrite => (HookEvent::AfterWrite, payload.traces_written()?),
         Event::TurnStart => (HookEvent::TurnStart, Vec::new()),
@@ -132,16 +154,23 @@ fn report(
         transcript: payload.transcript(),
         files,
         quiet: event == Event::TurnEnd && !payload.may_continue(),
+        takes_review: answer::with_feedback(agent, event, &payload, "").is_some(),
         prompt: payload.prompt().filter(|_| event == Event::TurnStart),
         continued: payload.was_continued(),
         interrupted: payload.was_interrupted(),
         deadline,
     };
-    let mut feedback = Vec::new();
+    let (mut feedback, mut confirmations) = (Vec::new(), Vec::new());
     for folder in folders.iter().filter_map(|folder| path::absolute(folder).ok()) {
         request.workspace = folder.to_string_lossy().into_owned();
-        match Home::from_env().and_then(|home| Client::start(&home)?.call(&request)) {
-            Ok(reply) => feedback.extend(reply.feedback),
+        let call = |mut client: Client| Ok((client.call(&request)?, client));
+        match Home::from_env().and_then(|home| Client::start(&home)).and_then(call) {
+            Ok((reply, client)) => {
+                feedback.extend(reply.feedback);
+                let workspace = request.workspace.clone();
+                let confirmation = |receipt| (client, ConfirmHandback { workspace, receipt });
+                confirmations.extend(reply.receipt.map(confirmation));
+            }
             Err(error) => {
                 print_error(&error.cause);
                 if !request.files.is_empty() {
@@ -157,13 +186,15 @@ fn report(
     if feedback.is_empty() {
         return None;
     }
-    answer::with_feedback(agent, event, &payload, &feedback.join("\n"))
+    let answer = answer::with_feedback(agent, event, &payload, &feedback.join("\n"));
+    Some(Report { answer, confirmations })
 }
 
 /// Silence is `{}`: given nothing, Gemini CLI would read standard error in its place.
-fn print(answer: Option<Value>) {
+/// Gives whether it was written.
+fn print(answer: Option<Value>) -> bool {
     let line = answer.map_or_else(|| "{}\n".to_owned(), |answer| format!("{answer}\n"));
-    let _ = io::stdout().write_all(line.as_bytes());
+    io::stdout().write_all(line.as_bytes()).and_then(|()| io::stdout().flush()).is_ok()
 }
 
 fn print_error(cause: &str) {

@@ -1,7 +1,9 @@
 //! `mcp`: the daemon's methods as tools for a model.
 //!
 //! Tools block the one thread, so steps that a model sends together are recorded in their order.
+//! Only `review_wait` lets others run meanwhile.
 
+mod delivery;
 mod folder;
 mod recordings;
 mod roots;
@@ -9,19 +11,21 @@ mod worktree;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use debrief_proto::agent::{
-    EndRecording, ListComments, RecordStep, ReplyToComment, StartRecording,
+    EndRecording, ListComments, RecordStep, RemoveStep, ReplyToComment, StartRecording,
 };
 use debrief_proto::resolve::{Mode, Range, Resolve};
 use debrief_proto::share::{Check, Coverage, ListCandidates, Rebind};
+use debrief_proto::thread::{Author, ConfirmHandback, ReplyToThread, WaitForReview};
 use debrief_proto::trace::Risk;
 use debrief_proto::{Error, ErrorKind, Request};
 use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,12 +34,18 @@ use serde_json::{Value, json};
 use crate::cli::traces::code;
 use crate::cli::{Context, Outcome};
 use crate::{Client, Home};
+use delivery::{Confirming, Receipts};
 use folder::Origin;
 use recordings::Recordings;
 use roots::SessionFolder;
 
 /// How long the daemon may be silent before the model is told so.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(50);
+/// How many seconds `review_wait` waits by default, and at most. Codex ends a call after 60.
+const WAIT_SECONDS: f64 = 45.0;
+const WAIT_LIMIT: f64 = 3600.0;
+/// It asks the daemon for this long at a time, and sees in between whether it was cancelled.
+const WAIT_SLICE: Duration = Duration::from_secs(1);
 /// How many of a file's lines `resolve` gives.
 const LINE_LIMIT: usize = 400;
 
@@ -47,11 +57,14 @@ pub(super) fn run(context: &Context) -> crate::Result<Outcome> {
         home: context.home.clone(),
         dir: context.dir.clone(),
         recordings: Mutex::default(),
+        receipts: Receipts::default(),
     };
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = builder.enable_all().build().map_err(|cause| failed(&cause))?;
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        let (input, output) = rmcp::transport::stdio();
+        let (inner, receipts) = (AsyncRwTransport::new_server(input, output), server.receipts.clone());
+        match server.serve(Confirming { inner, receipts }).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(failed(&cause)),
@@ -68,6 +81,7 @@ struct Server {
     home: Home,
     dir: PathBuf,
     recordings: Mutex<Recordings>,
+    receipts: Receipts,
 }
 
 /// Declares a tool's arguments. A misspelt one is refused, since dropping it would change the step.
@@ -104,6 +118,8 @@ arguments! {
     struct StartArguments {
         /// A short kebab-case name for the walkthrough.
         name: String,
+        /// What the whole walkthrough is about, like a commit's subject.
+        title: Option<String>,
         /// Your product name.
         agent: Option<String>,
         /// Only for a walkthrough of committed code: the commit whose files the steps show.
@@ -136,11 +152,18 @@ arguments! {
         /// `sectionStart` or `sectionEnd` to group steps. Other types follow from the arguments.
         #[serde(rename = "type")]
         kind: Option<String>,
+        /// The id of a step to replace, such as one whose code you have changed. Give its new
+        /// `quote`. It keeps whatever you leave out, and its comments.
+        replace: Option<String>,
+        /// The id of a step to take out. Give nothing else but `trace`.
+        remove: Option<String>,
     }
 
     struct EndArguments {
         /// The name given to record_start.
         trace: String,
+        /// A new title for the whole walkthrough.
+        title: Option<String>,
         /// A few lines of Markdown: what changed and why.
         summary: Option<String>,
     }
@@ -194,10 +217,16 @@ arguments! {
         all: Option<bool>,
     }
 
+    struct WaitArguments {
+        /// How many seconds to wait at most; by default 45.
+        timeout: Option<f64>,
+    }
+
     struct ReplyArguments {
-        /// The trace's name.
-        trace: String,
-        /// The comment's id.
+        /// Only for a comment that is named by its `id`: its trace's name.
+        trace: Option<String>,
+        /// The comment's `thread`, such as t1.
+        #[serde(alias = "thread")]
         comment: String,
         /// What you changed, or your question.
         text: Option<String>,
@@ -222,13 +251,13 @@ impl Server {
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_start(&self, Parameters(given): Parameters<StartArguments>) -> Answer {
         let workspace = self.folder(&given)?;
-        let StartArguments { name, agent, commit_sha, .. } = given;
-        let start = StartRecording { workspace, name, agent, commit_sha };
+        let StartArguments { name, title, agent, commit_sha, .. } = given;
+        let start = StartRecording { workspace, name, title, agent, commit_sha };
         self.connected(|client| self.recordings().start(client, start)).map(compact)
     }
 
-    /// Append a step to a walkthrough. The file is saved as it is now, so later edits do no harm.
-    /// The result shows the lines that were highlighted.
+    /// Append a step to a walkthrough, or replace or remove one. The file is saved as it is now, so
+    /// later edits do no harm. The result shows the lines that were highlighted.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_step(&self, Parameters(given): Parameters<StepArguments>) -> Answer {
         let sides = [&given.left, &given.right].into_iter().flatten();
@@ -237,9 +266,10 @@ impl Server {
         let files: Vec<_> = given.path.as_deref().into_iter().chain(files).collect();
         let workspace = self.folder_with((&given).into(), &files)?;
         let risks = given.risks.into_iter().flatten();
+        let (trace, remove) = (given.trace, given.remove.filter(|step| !step.is_empty()));
         let step = RecordStep {
-            workspace,
-            trace: given.trace,
+            workspace: workspace.clone(),
+            trace: trace.clone(),
             kind: given.kind,
             title: given.title.unwrap_or_default(),
             narration: given.narration.unwrap_or_default(),
@@ -249,7 +279,15 @@ impl Server {
             left: given.left,
             right: given.right,
             risks: risks.map(|RiskArgument { category, label }| Risk { category, label }).collect(),
+            replace: given.replace.filter(|step| !step.is_empty()),
         };
+        if let Some(removed) = remove {
+            if step != (RecordStep { workspace, trace, ..RecordStep::default() }) {
+                return Err("`remove` takes only `trace`; use `replace` to change a step".to_owned());
+            }
+            let RecordStep { workspace, trace, .. } = step;
+            return self.relay(&RemoveStep { workspace, trace, step: removed });
+        }
         let (recorded, note) = self.connected(|client| self.recordings().step(client, step))?;
         let mut answer = json!(recorded);
         answer["note"] = json!(note);
@@ -261,7 +299,7 @@ impl Server {
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_end(&self, Parameters(given): Parameters<EndArguments>) -> Answer {
         let workspace = self.folder(&given)?;
-        let end = EndRecording { workspace, trace: given.trace, summary: given.summary };
+        let end = EndRecording { workspace, trace: given.trace, title: given.title, summary: given.summary };
         self.connected(|client| self.recordings().end(client, end)).map(compact)
     }
 
@@ -321,7 +359,7 @@ impl Server {
         self.relay(&Rebind { workspace, trace, step, to, range, follow })
     }
 
-    /// List the reviewer's open comments on walkthroughs, each with the code that it is about.
+    /// List the reviewer's open comments, each with the code that it is about.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn comments(&self, Parameters(given): Parameters<CommentsArguments>) -> Answer {
         let workspace = self.folder(&given)?;
@@ -336,7 +374,44 @@ impl Server {
         let workspace = self.folder(&given)?;
         let ReplyArguments { trace, comment, text, done, .. } = given;
         let done = done.unwrap_or_default();
-        self.relay(&ReplyToComment { workspace, trace, comment, text, done })
+        match trace.filter(|trace| !trace.is_empty()) {
+            Some(trace) => self.relay(&ReplyToComment { workspace, trace, comment, text, done }),
+            None => {
+                let (thread, author) = (comment, Some(Author::Agent));
+                self.relay(&ReplyToThread { workspace, thread, text, done, author, once: None })
+            }
+        }
+    }
+
+    /// Wait for the user to review your change. The verdict is `approved`, or `changes` with the
+    /// comments to act on. It is null if they have sent nothing yet, and you may wait again.
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
+    async fn review_wait(
+        &self,
+        Parameters(given): Parameters<WaitArguments>,
+        context: RequestContext<RoleServer>,
+    ) -> Answer {
+        let (workspace, home, cancelled) = (self.folder(&given)?, self.home.clone(), context.ct.clone());
+        let seconds = given.timeout.unwrap_or(WAIT_SECONDS).clamp(0.0, WAIT_LIMIT);
+        let end = Instant::now() + Duration::from_secs_f64(seconds);
+        let mut request = WaitForReview { workspace: workspace.clone(), timeout: None };
+        let wait = move || {
+            let mut client = connect(&home)?;
+            loop {
+                let left = end.saturating_duration_since(Instant::now());
+                request.timeout = Some(left.min(WAIT_SLICE).as_secs_f64());
+                let handback = client.call(&request)?;
+                if handback.verdict.is_some() || left <= WAIT_SLICE || cancelled.is_cancelled() {
+                    return Ok((handback, client));
+                }
+            }
+        };
+        let waited = tokio::task::spawn_blocking(wait).await.map_err(|cause| cause.to_string())?;
+        let (mut handback, client) = waited.map_err(in_words)?;
+        if let Some(receipt) = handback.receipt.take().filter(|_| !context.ct.is_cancelled()) {
+            self.receipts.hold(context.id, client, ConfirmHandback { workspace, receipt });
+        }
+        Ok(json!({"verdict": handback.verdict, "comments": handback.comments}).to_string())
     }
 }
 
@@ -344,7 +419,8 @@ impl Server {
     name = "debrief",
     instructions = "Debrief replays walkthroughs of code changes for review. To write one: \
         record_start, a record_step for each point (quote the code rather than count lines), \
-        record_end, then check. To act on a review: comments, fix the code, then comment_reply. \
+        record_end, then check. To act on a review: review_wait or comments, fix the code, \
+        record_step with `replace` for the steps on it, then comment_reply. \
         To share one: commit its whole folder, and once the code is committed run \
         `debriefctl pin NAME --follow`. `--embed` publishes uncommitted text, so ask the user first."
 )]
@@ -394,14 +470,18 @@ impl Server {
         &self,
         work: impl FnOnce(&mut Client) -> crate::Result<T>,
     ) -> Result<T, String> {
-        let reply = Client::start(&self.home).and_then(|mut client| {
-            client.set_timeout(Some(REPLY_TIMEOUT))?;
-            work(&mut client)
-        });
-        reply.map_err(|Error { cause, details, hint, .. }| {
-            [cause].into_iter().chain(details).chain(hint).collect::<Vec<_>>().join("\n")
-        })
+        connect(&self.home).and_then(|mut client| work(&mut client)).map_err(in_words)
     }
+}
+
+fn connect(home: &Home) -> crate::Result<Client> {
+    let mut client = Client::start(home)?;
+    client.set_timeout(Some(REPLY_TIMEOUT))?;
+    Ok(client)
+}
+
+fn in_words(Error { cause, details, hint, .. }: Error) -> String {
+    [cause].into_iter().chain(details).chain(hint).collect::<Vec<_>>().join("\n")
 }
 
 fn range(first: Option<u32>, last: Option<u32>) -> Result<Option<Range>, String> {

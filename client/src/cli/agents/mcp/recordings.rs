@@ -37,6 +37,7 @@ impl Recordings {
             client.call(&StartRecording {
                 workspace: step.workspace.clone(),
                 name: step.trace.clone(),
+                title: field("title"),
                 agent: field("agent"),
                 commit_sha: field("commitSha"),
             })?;
