@@ -1,6 +1,5 @@
 //! `review comment` and `review reply`.
 
-use std::env;
 use std::io::{self, IsTerminal};
 
 use debrief_proto::agent::Thread;
@@ -8,14 +7,11 @@ use debrief_proto::resolve::Range;
 use debrief_proto::thread::{Author, ReplyToThread, StartThread, ThreadState};
 use debrief_proto::{Error, ErrorKind};
 
-use super::{reader, typed_path};
+use super::reader::{agent_variable, reader};
+use super::typed_path;
 use crate::Result;
 use crate::cli::style::{NAME, QUIET, line, paint};
 use crate::cli::{Context, Outcome, threads};
-
-/// Claude Code, Codex, Gemini CLI, Cursor and Copilot each set one for the commands that they run.
-const AGENT_VARIABLES: [&str; 5] =
-    ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT", "COPILOT_CLI"];
 
 #[derive(clap::Args)]
 #[command(override_usage = "debriefctl review comment [OPTIONS] [PATH[:FIRST[-LAST]]] <TEXT>")]
@@ -86,7 +82,7 @@ pub(super) fn reply(context: &mut Context, arguments: Reply) -> Result<Outcome> 
     let author = match author {
         Some(Writer::Agent) => Some(Author::Agent),
         Some(Writer::Reviewer) => Some(Author::Reviewer),
-        None if AGENT_VARIABLES.iter().any(|name| env::var_os(name).is_some()) => Some(Author::Agent),
+        None if agent_variable().is_some() => Some(Author::Agent),
         None => io::stdin().is_terminal().then_some(Author::Reviewer),
     };
     let workspace = context.workspace();

@@ -11,7 +11,11 @@ const AGENT_VARIABLES: [&str; 5] =
 /// The `reader` parameter of a request.
 pub(in crate::cli) fn reader() -> String {
     env::var("DEBRIEF_READER").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| {
-        let agent = AGENT_VARIABLES.into_iter().find(|name| env::var_os(name).is_some());
-        format!("{} {}", agent.unwrap_or("terminal"), platform::terminal_session())
+        format!("{} {}", agent_variable().unwrap_or("terminal"), platform::terminal_session())
     })
+}
+
+/// What shows that an agent runs this command, if one does.
+pub(super) fn agent_variable() -> Option<&'static str> {
+    AGENT_VARIABLES.into_iter().find(|name| env::var_os(name).is_some())
 }

@@ -162,6 +162,27 @@ mod tests {
     }
 
     #[test]
+    fn a_step_is_removed_with_its_line_or_its_comma_and_no_other_byte() {
+        for (before, after) in [
+            ("A\r\n X \r\nbad\r\nB", "A\r\nbad\r\nB"),
+            ("\u{feff}X\nB\n", "\u{feff}B\n"),
+            ("A\nX", "A\n"),
+            ("A X\nB\n", "A \nB\n"),
+            ("[\n  A,\n  X,\n  B\n]", "[\n  A,\n  B\n]"),
+            ("[A, X]", "[A]"),
+        ] {
+            let written = |form: &str| {
+                let step = |form: String, title| form.replace(title, &format!(r#"{{"title":"{title}"}}"#));
+                ["A", "B", "X"].into_iter().fold(form.to_owned(), step)
+            };
+            let file = parse(&written(before));
+            let old = file.events.iter().find(|event| event.title == "X").unwrap();
+            let root = crate::path::Root::literal("/workspace".as_ref());
+            assert_eq!(file.revised(root, old, None).unwrap().bytes, written(after).as_bytes());
+        }
+    }
+
+    #[test]
     fn a_comment_changes_no_step_even_beside_bad_json_on_its_line() {
         let file = parse("{\n\"title\": \"One\"}{\"bad\n  {\"title\": \"Two\"}\n");
         let commented = file.commented(&file.events[0], Some("Why?")).unwrap();
