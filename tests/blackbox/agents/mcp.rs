@@ -7,7 +7,7 @@ use rmcp::transport::TokioChildProcess;
 use serde_json::{Value, json};
 
 use super::{assert_exact, project};
-use crate::support::{World, numbered};
+use crate::support::{World, eventually, numbered};
 
 pub(super) struct Model(RunningService<RoleClient, ()>);
 
@@ -83,7 +83,7 @@ async fn a_mistake_comes_back_in_words_that_let_the_model_try_again() {
     let world = project();
     let model = Model::connect(&world).await;
     let tools = model.0.list_all_tools().await.unwrap();
-    assert_eq!(tools.iter().filter(|tool| tool.description.is_some()).count(), 9);
+    assert_eq!(tools.iter().filter(|tool| tool.description.is_some()).count(), 10);
     model.call("record_start", json!({"name": "demo"})).await;
     for (arguments, cause) in [
         (json!({"trace": "demo", "path": "src/a.rs", "quote": "old 1"}), "src/a.rs:10 | old 10"),
@@ -123,4 +123,49 @@ async fn a_model_follows_lines_that_have_moved() {
     model.call("rebind", json!({"trace": "demo", "follow": true})).await;
     assert_eq!(world.resolve("demo", "e1")["range"]["startLine"], 6);
     assert_eq!(findings(json!({"fresh": true})).await, json!([]));
+}
+
+#[tokio::test]
+async fn a_model_waits_for_its_review_and_answers_it_and_can_neither_mark_nor_approve() {
+    let world = project();
+    let model = Model::connect(&world).await;
+    let tools = model.0.list_all_tools().await.unwrap();
+    let names: String = tools.iter().map(|tool| &*tool.name).collect();
+    assert!(!["mark", "approve", "send"].iter().any(|verb| names.contains(verb)), "{names}");
+    let wait = async |seconds: u32| model.call("review_wait", json!({"timeout": seconds})).await;
+    assert_eq!(wait(0).await, json!({"verdict": null, "comments": []}));
+
+    // Other tools answer while it waits.
+    let (review, _) = tokio::join!(wait(50), async {
+        model.call("record_start", json!({"name": "demo"})).await;
+        world.ctl(&["review", "comment", "src/a.rs:2", "Use a word"]).ok();
+        world.ctl(&["review", "send"]).ok();
+    });
+    assert_eq!(review["verdict"], "changes");
+    assert_eq!(review["comments"][0]["code"]["lines"], json!(["old 2"]));
+    eventually("it is delivered", || {
+        (world.json(&["comments"])["comments"][0]["state"] == "delivered").then_some(())
+    });
+    assert_eq!(wait(0).await["verdict"], Value::Null);
+
+    let reply = json!({"thread": review["comments"][0]["thread"], "text": "Which?"});
+    let thread = model.call("comment_reply", reply).await;
+    assert_eq!((&thread["state"], &thread["messages"][1]["author"]), (&json!("answered"), &json!("agent")));
+}
+
+#[tokio::test]
+async fn a_model_replaces_and_removes_steps() {
+    let world = project();
+    let model = Model::connect(&world).await;
+    model.call("record_start", json!({"name": "demo", "title": "Count to ten"})).await;
+    let step = async |arguments| model.attempt("record_step", arguments).await;
+    for line in [2, 3] {
+        step(json!({"trace": "demo", "path": "src/a.rs", "startLine": line})).await.unwrap();
+    }
+    step(json!({"trace": "demo", "replace": "e2", "quote": "old 7"})).await.unwrap();
+    let both = step(json!({"trace": "demo", "remove": "e1", "title": "New"})).await;
+    assert!(both.unwrap_err().contains("use `replace`"));
+    step(json!({"trace": "demo", "remove": "e1"})).await.unwrap();
+    assert_exact(&world, "demo", "@1", "old 7");
+    assert_eq!(world.json(&["list"])["traces"][0]["title"], "Count to ten");
 }

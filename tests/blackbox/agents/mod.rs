@@ -1,11 +1,14 @@
 //! Setting agents up, their hooks, live recording, MCP and comments.
 
 mod comments;
+mod handback;
 mod hook;
 mod init;
 mod mcp;
 mod races;
 mod record;
+mod revise;
+mod threads;
 mod worktrees;
 
 use serde_json::{Value, json};

@@ -188,6 +188,10 @@ fn heading(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     parts.extend(list::explained(info));
     let name = paint(style::NAME.bold(), style::line(&info.name));
     writeln!(out, "{name}  {}", parts.join(&paint(style::QUIET, " · ")))?;
+    // Otherwise the title is only the first step's.
+    if trace.metadata.get("title").is_some_and(|title| *title == *info.title) {
+        style::paragraph(out, "", style::HEADING, &info.title)?;
+    }
     style::warnings(out, &info.warnings)?;
     for problem in trace.problems.iter().take(PROBLEMS_SHOWN) {
         let place = format!("{}:{}", style::line(&problem.file), problem.line);

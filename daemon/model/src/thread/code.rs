@@ -15,6 +15,9 @@ use crate::text::{NewTexts, NoText, Range, Text};
 use crate::warning::{self, Warning};
 use crate::words;
 
+/// A text, or the end of a sentence about its file that says why there is none.
+pub type KeptText = std::result::Result<Arc<Text>, &'static str>;
+
 /// Lines of a stored text, or with no range its whole file. It never changes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Code {
@@ -39,7 +42,7 @@ impl Code {
     /// Lines of what a step shows; by default those that it highlights.
     pub fn of_step(side: &ShownSide, lines: Option<Range>, texts: &mut NewTexts) -> Result<Self> {
         if let Some(lines) = lines {
-            check_lines(side.name(), side.known_text(), lines)?;
+            check_lines(side.name(), side.known_text().ok_or("has no text that is known"), lines)?;
         }
         let (name, range) = (side.name().to_owned(), lines.or(side.range));
         Ok(Self { name, side: Some(side.record(texts)), range })
@@ -49,16 +52,16 @@ impl Code {
     pub fn of_file(
         file: &FilePath,
         prefix: &str,
-        text: Option<Arc<Text>>,
+        text: KeptText,
         range: Option<Range>,
         texts: &mut NewTexts,
     ) -> Result<Self> {
         let path = file.in_workspace(prefix);
         let name = path.as_ref().map_or_else(|| file.to_string(), ToString::to_string);
         if let Some(lines) = range {
-            check_lines(&name, text.as_ref(), lines)?;
+            check_lines(&name, text.as_ref().map_err(|why| *why), lines)?;
         }
-        let side = text.map(|text| Decision::new(Ok(text), Basis::Unchanged).record(path, texts));
+        let side = text.ok().map(|text| Decision::new(Ok(text), Basis::Unchanged).record(path, texts));
         Ok(Self { name, side, range })
     }
 
@@ -111,9 +114,9 @@ impl Code {
     }
 }
 
-fn check_lines(name: &str, text: Option<&Arc<Text>>, lines: Range) -> Result<()> {
-    let text = text.ok_or_else(|| {
-        Error::new(ErrorKind::BadInput, format!("{name} has no text here, and so no lines"))
+fn check_lines(name: &str, text: std::result::Result<&Arc<Text>, &str>, lines: Range) -> Result<()> {
+    let text = text.map_err(|why| {
+        Error::new(ErrorKind::BadInput, format!("{name} {why}, so it has no lines to comment on"))
             .hint("Comment on the whole file instead.")
     })?;
     words::misfit(lines, name, text).map_or(Ok(()), |it| Err(Error::new(ErrorKind::BadInput, it)))

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::checkpoint::FilePath;
 use crate::path::RelPath;
 pub use asked::Asked;
-pub use code::{Code, ShownCode};
+pub use code::{Code, KeptText, ShownCode};
 pub use queue::{Handback, Round, Threads, Verdict};
 pub use steps::{StepComments, StepThread, ThreadStep};
 

@@ -3,6 +3,7 @@
 use debrief_model::checkpoint::FilePath;
 use debrief_model::error::Result;
 use debrief_model::thread::{Author, Handback, Stage, State, Thread, Verdict};
+use debrief_model::turn;
 use debrief_model::words::{self, clipped, count};
 use debrief_proto::agent::{self, Excerpt, Hook, HookEvent};
 use debrief_repo::context::WorkspaceContext;
@@ -85,12 +86,19 @@ pub(super) fn reminder(context: &WorkspaceContext) -> Option<String> {
 
 /// A comment is for the session whose turn last touched its file, and after that one for any.
 fn is_for(context: &WorkspaceContext, hook: &Hook, file: Option<&FilePath>) -> bool {
-    owner(context, file).is_none_or(|(agent, session)| agent == hook.agent && session == hook.session)
+    owner(context, file).is_none_or(|owner| is_session(&owner, hook))
 }
 
-/// The agent and the session that last changed a file, or with none any file, unless it has ended.
-fn owner(context: &WorkspaceContext, file: Option<&FilePath>) -> Option<(String, Option<String>)> {
-    todo!()
+/// The session that last changed a file, or with none any file, unless that session has ended.
+fn owner(context: &WorkspaceContext, file: Option<&FilePath>) -> Option<turn::Author> {
+    let last_turn = || turns::find(context, "last").ok()?.1.author;
+    let author = file.and_then(|file| turns::last_to_touch(context, file)).or_else(last_turn)?;
+    let heard = turns::last_heard(context, &author.agent, Some(author.session.as_ref()?))?;
+    (Timestamp::now().duration_since(heard) < SILENCE).then_some(author)
+}
+
+pub(super) fn is_session(author: &turn::Author, hook: &Hook) -> bool {
+    author.agent == hook.agent && author.session == hook.session
 }
 
 fn heading(verdict: Option<Verdict>, comments: usize) -> String {

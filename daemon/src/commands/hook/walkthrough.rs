@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use debrief_model::checkpoint::FilePath;
 use debrief_model::digest::Digest;
 use debrief_model::error::Result;
 use debrief_model::thread::Asked;
@@ -12,7 +13,7 @@ use debrief_repo::context::WorkspaceContext;
 use debrief_repo::store::Batch;
 
 use super::handback;
-use crate::commands::{Call, review};
+use crate::commands::{Call, review, turns};
 
 const DOCUMENT: &str = "asked";
 const FILES_NAMED: usize = 10;
@@ -26,7 +27,7 @@ pub(super) fn ask(call: &Call<'_>, context: &WorkspaceContext, hook: &Hook) -> R
     for file in review.files.iter().filter(|file| file.fold.is_none()) {
         let own: BTreeSet<_> = unexplained(file).collect();
         // The user's own edits, and another session's, are not this agent's to explain.
-        let is_own = handback::was_last_to_touch(context, hook, &file.path);
+        let is_own = !own.is_empty() && turns::last_to_touch(context, &FilePath::parse(&file.path)).is_some_and(|author| handback::is_session(&author, hook));
         if is_own && !own.is_subset(&asked.0) {
             named.push(clipped(&file.path, 200));
         }

@@ -14,7 +14,7 @@ use debrief_repo::resolve::Resolver;
 
 use super::{field, store};
 use crate::capture::Workspace;
-use crate::commands::{Daemon, excerpt, review};
+use crate::commands::{Daemon, excerpt};
 use crate::wire::ToWire;
 
 #[derive(Default)]
@@ -110,9 +110,8 @@ pub(in crate::commands) fn thread(
         let code = Some(Excerpt { path, confidence, ..Excerpt::default() });
         return agent::Thread { code, ..described };
     };
-    let stored = thread.file().zip(shown.then.known_text());
     agent::Thread {
-        in_text: stored.map(|(file, text)| review::text_name(&file, text.id())),
+        in_text: shown.then.known_text().map(|text| text.id().to_string()),
         code: Some(excerpt::with_remark(&shown.then, shown.remark)),
         place: shown.place.to_wire(),
         now: shown.now.map(|now| excerpt::with_remark(&now, None)),

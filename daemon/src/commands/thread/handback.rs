@@ -38,7 +38,7 @@ pub(crate) fn send(call: &Call<'_>, request: SendReview) -> Result<wire::Round> 
         };
         checkpoint = Some(checkpoints.keep(&files)?);
         if request.approve {
-            review::approve(daemon, &context, &checkpoints, &files)?;
+            review::approve(daemon, &context, &files)?;
         }
     }
     let verdict = if request.approve { Verdict::Approved } else { Verdict::Changes };

@@ -1,6 +1,6 @@
 //! Reading and changing a worktree's threads. Every change is durable, and then announced.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use debrief_model::error::Result;
@@ -80,9 +80,13 @@ pub(super) fn trace_of(
 
 /// The folder that a thread's paths start from. A worktree may hold several workspaces.
 pub(super) fn root_of(context: &WorkspaceContext, thread: &Thread) -> PathBuf {
+    worktree_root(context).join(&thread.workspace).components().collect()
+}
+
+/// Outside git, the workspace's own.
+pub(super) fn worktree_root(context: &WorkspaceContext) -> &Path {
     let depth = context.scope.workspace.matches('/').count();
-    let worktree = context.root.ancestors().nth(depth).unwrap_or(&context.root);
-    worktree.join(&thread.workspace).components().collect()
+    context.root.ancestors().nth(depth).unwrap_or(&context.root)
 }
 
 fn read(context: &WorkspaceContext, name: &str) -> Result<Threads> {
