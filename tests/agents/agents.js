@@ -19,6 +19,8 @@ export const AGENTS = {
       env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
     }),
     create: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
+    // It edits no file that it has not read.
+    read: (file_path) => ({ tool: "Read", input: { file_path } }),
     replace: (file_path, old_string, new_string) => ({ tool: "Edit", input: { file_path, old_string, new_string } }),
     shell: (command) => ({ tool: "Bash", input: { command } }),
     mcp: (name, input) => ({ tool: `mcp__debrief__${name}`, input }),

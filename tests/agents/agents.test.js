@@ -151,9 +151,8 @@ const recordStep = (more) => claude.mcp("record_step", { trace: "live", title: "
 /** A project with one commit, from which Claude Code can make worktrees. */
 function committedProject(t) {
   const machine = new Machine(t);
-  writeFileSync(machine.path("app.py"), CODE);
-  machine.run("git", ["add", "app.py"]);
-  machine.run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message=Start"]);
+  machine.write("app.py", CODE);
+  machine.commit();
   return machine;
 }
 

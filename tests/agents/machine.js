@@ -34,12 +34,26 @@ export class Machine {
     return readFileSync(this.path(file), "utf8");
   }
 
-  run(program, args) {
-    return execFileSync(program, args, { cwd: this.project, env: this.env, encoding: "utf8" });
+  write(file, text) {
+    writeFileSync(this.path(file), text);
+  }
+
+  run(program, args, input = "") {
+    return execFileSync(program, args, { cwd: this.project, env: this.env, encoding: "utf8", input, stdio: "pipe" });
+  }
+
+  commit() {
+    this.run("git", ["add", "--all"]);
+    this.run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message=Start"]);
+  }
+
+  /** What `debriefctl` prints for a pipe. */
+  print(...args) {
+    return this.run(join(env.DEBRIEF_BIN, "debriefctl"), args);
   }
 
   ctl(...args) {
-    return JSON.parse(this.run(join(env.DEBRIEF_BIN, "debriefctl"), ["--json", ...args]));
+    return JSON.parse(this.print("--json", ...args));
   }
 
   /** Runs `init`, then the agent, whose hooks must start the daemon. Gives what the model heard. */

@@ -1,15 +1,17 @@
-//! `debriefctl demo`.
+//! `debriefctl demo`: a step that keeps its code, and then two rounds of review.
+
+mod rounds;
+mod scratch;
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
-use std::{env, fs, process, thread};
+use std::{fs, thread};
 
 use debrief_proto::event::Subscribe;
 use debrief_proto::resolve::{Mode, Resolve, Resolved};
-use debrief_proto::{Error, ErrorKind};
 use serde::Serialize;
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -18,6 +20,8 @@ use super::{badge, code};
 use crate::cli::style::{self, paint};
 use crate::cli::{Context, Outcome};
 use crate::{Client, Home, Result};
+use rounds::Rounds;
+use scratch::{Repository, failed};
 
 const SOURCE: &str = "refunds.py";
 const TRACE: &str = ".debrief/replay/refunds/refunds.jsonl";
@@ -42,7 +46,7 @@ def reset(db):
 const TICK: Duration = Duration::from_millis(25);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// The daemon's answers for the one step.
+/// The daemon's answers for the one step, and for the review.
 #[derive(Serialize)]
 struct DemoAnswers {
     /// Before the edit.
@@ -51,6 +55,7 @@ struct DemoAnswers {
     authored: Resolved,
     /// After it, as its line numbers alone would.
     workspace: Resolved,
+    rounds: Rounds,
 }
 
 pub(super) fn run(context: &Context) -> Result<Outcome> {
@@ -73,7 +78,7 @@ fn in_scratch_folder() -> Result<DemoAnswers> {
     let scratch = builder.prefix("debrief-demo-").tempdir().map_err(failed("make a folder"))?;
     let root = scratch.path().canonicalize().map_err(failed("make a folder"))?;
     let home = Home::at(&root.join("home"));
-    let answers = run_steps(&home, &root.join("shop"));
+    let answers = run_steps(&home, &root);
     let stopped = Client::stop(&home);
     // Under a deep temporary folder, the socket has a folder of its own elsewhere.
     if let Some(folder) = home.socket().parent() {
@@ -83,16 +88,10 @@ fn in_scratch_folder() -> Result<DemoAnswers> {
     answers.and_then(|answers| stopped.and(removed).map(|()| answers))
 }
 
-fn run_steps(home: &Home, repository: &Path) -> Result<DemoAnswers> {
-    let write = |path: &str, text: String| {
-        let path = repository.join(path);
-        let folder = path.parent().unwrap_or(repository);
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
-        written.map_err(failed("write its files"))
-    };
-    write(SOURCE, [IMPORTS, REFUND].concat())?;
-    git_init(repository)?;
-    let workspace = repository.to_string_lossy().into_owned();
+fn run_steps(home: &Home, root: &Path) -> Result<DemoAnswers> {
+    let repository = Repository::create(root.join("shop"), &[(SOURCE, IMPORTS)])?;
+    repository.write(SOURCE, &[IMPORTS, REFUND].concat())?;
+    let workspace = repository.workspace();
     let mut client = Client::start(home)?;
     client.set_timeout(Some(REPLY_TIMEOUT))?;
     thread::sleep(TICK);
@@ -103,7 +102,7 @@ fn run_steps(home: &Home, repository: &Path) -> Result<DemoAnswers> {
         "id": "e1", "type": "highlightRange", "title": TITLE, "narration": NARRATION,
         "filePath": SOURCE, "range": {"startLine": 4, "startCol": 0, "endLine": 5, "endCol": 0},
     });
-    write(TRACE, format!("{step}\n"))?;
+    repository.write(TRACE, &format!("{step}\n"))?;
     client.next_change()?;
 
     let mut resolve = |mode| {
@@ -111,35 +110,20 @@ fn run_steps(home: &Home, repository: &Path) -> Result<DemoAnswers> {
         client.call(&Resolve { workspace, trace, step, mode: Some(mode) })
     };
     let written = resolve(Mode::Authored)?;
-    write(SOURCE, [IMPORTS, ADDED_ABOVE, REFUND].concat())?;
+    repository.write(SOURCE, &[IMPORTS, ADDED_ABOVE, REFUND].concat())?;
     Ok(DemoAnswers {
         written,
         authored: resolve(Mode::Authored)?,
         workspace: resolve(Mode::Workspace)?,
+        rounds: rounds::run(&mut client, &root.join("review"))?,
     })
 }
 
-fn git_init(repository: &Path) -> Result<()> {
-    let mut git = process::Command::new("git");
-    git.args(["init", "--quiet", "--template="]).current_dir(repository);
-    // An inherited GIT_DIR would turn this on the caller's own repository.
-    for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
-    {
-        git.env_remove(name);
-    }
-    let output = git.output().map_err(failed("run git"))?;
-    if output.status.success() {
-        return Ok(());
-    }
-    Err(failed("run git")(io::Error::other(String::from_utf8_lossy(&output.stderr).trim())))
-}
-
-fn failed(action: &'static str) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::new(ErrorKind::Io, format!("the demo cannot {action}: {cause}"))
+fn act(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    writeln!(out, "{}\n", paint(style::HEADING, text))
 }
 
 fn print(out: &mut dyn Write, answers: &DemoAnswers) -> io::Result<()> {
-    let act = |out: &mut dyn Write, text: &str| writeln!(out, "{}\n", paint(style::HEADING, text));
     act(out, "1. An agent changes some code and leaves a trace. debriefd captures it.")?;
     writeln!(out, "   {}  {TITLE}\n   {NARRATION}\n", paint(style::DOUBT, "e1"))?;
     code::answer(out, "   ", &answers.written, code::CONTEXT)?;
@@ -163,7 +147,10 @@ fn print(out: &mut dyn Write, answers: &DemoAnswers) -> io::Result<()> {
     let right = column(paint(style::REMOVED, "Line numbers alone"), &answers.workspace)?;
     style::table(out, &left.into_iter().zip(right).map(<[_; 2]>::from).collect::<Vec<_>>())?;
 
-    let end = "That ran in a scratch repository with a daemon of its own. Both are gone.";
-    writeln!(out, "\n{}", paint(style::QUIET, end))?;
+    writeln!(out)?;
+    rounds::print(out, &answers.rounds)?;
+
+    let end = "That ran in scratch repositories, with a daemon of its own. All are gone.";
+    writeln!(out, "{}", paint(style::QUIET, end))?;
     writeln!(out, "To begin, run {} in a project of yours.", paint(style::NAME, "debriefctl init"))
 }
