@@ -31,5 +31,6 @@ pub mod text;
 pub mod thread;
 pub mod tour;
 pub mod trace;
+pub mod turn;
 pub mod warning;
 pub mod words;

@@ -8,7 +8,7 @@ mod reader;
 
 use debrief_proto::review::ReviewScope;
 
-use super::{Context, Outcome};
+use super::{Context, Outcome, reading};
 use crate::Result;
 pub(super) use reader::reader;
 
@@ -29,6 +29,9 @@ pub(super) struct Arguments {
     /// Show the whole change, and not only what is unread
     #[arg(long)]
     all: bool,
+    /// The terminal's background [default: ask the terminal]
+    #[arg(long, value_enum)]
+    theme: Option<reading::Background>,
 }
 
 const AFTER_HELP: &str = "On a terminal it is interactive. Output to a pipe or a file is a patch for `git apply`, and remarks go to standard error.";
@@ -75,6 +78,9 @@ impl Command {
             Some(Action::Reply(arguments)) => comment::reply(context, arguments),
             Some(Action::Send(arguments)) => handback::send(context, arguments),
             Some(Action::Wait(arguments)) => handback::wait(context, arguments),
+            None if !context.json && reading::has_terminal() => {
+                reading::play_review(context, scope, reader(), arguments.theme)
+            }
             None => print::run(context, scope),
         }
     }
