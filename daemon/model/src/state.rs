@@ -11,7 +11,7 @@ use crate::digest::Key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fingerprint_file::{Entry, FingerprintFile};
 use crate::identity::{self, Identities, Identity};
-use crate::manifest::{Manifest, Record};
+use crate::manifest::{Manifest, Note, Record};
 use crate::path::RelPath;
 use crate::pin_file::{PinFile, Pinned, PinnedStep};
 use crate::repairs::{self, Repairs};
@@ -83,6 +83,13 @@ impl TraceState {
 
     pub fn name(&self) -> String {
         layout::name(&self.path)
+    }
+
+    /// Each path that it has had, oldest first.
+    pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
+        let notes = self.manifest.notes();
+        let former = notes.filter_map(|note| if let Note::Renamed(path) = note { Some(path) } else { None });
+        former.chain([&self.path])
     }
 
     /// The step with this id, position (`@N`) or identity.

@@ -59,8 +59,8 @@ pub(crate) struct Call<'a> {
     pub(crate) progress: &'a dyn Fn(&str, u64, u64),
     /// Whether the caller has closed its connection, so that no work is of use to it.
     pub(crate) has_left: &'a dyn Fn() -> bool,
-    /// The same caller, for whatever outlasts this request.
-    pub(crate) caller: &'a Weak<dyn Caller>,
+    /// The same caller, for whatever outlasts this request. `None` for the daemon's own work.
+    pub(crate) caller: Option<&'a Weak<dyn Caller>>,
 }
 
 /// The other end of a connection.

@@ -81,7 +81,7 @@ impl Connection {
         };
         let caller: &Weak<dyn Caller> = &(Arc::downgrade(&self.peer) as _);
         let has_left = &|| self.peer.has_left();
-        let call = Call { daemon: &self.shared.daemon, progress, has_left, caller };
+        let call = Call { daemon: &self.shared.daemon, progress, has_left, caller: Some(caller) };
         let run = || (self.shared.methods.find(&request.method)?.handler)(self, &call, id, params);
         let answer = panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
             Err(Error::new(

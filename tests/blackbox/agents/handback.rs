@@ -157,6 +157,8 @@ fn a_comment_goes_to_the_session_that_touched_its_file_and_after_that_to_the_nex
     comment(&world, &["a.txt:1", "For one"]);
     send(&world, &["b.txt:1", "For two"]);
     assert_eq!(told(&world, "three", "session-start"), "");
+    let subagent = json!({"session_id": "two", "agent_id": "helper", "cwd": world.dir});
+    assert_eq!(hook(&world, "claude", "turn-start", &subagent), json!({}));
     let text = told(&world, "two", "turn-start");
     assert!(text.contains("For two") && !text.contains("For one"), "{text}");
     assert_eq!(told(&world, "one", "session-end"), "");

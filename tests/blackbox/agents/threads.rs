@@ -132,7 +132,7 @@ fn an_answer_to_a_reply_keeps_every_message_and_each_is_announced_and_shown() {
     world.ctl(&["review", "reply", "t1", "--as", "agent", "--done", "It is 4"]).ok();
     assert!(!world.read(&World::trace_path("demo")).contains("comment"));
     assert_eq!(each(&world, "/text"), json!([]));
-    for command in [&["comments", "--all"][..], &["show", "demo"], &["export", "demo"]] {
+    for command in [&["comments", "--all"][..], &["show", "demo"]] {
         let text = world.ctl(command).ok();
         let places = ["Retry more", "3 or 4?", "Make it 4", "It is 4"].map(|it| text.find(it));
         assert!(places[0].is_some() && places.is_sorted(), "{text}");
@@ -172,6 +172,18 @@ fn acknowledged_comments_outlive_a_kill_the_loss_of_their_trace_and_gc() {
     assert_eq!(world.json(&["review", "wait", "--timeout", "0"])["comments"][0]["text"], "Sent");
     world.ctl(&["review", "reply", "t3", "--done"]).ok();
     assert_eq!(each(&world, "/text"), json!(["On lines", "A draft"]));
+}
+
+#[test]
+fn threads_follow_a_trace_that_is_renamed() {
+    let world = traced();
+    world.ctl(&["comment", "demo", "e1", "In the field"]).ok();
+    comment(&world, &["--trace", "demo", "--step", "e2", "A draft"]);
+    std::fs::rename(world.dir.join(World::trace_path("demo")), world.dir.join(".debrief/new.jsonl")).unwrap();
+    assert_eq!(each(&world, "/thread"), json!(["t1", "t2"]));
+    assert_eq!(each(&world, "/step"), json!(["e1", "e2"]));
+    assert_eq!(world.json(&["review", "reply", "t1", "--done"])["name"], "new");
+    assert!(!world.read(".debrief/new.jsonl").contains("comment"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::binding::BoundSide;
 use crate::digest::{Digest, Key};
+use crate::path::RelPath;
 use crate::text::Range;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub enum Note {
     Fingerprinted(Vec<Key>),
     /// A recording was started, of this commit or of the working files.
     Recording(Option<String>),
+    /// The trace had this path, and the notes before this one are from there.
+    Renamed(RelPath),
     Session(Authorship),
     /// These steps have been in the trace.
     Steps(Vec<SeenStep>),

@@ -11,7 +11,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::FilePath;
-use crate::path::RelPath;
 pub use asked::Asked;
 pub use code::{Code, KeptText, ShownCode};
 pub use queue::{Handback, Round, Threads, Verdict};
@@ -117,10 +116,6 @@ impl Thread {
 
     pub fn has(&self, stage: Stage) -> bool {
         self.messages.iter().any(|message| message.stage == stage)
-    }
-
-    pub fn is_on_trace(&self, workspace: &str, trace: &RelPath) -> bool {
-        self.workspace == workspace && self.step.as_ref().is_some_and(|step| step.trace == *trace)
     }
 
     /// The file that it is about, from the root of the worktree.

@@ -86,7 +86,8 @@ impl Thread {
 
     fn found(workspace: &str, trace: &TraceState, comment: &FieldComment<'_>) -> Self {
         let opening = comment.opening;
-        let parts = [workspace, trace.path.as_str(), &opening.text].map(str::as_bytes);
+        let first_path = trace.paths().next().unwrap_or(&trace.path);
+        let parts = [workspace, first_path.as_str(), &opening.text].map(str::as_bytes);
         let hash = Digest::<3>::of_parts(&[&parts[..], &[opening.key.bytes()]].concat());
         let name = format!("{}-{hash}", comment.id());
         let identity = comment.event.map_or(Identity::from(opening.key), |it| trace.identity(it));
@@ -172,12 +173,15 @@ impl Threads {
 
     /// Those on a trace of the workspace at the prefix `workspace`, in the order of their steps.
     pub fn on_trace<'a>(&self, workspace: &str, trace: &'a TraceState) -> Vec<StepThread<'a>> {
-        let stored = self.iter().filter(|thread| thread.is_on_trace(workspace, &trace.path));
+        let paths: Vec<_> = trace.paths().collect();
         let placed = |thread: &Thread| {
-            let event = thread.step.as_ref().and_then(|step| trace.step(&step.identity).ok());
-            StepThread { thread: thread.clone(), event: event.map(AsRef::as_ref), field: None }
+            let step = thread.step.as_ref();
+            let step = step.filter(|it| thread.workspace == workspace && paths.contains(&&it.trace))?;
+            let event = trace.step(&step.identity).ok().map(AsRef::as_ref);
+            let step = Some(ThreadStep { trace: trace.path.clone(), ..step.clone() });
+            Some(StepThread { thread: Thread { step, ..thread.clone() }, event, field: None })
         };
-        let (mut stored, mut found): (Vec<_>, _) = (stored.map(placed).collect(), Vec::new());
+        let (mut stored, mut found): (Vec<_>, _) = (self.iter().filter_map(placed).collect(), Vec::new());
         for comment in comments::all(trace) {
             let (thread, event) = (Thread::found(workspace, trace, &comment), comment.event);
             let field = Some(comment).filter(|comment| !comment.done);

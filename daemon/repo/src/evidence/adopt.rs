@@ -29,13 +29,14 @@ pub fn adopt(view: &TraceView, timing: &Timing) -> Change {
         change.records.push(Note::Fingerprinted(keys.collect()).into());
         change.records.extend(original.commits_seen.iter().cloned().map(Record::SawCommit));
     }
-    let was_renamed = original.subject.as_ref().is_some_and(|old| {
+    let renamed = original.subject.as_ref().filter(|old| {
         old.scope == view.context.scope && !old.path.unchecked(&view.context.root).exists()
     });
-    if was_renamed {
+    if let Some(old) = renamed {
         change
             .records
             .extend(original.read.map(Record::Read).into_iter().chain(original.note_records()));
+        change.records.push(Note::Renamed(old.path.clone()).into());
     }
     change
 }

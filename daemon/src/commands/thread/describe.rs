@@ -47,8 +47,7 @@ pub(in crate::commands) fn list(
         };
         let resolver = Resolver::new(&view);
         for own in stored.on_trace(&context.scope.workspace, &view) {
-            seen.insert(own.thread.name.clone());
-            if wanted(&own.thread) {
+            if seen.insert(own.thread.name.clone()) && wanted(&own.thread) {
                 let step = own.event.map(|event| view.file.address(event));
                 let described = thread(&own.thread, step, &resolver);
                 listed.threads.push((own.thread, described));
@@ -57,8 +56,11 @@ pub(in crate::commands) fn list(
     }
     drop(editing);
     let rest = stored.iter().filter(|thread| trace.is_none() && !seen.contains(&thread.name));
-    for thread in rest.filter(|thread| wanted(thread)) {
-        listed.threads.push((thread.clone(), one(daemon, workspace, thread)?));
+    let resolver = Resolver::without_trace(&context);
+    for own in rest.filter(|thread| wanted(thread)) {
+        let is_here = own.workspace == context.scope.workspace;
+        let described = if is_here { thread(own, None, &resolver) } else { one(daemon, workspace, own)? };
+        listed.threads.push((own.clone(), described));
     }
     Ok(listed)
 }
@@ -69,10 +71,13 @@ pub(in crate::commands) fn one(
     workspace: &Workspace,
     own: &Thread,
 ) -> Result<agent::Thread> {
-    let (context, mut step) = (workspace.context(), None);
-    if let Some((_, view)) = store::trace_of(daemon, &context, own) {
-        step = field::placed(&view, own)?.and_then(|own| Some(view.file.address(own.event?)));
+    let (context, mut step, mut own) = (workspace.context(), None, own.clone());
+    if let Some((_, view)) = store::trace_of(daemon, &context, &own)
+        && let Some(placed) = field::placed(&view, &own)?
+    {
+        (step, own.step) = (placed.event.map(|event| view.file.address(event)), placed.thread.step);
     }
+    let own = &own;
     let root = store::root_of(&context, own);
     if root == context.root {
         return Ok(thread(own, step, &Resolver::without_trace(&context)));

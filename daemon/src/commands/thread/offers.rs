@@ -46,7 +46,7 @@ struct Offer {
 struct Party {
     number: u64,
     worktree: (PathBuf, String),
-    caller: Weak<dyn Caller>,
+    caller: Option<Weak<dyn Caller>>,
 }
 
 /// Hooks leave the worktree's review to this caller for as long as it lives.
@@ -92,7 +92,7 @@ impl Offers {
     ) -> Option<Handback> {
         let state = self.state.lock();
         let own = state.offers.iter().find(|offer| offer.receipt() == receipt);
-        own.filter(|own| own.party.is_in(context) && own.party.caller.ptr_eq(call.caller))
+        own.filter(|own| own.party.is_in(context) && own.party.is_of(call))
             .map(|own| own.handback.clone())
     }
 
@@ -155,7 +155,7 @@ impl OfferState {
 
     fn party(&mut self, call: &Call<'_>, context: &WorkspaceContext) -> Party {
         self.count += 1;
-        Party { number: self.count, worktree: worktree(context), caller: call.caller.clone() }
+        Party { number: self.count, worktree: worktree(context), caller: call.caller.cloned() }
     }
 }
 
@@ -170,8 +170,12 @@ impl Party {
         self.worktree == worktree(context)
     }
 
+    fn is_of(&self, call: &Call<'_>) -> bool {
+        self.caller.as_ref().zip(call.caller).is_some_and(|(own, other)| own.ptr_eq(other))
+    }
+
     fn is_present(&self) -> bool {
-        self.caller.upgrade().is_some_and(|caller| !caller.has_left())
+        self.caller.as_ref().and_then(Weak::upgrade).is_some_and(|caller| !caller.has_left())
     }
 }
 

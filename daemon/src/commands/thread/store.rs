@@ -7,10 +7,13 @@ use debrief_model::error::Result;
 use debrief_model::manifest::Change;
 use debrief_model::text::NewTexts;
 use debrief_model::thread::{Thread, Threads};
+use debrief_model::trace::layout;
 use debrief_proto::event::ReviewPart;
 use debrief_repo::context::WorkspaceContext;
 use debrief_repo::store::Batch;
 use debrief_repo::view::TraceView;
+use debrief_system::failure::Failed;
+use debrief_system::paths::OnDisk;
 
 use crate::capture::Workspace;
 use crate::commands::Daemon;
@@ -50,6 +53,11 @@ pub(in crate::commands) fn update<T>(
     if closed != old_closed {
         batch = batch.put(CLOSED, &closed);
     }
+    if context.repository.is_none() {
+        // Outside git the store is under `.debrief/`, which no trace need have made.
+        let store = layout::debrief_folder().child(layout::LOCAL_STORE);
+        store.prepare(&context.root).cannot("create", &store.unchecked(&context.root))?;
+    }
     context.documents().save(batch.put(OPEN, &open))?;
     drop(writing);
 
@@ -74,7 +82,11 @@ pub(super) fn trace_of(
         let found = daemon.workspaces.open(root.to_str()?).ok()?.workspace;
         (found.root == root).then_some(found)
     })?;
-    let view = workspace.view(trace).ok()?;
+    let renamed = || {
+        let mut views = workspace.traces().into_iter().filter_map(|path| workspace.view(&path).ok());
+        views.find(|view| view.paths().any(|path| path == trace))
+    };
+    let view = workspace.view(trace).ok().or_else(renamed)?;
     Some((workspace, view))
 }
 

@@ -154,7 +154,7 @@ fn report(
         transcript: payload.transcript(),
         files,
         quiet: event == Event::TurnEnd && !payload.may_continue(),
-        takes_review: answer::with_feedback(agent, event, &payload, "").is_some(),
+        takes_review: !payload.is_from_subagent() && answer::with_feedback(agent, event, &payload, "").is_some(),
         prompt: payload.prompt().filter(|_| event == Event::TurnStart),
         continued: payload.was_continued(),
         interrupted: payload.was_interrupted(),

@@ -53,6 +53,11 @@ impl Payload {
         self.text(&["conversation_id", "session_id", "sessionId"]).map(str::to_owned)
     }
 
+    /// A subagent's hooks carry the session of the agent that started it.
+    pub(super) fn is_from_subagent(&self) -> bool {
+        self.text(&["agent_id"]).is_some()
+    }
+
     pub(super) fn transcript(&self) -> Option<String> {
         self.text(&["transcript_path", "transcriptPath"]).map(str::to_owned)
     }
