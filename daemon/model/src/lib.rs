@@ -23,6 +23,7 @@ pub mod path;
 pub mod pin_file;
 pub mod quote;
 pub mod repairs;
+pub mod review;
 pub mod shown;
 pub mod state;
 #[cfg(test)]

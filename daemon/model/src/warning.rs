@@ -179,6 +179,7 @@ codes! {
     BaseUnknown = "base-unknown", Warning;
     CoarseDiff = "coarse-diff", Note;
     Conflict = "conflict", Warning;
+    FinalNewline = "final-newline", Note;
     Generated = "generated", Note;
     LineEndings = "line-endings", Note;
     LockFile = "lock-file", Note;

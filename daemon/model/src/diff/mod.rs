@@ -1,18 +1,22 @@
 //! Which lines differ between two texts.
 
+mod bounded;
+pub mod endings;
+pub(crate) mod merge;
 pub mod patch;
 mod replacement;
+pub mod within_lines;
 
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
 use serde::{Deserialize, Serialize};
 
+pub use bounded::Runs;
 pub use replacement::replacement;
 
 /// How many unchanged lines are shown on each side of a change.
-const CONTEXT: usize = 3;
-const BOM: &str = "\u{feff}";
+pub(crate) const CONTEXT: usize = 3;
+pub(crate) const BOM: &str = "\u{feff}";
 
 /// A run of lines that differ, counted from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -94,15 +98,28 @@ pub fn between<T: Eq + std::hash::Hash + Default + AsRef<[u8]>>(
     left: impl Iterator<Item = T>,
     right: impl Iterator<Item = T>,
 ) -> Vec<ChangedRun> {
-    let mut input = InternedInput::default();
-    input.update_before(left);
-    input.update_after(right);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    diff.postprocess_lines(&input);
-    let wide = |lines: Range<u32>| lines.start as usize..lines.end as usize;
-    diff.hunks()
-        .map(|hunk| ChangedRun { left: wide(hunk.before), right: wide(hunk.after) })
-        .collect()
+    bounded::compare(left, right).runs
+}
+
+/// The runs in which any byte differs. They count the lines of [`exact_lines`].
+pub fn exact_changes(left: &str, right: &str) -> Runs {
+    bounded::compare(left.split_inclusive('\n'), right.split_inclusive('\n'))
+}
+
+/// Lines with their endings, and the first with any BOM.
+pub fn exact_lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+/// One of those lines, as it is shown.
+pub(crate) fn bare(line: &str) -> &str {
+    split_ending(line).0
+}
+
+/// The same runs, from the right side to the left.
+pub(crate) fn reversed(changes: &[ChangedRun]) -> Vec<ChangedRun> {
+    let reverse = |run: &ChangedRun| ChangedRun { left: run.right.clone(), right: run.left.clone() };
+    changes.iter().map(reverse).collect()
 }
 
 /// Joins the changes whose context would touch, as a unified diff does.
@@ -131,7 +148,7 @@ fn with_context(left: &[&str], right: &[&str], changes: &[ChangedRun]) -> Vec<Hu
 }
 
 /// An empty side is numbered by the line before it.
-fn header(lines: Range<usize>) -> (u32, u32) {
+pub(crate) fn header(lines: Range<usize>) -> (u32, u32) {
     (lines.start as u32 + u32::from(!lines.is_empty()), lines.len() as u32)
 }
 

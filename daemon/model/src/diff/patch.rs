@@ -1,6 +1,6 @@
 //! Differences in the form that `git apply` takes.
 
-use super::{BOM, ChangedRun, Hunk, between, origin, raw_lines, split_ending, with_context};
+use super::{BOM, ChangedRun, Hunk, exact_changes, exact_lines, origin, raw_lines, split_ending, with_context};
 use crate::checkpoint::{FileChange, FilePath};
 
 /// One side of a patch.
@@ -78,8 +78,7 @@ pub fn of_change(change: &FileChange, before: &str, after: &str) -> String {
 
 /// Hunks whose lines have their endings, and in which any byte counts.
 fn exact_hunks(old: &str, new: &str) -> Vec<Hunk> {
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    with_context(&old, &new, &between(old.iter().copied(), new.iter().copied()))
+    with_context(&exact_lines(old), &exact_lines(new), &exact_changes(old, new).runs)
 }
 
 /// What follows a file's header. An absent side has no name.
