@@ -5,28 +5,22 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::sync::Arc;
 
 use debrief_model::diff::{self, ChangedRun};
-use debrief_model::digest::ContentId;
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
-use debrief_model::shown::ShownSide;
+use debrief_model::review::{Explanation, ShownLines};
 use debrief_model::text::{MaybeText, NoText, Text};
-use debrief_model::trace::SideRole;
-use debrief_model::warning::{Code, Warning};
+use debrief_model::warning::Warning;
 use debrief_proto::share::{ChangedHunk, Coverage, CoverageReport};
 use debrief_repo::resolve::Resolver;
 use debrief_repo::source;
 use debrief_repo::view::TraceView;
 
-use crate::commands::Call;
+use crate::commands::{Call, review};
 use crate::wire::ToWire;
 
 const PREVIEW_WIDTH: usize = 200;
-
-/// By each version of a file, the runs of its lines that steps show, counted from 0.
-type ShownRuns = HashMap<ContentId, (Arc<Text>, Vec<Range<usize>>)>;
 
 pub(crate) fn coverage(call: &Call<'_>, request: Coverage) -> Result<CoverageReport> {
     let (view, since) =
@@ -60,39 +54,20 @@ pub(crate) fn coverage(call: &Call<'_>, request: Coverage) -> Result<CoverageRep
 }
 
 /// What the steps show of each file. A file that they only open has an entry with no lines.
-fn shown_lines(view: &TraceView) -> (HashMap<RelPath, ShownRuns>, Vec<Warning>) {
-    let (resolver, mut files, mut doubtful) =
-        (Resolver::new(view), HashMap::<_, ShownRuns>::new(), 0);
+fn shown_lines(view: &TraceView) -> (HashMap<RelPath, Vec<ShownLines>>, Vec<Warning>) {
+    let (resolver, mut files, mut doubtful) = (Resolver::new(view), HashMap::<_, Vec<_>>::new(), 0);
     for step in view.file.code_steps().filter_map(|event| resolver.show(event)) {
         doubtful += usize::from(step.confidence().is_in_doubt());
-        let texts = step.left.as_ref().and_then(ShownSide::known_text).zip(step.shown.known_text());
-        let changes = texts.map(|(left, right)| diff::changes(left.content(), right.content()));
-        for side in step.sides() {
-            let Some(path) = &side.reference.path else { continue };
-            let versions = files.entry(path.clone()).or_default();
-            let Some(text) = side.known_text() else { continue };
-            let runs =
-                &mut versions.entry(text.id()).or_insert_with(|| (text.clone(), Vec::new())).1;
-            runs.extend(side.range.map(|range| {
-                (range.start_line as usize).saturating_sub(1)..range.end_line as usize
-            }));
-            let changed = changes.iter().flatten().map(|change| {
-                if side.role == SideRole::Left { &change.left } else { &change.right }
-            });
-            runs.extend(changed.cloned());
+        for shown in ShownLines::of_step(&step) {
+            files.entry(shown.path.clone()).or_default().push(shown);
         }
     }
-    let message = format!(
-        "Steps that are suspect or missing may mention other lines than are counted here ({doubtful} in all). `debriefctl check` lists them."
-    );
-    (
-        files,
-        (doubtful > 0).then(|| Warning::new(Code::DoubtfulSteps, message)).into_iter().collect(),
-    )
+    let doubt = review::doubtful_steps(doubtful, "may mention other lines than are counted here");
+    (files, Vec::from_iter(doubt))
 }
 
 /// The hunks of one file, and whether each is mentioned.
-fn hunks(old: &MaybeText, new: &MaybeText, shown: Option<&ShownRuns>) -> Vec<(ChangedHunk, bool)> {
+fn hunks(old: &MaybeText, new: &MaybeText, shown: Option<&Vec<ShownLines>>) -> Vec<(ChangedHunk, bool)> {
     let count = |text: &MaybeText| text.as_ref().map_or(0, |text| text.line_count() as u32);
     let preview = match (old, new) {
         (Ok(old), Ok(new)) => return line_hunks(old, new, shown),
@@ -113,7 +88,7 @@ fn hunks(old: &MaybeText, new: &MaybeText, shown: Option<&ShownRuns>) -> Vec<(Ch
     vec![(hunk, shown.is_some())]
 }
 
-fn line_hunks(old: &Text, new: &Text, shown: Option<&ShownRuns>) -> Vec<(ChangedHunk, bool)> {
+fn line_hunks(old: &Text, new: &Text, shown: Option<&Vec<ShownLines>>) -> Vec<(ChangedHunk, bool)> {
     let (old_shown, new_shown) = (shown_in(old, shown), shown_in(new, shown));
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let hunk = |ChangedRun { left, right }| {
@@ -144,18 +119,11 @@ fn line_hunks(old: &Text, new: &Text, shown: Option<&ShownRuns>) -> Vec<(Changed
 }
 
 /// For each line of `text`, whether a step showed that same line.
-fn shown_in(text: &Text, shown: Option<&ShownRuns>) -> Vec<bool> {
+fn shown_in(text: &Text, shown: Option<&Vec<ShownLines>>) -> Vec<bool> {
     let mut flags = vec![false; text.line_count()];
-    for (authored, runs) in shown.into_iter().flat_map(HashMap::values) {
-        let changes = diff::changes(text.content(), authored.content());
-        let count = authored.line_count();
-        for line in runs
-            .iter()
-            .flat_map(|run| run.start..run.end.min(count))
-            .filter_map(|line| diff::origin(&changes, line))
-        {
-            flags[line] = true;
-        }
+    let follower = Explanation::default();
+    for line in shown.into_iter().flatten().flat_map(|shown| follower.shown_in(text, shown)) {
+        flags[line] = true;
     }
     flags
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::checkpoint::{Checkpoint, FilePath};
 use crate::digest::{ContentId, Key};
 use crate::document::Document;
+use crate::warning::Warning;
 
 /// Stands for the branch while HEAD is detached. Git gives no branch this name.
 pub const DETACHED: &str = "HEAD";
@@ -27,14 +28,22 @@ pub struct Branch {
     /// Its commit when `own` was last brought up to date.
     pub seen: Option<String>,
     /// The base that was last worked out, with a hash of all that it came from.
-    pub base: Option<(Key, Checkpoint)>,
+    pub base: Option<(Key, Base)>,
+}
+
+/// Where a branch's review starts. Its files differ from its commit's where they were approved
+/// uncommitted, or where that commit came after some that were made here.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Base {
+    pub files: Checkpoint,
+    pub warnings: Vec<Warning>,
 }
 
 impl Document for Branch {
     const KIND: &'static str = "bases";
 
     fn texts(&self) -> Vec<(FilePath, ContentId)> {
-        let base = self.base.iter().map(|(_, base)| base);
+        let base = self.base.iter().map(|(_, base)| &base.files);
         base.chain([&self.start]).flat_map(Checkpoint::texts).collect()
     }
 }

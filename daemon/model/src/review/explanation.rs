@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::ChangedFile;
-use crate::checkpoint::FilePath;
+use crate::checkpoint::{FileChange, FilePath};
 use crate::diff::{self, ChangedRun, within_lines};
 use crate::digest::ContentId;
 use crate::path::RelPath;
@@ -90,8 +90,8 @@ impl Explanation {
         self.files.keys()
     }
 
-    pub(super) fn mentions(&self, file: &ChangedFile) -> bool {
-        self.sides_of(file).next().is_some()
+    pub fn mentions(&self, change: &FileChange) -> bool {
+        [&change.path, change.old_path()].into_iter().any(|name| self.files.contains_key(name))
     }
 
     /// The lines of `text` that are the very lines which a step shows.
@@ -102,7 +102,7 @@ impl Explanation {
 
     /// The steps that show each line of the file's left text as removed, and each of its right text.
     pub(super) fn steps_by_line(&self, file: &ChangedFile) -> Option<[Vec<Steps>; 2]> {
-        let [left, right] = file.texts.as_ref().filter(|_| self.mentions(file))?;
+        let [left, right] = file.texts.as_ref().filter(|_| self.mentions(&file.change))?;
         let mut sides = [left, right].map(|text| vec![Steps::new(); text.line_count() + 1]);
         for (step, shown) in self.sides_of(file) {
             let lines = match shown.role {
@@ -125,7 +125,7 @@ impl Explanation {
 
     /// For each step on a file, what had been added and removed where it points when it was written.
     pub fn step_lines(&self, file: &ChangedFile) -> Vec<(usize, StepLines)> {
-        let Some([left, _]) = file.texts.as_ref().filter(|_| self.mentions(file)) else {
+        let Some([left, _]) = file.texts.as_ref().filter(|_| self.mentions(&file.change)) else {
             return Vec::new();
         };
         let old: Vec<_> = left.lines().collect();

@@ -40,7 +40,7 @@ impl Reflog {
     pub fn made(&self) -> impl Iterator<Item = (&str, &str)> {
         let made = self.entries.iter().filter(|(entry, _)| {
             let action = action(entry);
-            let is_move = matches!(action, "" | "checkout" | "reset" | "clone" | "branch" | "Branch" | "initial pull")
+            let is_move = matches!(action, "" | "checkout" | "reset" | "clone" | "branch" | "Branch" | "initial pull" | "export from jj")
                 || ["(start)", "(finish)", "(abort)", "(reset)"].iter().any(|it| action.ends_with(it))
                 || (!action.starts_with("commit") && entry.message.to_lowercase().contains(": fast-forward"));
             !is_move

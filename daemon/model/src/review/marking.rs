@@ -128,7 +128,7 @@ impl Reading<'_> {
             choose(&file, runs);
         }
         let files = if undo { &self.change.files } else { &self.unread };
-        for file in files.iter().filter(|it| !selection.steps.is_empty() && explanation.mentions(it)) {
+        for file in files.iter().filter(|it| !selection.steps.is_empty() && explanation.mentions(&it.change)) {
             for hunk in file.hunks(explanation) {
                 if hunk.steps.iter().any(|step| selection.steps.contains(step)) {
                     choose(file, hunk.runs);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{ReviewTexts, Version};
-use crate::checkpoint::FilePath;
+use crate::checkpoint::{Content, FilePath};
 use crate::digest::{ContentId, Digest};
 use crate::document::Document;
 
@@ -77,6 +77,11 @@ impl Marks {
         self.changed.iter()
     }
 
+    /// The texts that the marks of those files name.
+    pub fn changed_texts(&self) -> impl Iterator<Item = ContentId> {
+        self.changed.iter().filter_map(|path| self.files.get(path)).flat_map(FileMarks::texts)
+    }
+
     /// The same marks, all to be saved for another branch.
     #[must_use]
     pub fn copied(self) -> Self {
@@ -125,12 +130,21 @@ impl Marks {
     }
 }
 
+impl FileMarks {
+    fn texts(&self) -> impl Iterator<Item = ContentId> {
+        let all = self.branch.iter().chain(self.parts.iter().map(|(_, read)| read));
+        let versions =
+            all.flat_map(|it| [&it.base, &it.read].into_iter().chain(it.round.iter().map(|[from, _]| from)));
+        versions.flatten().filter_map(|version| version.text().ok())
+    }
+}
+
 impl ReadText {
     /// What has been read once the file's base is `base`. What conflicts with that is unread, and
     /// so is all of a text that was purged or lost.
     pub(super) fn on(&self, base: &Version, now: &Version, texts: &ReviewTexts<'_>) -> Version {
         let is_lost = |read: &Version| match read.as_ref().map(|version| &version.content) {
-            Some(crate::checkpoint::Content::Text(_)) => read != now && texts.of(read).is_none(),
+            Some(Content::Text(_)) => read != now && texts.of(read).is_none(),
             _ => false,
         };
         let read = texts.merge(&self.base, &self.read, base).0;
@@ -142,13 +156,7 @@ impl Document for MarkShard {
     const KIND: &'static str = "marks";
 
     fn texts(&self) -> Vec<(FilePath, ContentId)> {
-        let mut texts = Vec::new();
-        for (path, marks) in &self.files {
-            for read in marks.branch.iter().chain(marks.parts.iter().map(|(_, read)| read)) {
-                let versions = [&read.base, &read.read].into_iter().chain(read.round.iter().take(1).map(|[from, _]| from));
-                texts.extend(versions.flatten().filter_map(|it| Some((path.clone(), it.text().ok()?))));
-            }
-        }
-        texts
+        let named = self.files.iter();
+        named.flat_map(|(path, marks)| marks.texts().map(|id| (path.clone(), id))).collect()
     }
 }

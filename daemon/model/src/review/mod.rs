@@ -18,14 +18,14 @@ mod tests;
 mod texts;
 mod traced;
 
-pub use branch::{Branch, DETACHED};
+pub use branch::{Base, Branch, DETACHED};
 pub use change::{Change, ChangedFile};
 pub use explanation::{Explanation, ShownLines, StepLines};
 pub use history::{CommitGraph, Reflog};
 pub use hunks::{HunkLines, ReviewHunk};
 pub use marking::{Marked, Selection};
 pub use marks::{MarkShard, Marks};
-pub use reader::{Reader, ShownReview};
+pub use reader::{Named, Reader, ShownReview};
 pub use reading::{Extent, Progress, Reading};
 pub use texts::{ReviewTexts, Version};
 pub use traced::TracedChange;

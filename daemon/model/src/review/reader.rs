@@ -21,11 +21,23 @@ pub struct ShownReview {
     pub checkpoint: CheckpointId,
     /// What it ran from, unless that is fixed by `turn` or `as_traced`.
     pub start: Option<CheckpointId>,
-    /// The commit, and the revision as it was asked for.
-    pub since: Option<(String, String)>,
-    pub turn: Option<String>,
+    pub since: Option<Named>,
+    pub turn: Option<Named>,
     pub trace: Option<String>,
     pub as_traced: bool,
+}
+
+/// A commit or a turn, with the name that it was asked for by, which may since mean another.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Named {
+    pub id: String,
+    pub asked: String,
+}
+
+impl Named {
+    pub fn is(&self, name: &str) -> bool {
+        self.id == name || self.asked == name
+    }
 }
 
 impl Reader {

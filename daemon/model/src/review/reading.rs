@@ -79,6 +79,11 @@ impl<'a> Reading<'a> {
         Ok(reading)
     }
 
+    /// The same change with other marks.
+    pub fn with(&self, marks: &'a Marks) -> Result<Self> {
+        Self::new(self.change, self.extent, marks, self.texts, self.base)
+    }
+
     pub fn progress(&self, explanation: &Explanation) -> Progress {
         Progress {
             files: self.change.files.len(),

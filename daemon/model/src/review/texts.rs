@@ -27,6 +27,11 @@ impl<'a> ReviewTexts<'a> {
         made.or_else(|| (self.find)(id))
     }
 
+    /// The texts that have been made so far.
+    pub fn made(&self) -> Vec<Arc<Text>> {
+        self.made.borrow().values().cloned().collect()
+    }
+
     /// An absent file has an empty text.
     pub fn of(&self, version: &Version) -> Option<Arc<Text>> {
         version.as_ref().map_or(Some(Arc::default()), |version| self.get(version.text().ok()?))

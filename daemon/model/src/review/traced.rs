@@ -8,13 +8,14 @@ use crate::document::Document;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TracedChange {
-    /// The trace, from the root of the work tree.
-    pub trace: FilePath,
+    /// The name of the trace's manifest, which is also this document's.
+    pub manifest: Key,
     /// Its steps, as they were then.
     pub version: Option<Key>,
     /// What the review was called then.
     pub title: String,
     pub base: Option<String>,
+    pub branch: Option<String>,
     pub checkpoint: CheckpointId,
     pub changes: Vec<FileChange>,
     /// The lines that they add and remove.

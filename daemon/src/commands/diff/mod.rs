@@ -4,10 +4,10 @@ mod refs;
 
 use std::collections::{BTreeMap, HashMap};
 
-use debrief_model::diff::{self, Hunk, patch};
+use debrief_model::diff::{self, Hunk, endings, patch};
 use debrief_model::error::Result;
 use debrief_model::shown::{Fate, ShownSide, Source};
-use debrief_model::trace::Event;
+use debrief_model::trace::{Event, SideRole};
 use debrief_model::warning::{self, Code, Warning};
 use debrief_proto::diff::{Diff, DiffSide, DiffStep, DiffTrace, FileDiff, TraceDiff};
 use debrief_repo::context::WorkspaceContext;
@@ -125,6 +125,7 @@ fn compare(
     };
     let is_known = !left.confidence().is_missing() && !right.confidence().is_missing();
     let is_partial = left.is_partial() || right.is_partial();
+    let is_own_diff = left.role == SideRole::Left;
     let mut warnings = left.warnings;
     warning::add_new(&mut warnings, right.warnings.into_iter().chain(context.backlog_warning()));
     answer.warnings = warnings.to_wire();
@@ -142,6 +143,10 @@ fn compare(
         Some(hunks) => (patch::of_hunks(&old, &new, &hunks), hunks.to_wire()),
         None => {
             let changes = diff::changes(left, right);
+            // Between a snapshot and its working file, a checkout's line endings are no news.
+            let notes = endings::notes(&answer.right.path, left, right).into_iter();
+            let notes = notes.filter(|note| is_own_diff || note.code == Code::FinalNewline);
+            answer.warnings.extend(notes.map(ToWire::to_wire));
             (patch::write(&old, &new, &changes), diff::hunks(left, right, &changes).to_wire())
         }
     };
