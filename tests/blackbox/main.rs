@@ -4,6 +4,7 @@ mod agents;
 mod install;
 mod reading;
 mod replay;
+mod review;
 mod share;
 mod support;
 mod traces;

@@ -20,6 +20,7 @@ pub(crate) mod record;
 pub(crate) mod remove;
 pub(crate) mod replay;
 pub(crate) mod resolve;
+pub(crate) mod review;
 mod session;
 pub(crate) mod status;
 pub(crate) mod trace;
@@ -45,6 +46,7 @@ pub(crate) struct Daemon {
     state_dir: PathBuf,
     audience: Arc<dyn Audience>,
     replay: Replay,
+    reviews: review::Reviews,
     turn_starts: hook::TurnStarts,
     turns: turns::Turns,
     expiry: maintenance::Expiry,
@@ -79,6 +81,7 @@ impl Daemon {
             expiry: maintenance::Expiry::new(daemon.clone()),
             workspaces: Workspaces::restore(&state_dir, config.clone(), listeners),
             replay: Replay::new(&state_dir),
+            reviews: review::Reviews::default(),
             turn_starts: hook::TurnStarts::default(),
             state_dir,
             audience,

@@ -10,7 +10,7 @@ use debrief_proto::event::Subscribe;
 use super::dispatch::{Connection, Methods};
 use crate::commands::{
     check, comment, coverage, diff, export, hook, import, maintenance, pin, rebind, record, remove,
-    replay, resolve, status, trace, turns,
+    replay, resolve, review, status, trace, turns,
 };
 use crate::config::REPLAY_ENABLED;
 
@@ -63,6 +63,11 @@ pub(super) fn all() -> Methods {
     methods.add(comment::save);
     methods.add(comment::list);
     methods.add(comment::reply);
+
+    methods.add(review::review);
+    methods.add(review::mark);
+    methods.add(review::text);
+    methods.add_long(review::status);
 
     methods.add(maintenance::list_vanished);
     methods.add(maintenance::restore);

@@ -31,6 +31,9 @@ pub struct Turn {
     pub ended: Timestamp,
     /// The files at its end.
     pub checkpoint: CheckpointId,
+    /// The branch that those were on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// Empty only if a turn that had been stored went on to undo its changes.
     pub changes: Vec<FileChange>,
     /// For each change that has texts, the lines added and removed.

@@ -283,6 +283,7 @@ impl Advance<'_> {
             started: start.time,
             ended: self.now.time,
             checkpoint: self.now.checkpoint.id(),
+            branch: self.now.checkpoint.branch.clone(),
             changes: found.changes,
             lines: found.lines,
             traces: found.traces,

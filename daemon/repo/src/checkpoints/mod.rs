@@ -53,6 +53,10 @@ impl<'a> Checkpoints<'a> {
         &self.git
     }
 
+    pub fn documents(&self) -> Documents<'a> {
+        self.documents
+    }
+
     /// Makes a checkpoint durable under its id. It expires some days after it was last kept.
     pub fn keep(&self, checkpoint: &Checkpoint) -> Result<CheckpointId> {
         let name = checkpoint.id().to_string();

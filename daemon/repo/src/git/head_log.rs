@@ -18,10 +18,16 @@ impl Git<'_> {
 
     /// This worktree's reflog, oldest first. It is empty where git keeps none.
     pub fn head_log(&self) -> Vec<HeadMove> {
+        self.ref_log("HEAD")
+    }
+
+    /// The same of any ref, by its full name.
+    pub fn ref_log(&self, name: &str) -> Vec<HeadMove> {
         if self.location.has_reftable() {
-            return self.head_log_from_git().unwrap_or_default();
+            return self.log_from_git(name).unwrap_or_default();
         }
-        let log = std::fs::read(self.location.git_dir.join("logs/HEAD")).unwrap_or_default();
+        let folder = if name == "HEAD" { &self.location.git_dir } else { &self.location.common_dir };
+        let log = std::fs::read(folder.join("logs").join(name)).unwrap_or_default();
         let lines = gix::refs::file::log::iter::forward(&log).flatten();
         lines
             .map(|line| HeadMove {
@@ -33,13 +39,13 @@ impl Git<'_> {
             .collect()
     }
 
-    fn head_log_from_git(&self) -> Option<Vec<HeadMove>> {
+    fn log_from_git(&self, name: &str) -> Option<Vec<HeadMove>> {
         let format = "--format=%H %gd %gs";
-        let log = self.ask(&["log", "-g", "--no-show-signature", "--date=unix", format, "HEAD"])?;
+        let log = self.ask(&["log", "-g", "--no-show-signature", "--date=unix", format, name, "--"])?;
         let mut moves: Vec<HeadMove> = Vec::new();
         for line in String::from_utf8_lossy(&log).lines().rev() {
-            let (to, rest) = line.split_once(" HEAD@{")?;
-            let (seconds, message) = rest.split_once('}')?;
+            let (to, rest) = line.split_once(' ')?;
+            let (seconds, message) = rest.split_once("@{")?.1.split_once('}')?;
             moves.push(HeadMove {
                 from: moves.last().map(|last| last.to.clone()),
                 to: to.to_owned(),

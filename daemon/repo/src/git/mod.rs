@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod commits;
+mod generated;
 mod head_log;
 pub mod history;
 mod ignore;
@@ -13,6 +14,7 @@ mod renames;
 mod status;
 mod trace_object;
 mod trees;
+mod upstream;
 mod worktree;
 
 use std::cell::RefCell;

@@ -7,9 +7,6 @@ use super::{Git, ObjectId};
 /// The names that a default branch goes by where no remote says which it is.
 const USUAL_NAMES: [&str; 2] = ["main", "master"];
 
-/// A commit and its parents.
-pub type Parents = (String, Vec<String>);
-
 impl Git<'_> {
     /// Its short name.
     pub fn default_branch(&self) -> Option<String> {
@@ -40,8 +37,8 @@ impl Git<'_> {
         Some(self.repo.merge_bases_many(commit, others).ok()?.first()?.detach())
     }
 
-    /// At most `limit` of the commits that `tip` reaches and `hidden` do not.
-    pub fn commits_after(&self, hidden: &[ObjectId], tip: ObjectId, limit: usize) -> Vec<Parents> {
+    /// At most `limit` of the commits that `tip` reaches and `hidden` do not, with their parents.
+    pub fn commits_after(&self, hidden: &[ObjectId], tip: ObjectId, limit: usize) -> Vec<(String, Vec<String>)> {
         if hidden.contains(&tip) {
             return Vec::new();
         }

@@ -64,7 +64,9 @@ pub(crate) fn purge(call: &Call<'_>, request: Purge) -> Result<Purged> {
         let cause = format!("`{}` is not a file or folder inside {}", request.path, root.display());
         Error::new(ErrorKind::Refused, cause).hint("Name its own workspace with `-C DIR`.")
     })?;
-    Maintenance::new(call, &root).purge(&path, request.exclude, request.dry_run)
+    let purged = Maintenance::new(call, &root).purge(&path, request.exclude, request.dry_run);
+    call.daemon.reviews.forget_cached();
+    purged
 }
 
 pub(crate) fn doctor(call: &Call<'_>, request: Doctor) -> Result<DoctorReport> {

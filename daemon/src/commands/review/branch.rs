@@ -149,6 +149,9 @@ impl<'a> BranchState<'a> {
         }
         let named = named.into_iter().filter(|id| !context.store.folder.blobs.has(*id));
         checkpoints.save(named.filter_map(|id| texts.get(id)).fold(batch, Batch::text))?;
+        if self.is_new && let Err(error) = forget_stale(context) {
+            tracing::error!(%error, root = ?context.root, "the marks of deleted branches remain");
+        }
         (self.stored, self.marks_of, self.is_new) = (Some(self.branch.clone()), Some(name.clone()), false);
         Ok(())
     }
@@ -242,8 +245,8 @@ impl<'a> BranchState<'a> {
 }
 
 /// Deletes what is stored of branches that are long gone, and of traces that are.
-pub(in crate::commands) fn forget_stale(daemon: &Daemon, context: &WorkspaceContext) -> Result<()> {
-    let (documents, _lock) = (context.documents(), daemon.reviews.writing.lock());
+fn forget_stale(context: &WorkspaceContext) -> Result<()> {
+    let documents = context.documents();
     for name in documents.names::<Branch>()?.iter().filter(|name| is_old::<Branch>(documents, name)) {
         let (Some(branch), Some(git)) = (documents.read::<Branch>(name)?, context.git()) else { continue };
         let is_current = git.branch().as_deref().unwrap_or(DETACHED) == branch.name;

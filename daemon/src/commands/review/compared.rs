@@ -297,11 +297,12 @@ impl<'a> Reviewer<'a> {
 
     fn of_the_past(&self, past: PastChange, held: Option<CheckpointId>) -> Result<Arc<Compared>> {
         let PastChange { name, title, commit, branch, changes, mut shown, traces, warnings } = past;
+        let is_as_held = held.is_none_or(|held| held == shown.checkpoint);
         shown.checkpoint = held.unwrap_or(shown.checkpoint);
         let key = self.key(shown.checkpoint, Some(&name));
         let change = match held.and_then(|_| self.daemon.reviews.cache.get(key)) {
             Some(cached) => cached.change.clone(),
-            None if held.is_none_or(|held| held == past.shown.checkpoint) => self.change(changes)?,
+            None if is_as_held => self.change(changes)?,
             None => {
                 let cause = format!("{name} does not end at checkpoint {}", shown.checkpoint);
                 return Err(Error::new(ErrorKind::NotFound, cause).hint("It may have gone on since. Review it again."));

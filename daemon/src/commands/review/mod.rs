@@ -25,7 +25,6 @@ use parking_lot::Mutex;
 use super::{Call, Daemon};
 use crate::wire::ToWire;
 use branch::BranchState;
-pub(super) use branch::forget_stale;
 use compared::Reviewer;
 pub(crate) use mark::mark;
 pub(crate) use names::text;

@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 
 use super::difference::Present;
 use crate::capture::Workspace;
-use crate::commands::{Call, Daemon};
+use crate::commands::{Call, Daemon, review};
 use crate::config::{TURNS_ENABLED, TURNS_PROMPTS};
 use crate::wire::ToWire;
 
@@ -178,7 +178,10 @@ fn take(daemon: &Daemon, workspace: &Workspace, occasion: &Occasion) -> Result<O
         let put = |batch: Batch, (number, turn): &(u64, Turn)| batch.put(&number.to_string(), turn);
         checkpoints
             .save(entries.iter().fold(Batch::default(), put).put(Timeline::NAME, &timeline))?;
-        let _ = written;
+        let noted = review::note_checkpoint(daemon, &context, &checkpoints, &now.checkpoint, &written);
+        if let Err(error) = noted {
+            tracing::error!(%error, root = ?workspace.root, "a review's base was not stored");
+        }
         Ok(Some((now.checkpoint, entries)))
     };
     let stored = store().inspect_err(|error| {
