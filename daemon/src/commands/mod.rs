@@ -20,6 +20,7 @@ pub(crate) mod record;
 pub(crate) mod remove;
 pub(crate) mod replay;
 pub(crate) mod resolve;
+pub(crate) mod review;
 mod session;
 pub(crate) mod status;
 pub(crate) mod thread;
@@ -47,6 +48,7 @@ pub(crate) struct Daemon {
     audience: Arc<dyn Audience>,
     offers: thread::offers::Offers,
     replay: Replay,
+    reviews: review::Reviews,
     turn_starts: hook::TurnStarts,
     turns: turns::Turns,
     expiry: maintenance::Expiry,
@@ -89,6 +91,7 @@ impl Daemon {
             workspaces: Workspaces::restore(&state_dir, config.clone(), listeners),
             offers: thread::offers::Offers::default(),
             replay: Replay::new(&state_dir),
+            reviews: review::Reviews::default(),
             turn_starts: hook::TurnStarts::default(),
             state_dir,
             audience,

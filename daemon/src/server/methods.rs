@@ -10,7 +10,7 @@ use debrief_proto::event::Subscribe;
 use super::dispatch::{Connection, Methods};
 use crate::commands::{
     check, comment, coverage, diff, export, hook, import, maintenance, pin, rebind, record, remove,
-    replay, resolve, status, thread, trace, turns,
+    replay, resolve, review, status, thread, trace, turns,
 };
 use crate::config::REPLAY_ENABLED;
 
@@ -70,6 +70,11 @@ pub(super) fn all() -> Methods {
     methods.add(thread::handback::round);
     methods.add_long(thread::handback::wait);
     methods.add(thread::handback::confirm);
+
+    methods.add(review::review);
+    methods.add(review::mark);
+    methods.add(review::text);
+    methods.add_long(review::status);
 
     methods.add(maintenance::list_vanished);
     methods.add(maintenance::restore);
