@@ -20,13 +20,15 @@ pub(crate) mod record;
 pub(crate) mod remove;
 pub(crate) mod replay;
 pub(crate) mod resolve;
+pub(crate) mod review;
 mod session;
 pub(crate) mod status;
+pub(crate) mod thread;
 pub(crate) mod trace;
 pub(crate) mod turns;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use debrief_chat::Replay;
 use debrief_model::error::{Error, ErrorKind, Result};
@@ -44,7 +46,9 @@ pub(crate) struct Daemon {
     pub(crate) workspaces: Workspaces,
     state_dir: PathBuf,
     audience: Arc<dyn Audience>,
+    offers: thread::offers::Offers,
     replay: Replay,
+    reviews: review::Reviews,
     turn_starts: hook::TurnStarts,
     turns: turns::Turns,
     expiry: maintenance::Expiry,
@@ -57,6 +61,13 @@ pub(crate) struct Call<'a> {
     pub(crate) progress: &'a dyn Fn(&str, u64, u64),
     /// Whether the caller has closed its connection, so that no work is of use to it.
     pub(crate) has_left: &'a dyn Fn() -> bool,
+    /// The same caller, for whatever outlasts this request. `None` for the daemon's own work.
+    pub(crate) caller: Option<&'a Weak<dyn Caller>>,
+}
+
+/// The other end of a connection.
+pub(crate) trait Caller: Send + Sync {
+    fn has_left(&self) -> bool;
 }
 
 impl Daemon {
@@ -69,7 +80,7 @@ impl Daemon {
         let (config, of_traces) = (Arc::new(config), audience.clone());
         let listeners = Box::new(move |root: &std::path::Path| -> Vec<Box<dyn Listener>> {
             vec![
-                Box::new(comment::ThreadOpener),
+                Box::new(thread::field::CommentRecorder),
                 Box::new(maintenance::DepartureRecorder),
                 Box::new(Notifier::new(root, of_traces.clone())),
             ]
@@ -78,7 +89,9 @@ impl Daemon {
             turns: turns::Turns::default(),
             expiry: maintenance::Expiry::new(daemon.clone()),
             workspaces: Workspaces::restore(&state_dir, config.clone(), listeners),
+            offers: thread::offers::Offers::default(),
             replay: Replay::new(&state_dir),
+            reviews: review::Reviews::default(),
             turn_starts: hook::TurnStarts::default(),
             state_dir,
             audience,
@@ -97,6 +110,11 @@ impl Daemon {
         };
         let git = context.repository.as_ref().ok_or_else(outside)?.open()?;
         Ok(Checkpoints::new(git, context.documents(), self.config.excluded()))
+    }
+
+    /// Ends the requests that wait for a review, which would hold up a shutdown.
+    pub(crate) fn end_waits(&self) {
+        self.offers.stop();
     }
 
     /// Tells the subscribers of each workspace in that worktree.
