@@ -86,8 +86,8 @@ fn a_file_without_a_text_is_listed_each_time_that_it_changes() {
         .for_each(|it| assert_has(&printed.stderr, it));
     assert_eq!(printed.ok(), "");
 
-    // Committing them is no change. File times are coarse, so that needs a pause to be known.
-    std::thread::sleep(std::time::Duration::from_millis(50));
+    // Committing them is no change.
+    world.pause();
     assert_eq!(world.in_turn(|| drop(world.commit("all")))["id"], turn["id"]);
 }
 
@@ -174,8 +174,7 @@ fn a_file_that_git_starts_or_stops_ignoring_is_neither_deleted_nor_added() {
     let world = project();
     world.write(".gitignore", "old.local\n");
     world.sh("echo mine >old.local; echo mine >new.local");
-    // File times are coarse.
-    std::thread::sleep(std::time::Duration::from_millis(50));
+    world.pause();
     let turn = world.in_turn(|| world.sh("echo new.local >.gitignore; echo x >made"));
     assert_eq!(
         listed(&turn),
@@ -231,6 +230,11 @@ fn random_work_with_git_and_a_shell_is_undone_turn_by_turn() {
     }
     for (turn, tree) in trees[..12].iter().enumerate().rev() {
         world.undo(&(turn + 1).to_string());
-        assert_eq!(world.tree(), *tree, "turn {}", turn + 1);
+        assert_eq!(
+            world.git(&["diff", tree.trim(), world.tree().trim()]),
+            "",
+            "{}",
+            world.read("../patch")
+        );
     }
 }

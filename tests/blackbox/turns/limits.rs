@@ -48,7 +48,7 @@ fn a_huge_file_is_listed_without_being_read() {
 fn of_a_large_checkout_between_turns_every_file_is_listed_and_some_are_copied() {
     let world = project();
     world.sh("git checkout -qb big; for n in $(seq 300); do echo $n >f$n; done; git add .; git commit -qm big; git checkout -q main");
-    world.hear("s1", "session-start");
+    world.hear("s1", "sessionStart");
     world.git(&["checkout", "-q", "big"]);
     let entry = world.in_turn(|| ());
     assert_eq!((listed(&entry).len(), &entry["added"]), (300, &json!(200)));

@@ -63,7 +63,7 @@ fn ignored_and_excluded_texts_and_the_rest_of_a_prompt_are_never_stored() {
 
     world.git(&["commit", "-qam", "work"]);
     world.ctl(&["pin", "t"]).ok();
-    for format in ["html", "markdown", "codetour"] {
+    for format in ["html", "markdown", "tour"] {
         assert_lacks(world.ctl(&["export", "t", "--format", format]).ok(), "First line");
     }
     for file in files(&world.dir.join(".debrief")) {

@@ -42,10 +42,10 @@ impl World {
 
     /// Has `work` done in one turn, and gives the newest entry.
     pub(crate) fn in_turn(&self, work: impl FnOnce()) -> Value {
-        self.hear("s1", "turn-start");
+        self.hear("s1", "turnStart");
         work();
-        self.hear("s1", "turn-end");
-        self.json(&["turns"])["turns"][0].take()
+        self.hear("s1", "turnEnd");
+        self.json(&["turns"])["turns"][0].clone()
     }
 
     /// Newest first: each entry's agent, files and warnings.
@@ -68,6 +68,11 @@ impl World {
 
     pub(crate) fn patch_of(&self, turn: &str) -> String {
         self.ctl(&["review", "--turn", turn, "--all"]).ok()
+    }
+
+    /// Waits until the files that were written are plainly older than what follows. Their times are coarse.
+    fn pause(&self) {
+        std::thread::sleep(std::time::Duration::from_millis(50));
     }
 
     fn sh(&self, script: &str) {

@@ -1,7 +1,6 @@
 //! Hooks make turns, and a turn claims nothing that is not known.
 
 use super::*;
-use crate::support::eventually;
 
 #[test]
 fn each_agents_hooks_make_a_turn_with_the_first_line_of_its_prompt() {
@@ -35,19 +34,19 @@ fn each_agents_hooks_make_a_turn_with_the_first_line_of_its_prompt() {
 #[test]
 fn edits_between_turns_an_interrupt_and_a_second_session_are_told_apart() {
     let world = project();
-    world.hear("s1", "session-start");
+    world.hear("s1", "sessionStart");
     world.write("mine", "x\n");
-    world.hear("s1", "turn-start");
+    world.hear("s1", "turnStart");
     world.write("cut", "x\n");
     assert_eq!(each(&world.json(&["turns"])["warnings"], "code"), json!(["turn-open"]));
-    world.hear("s1", "turn-start");
+    world.hear("s1", "turnStart");
     world.stop();
-    world.hear("s2", "turn-start");
+    world.hear("s2", "turnStart");
     world.write("shared", "x\n");
-    world.hear("s2", "turn-end");
-    world.hear("s1", "turn-end");
+    world.hear("s2", "turnEnd");
+    world.hear("s1", "turnEnd");
     world.write("after", "x\n");
-    world.hear("s1", "session-end");
+    world.hear("s1", "sessionEnd");
     assert_eq!(
         world.entries(),
         [
@@ -70,10 +69,10 @@ fn settings_without_the_prompt_hook_make_turns_and_doctor_misses_it() {
     settings["hooks"].as_object_mut().unwrap().remove("UserPromptSubmit").unwrap();
     world.write(".claude/settings.json", settings.to_string());
     assert_has(world.ctl(&["doctor"]).stdout, "without `turn-start`");
-    world.hear("s1", "session-start");
+    world.hear("s1", "sessionStart");
     for name in ["one", "two"] {
         world.write(name, "x\n");
-        world.hear("s1", "turn-end");
+        world.hear("s1", "turnEnd");
     }
     assert_eq!(world.entries(), ["claude two !start-not-seen", "claude one !start-not-seen"]);
     world.ctl(&["init", "--agent", "claude"]).ok();
@@ -100,7 +99,7 @@ fn a_pull_or_a_checkout_in_mid_turn_is_named() {
 #[test]
 fn a_hook_that_runs_out_of_time_lets_the_agent_go_on_and_the_turn_says_so() {
     let world = project();
-    world.hear("s1", "session-start");
+    world.hear("s1", "sessionStart");
     world.signal(rustix::process::Signal::STOP);
     world.write("../payload", json!({"session_id": "s1", "cwd": world.dir}).to_string());
     let payload = fs::File::open(world.dir.join("../payload")).unwrap();
@@ -110,10 +109,19 @@ fn a_hook_that_runs_out_of_time_lets_the_agent_go_on_and_the_turn_says_so() {
     );
     world.write("early", "x\n");
     world.signal(rustix::process::Signal::CONT);
-    eventually("the checkpoint is taken", || (!world.entries().is_empty()).then_some(()));
+    world.hear("s1", "turnEnd");
+    assert_eq!(world.entries(), ["claude early !start-not-seen"]);
+
+    // This time the daemon has the request, and is done only after the hook has given up.
+    world.write("second", "x\n");
+    let hook = json!({"workspace": world.dir, "agent": "claude", "session": "s1", "event": "turnStart", "deadline": 1});
+    world.socket().call("hook", hook);
     world.write("later", "x\n");
-    world.hear("s1", "turn-end");
-    assert_eq!(world.entries(), ["claude later !checkpoint-late", "- early !checkpoint-late"]);
+    world.hear("s1", "turnEnd");
+    assert_eq!(
+        world.entries()[..2],
+        ["claude later !checkpoint-late", "- second !checkpoint-late"]
+    );
 }
 
 #[test]
@@ -121,10 +129,10 @@ fn each_worktree_has_its_own_turns_and_a_turn_ends_where_it_began() {
     let world = project();
     world.git(&["worktree", "add", "-q", "../other"]);
     let other = world.at("../other");
-    world.at("src").hear("s1", "turn-start");
+    world.at("src").hear("s1", "turnStart");
     world.write("here", "x\n");
     other.write("there", "x\n");
-    other.hear("s1", "turn-end");
+    other.hear("s1", "turnEnd");
     assert_eq!(world.entries(), ["claude here"]);
     assert_eq!(other.entries(), ["claude there !start-not-seen"]);
 }

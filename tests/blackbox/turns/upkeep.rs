@@ -79,7 +79,10 @@ fn the_oldest_turns_go_to_keep_within_the_cap() {
 fn purge_takes_a_file_out_of_every_turn_and_checkpoint() {
     let world = project();
     world.in_turn(|| world.sh("echo secret one >src/key; echo kept >a.txt"));
-    world.in_turn(|| world.sh("echo secret two >src/key"));
+    world.in_turn(|| {
+        world.sh("echo secret two >src/key");
+        world.pause();
+    });
     world.ctl(&["review"]).ok();
     assert_has(
         world.at("src").ctl(&["purge", "key", "--exclude"]).ok(),
@@ -108,7 +111,7 @@ fn doctor_finds_a_turns_lost_text_again_and_sets_damaged_documents_aside() {
     world.write(".git/debrief/sessions/main/timeline", "damaged");
     assert_has(world.ctl(&["status"]).ok(), "2 stored documents cannot be read");
     assert_has(world.ctl(&["gc"]).fails(1), "doctor --repair");
-    world.hear("s1", "turn-start");
+    world.hear("s1", "turnStart");
     assert_has(
         world.ctl(&["doctor"]).stdout,
         "the stored copy of a.txt is missing (in a turn or review)",

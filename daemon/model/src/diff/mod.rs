@@ -118,7 +118,8 @@ pub(crate) fn bare(line: &str) -> &str {
 
 /// The same runs, from the right side to the left.
 pub(crate) fn reversed(changes: &[ChangedRun]) -> Vec<ChangedRun> {
-    let reverse = |run: &ChangedRun| ChangedRun { left: run.right.clone(), right: run.left.clone() };
+    let reverse =
+        |run: &ChangedRun| ChangedRun { left: run.right.clone(), right: run.left.clone() };
     changes.iter().map(reverse).collect()
 }
 

@@ -1,6 +1,9 @@
 //! Differences in the form that `git apply` takes.
 
-use super::{BOM, ChangedRun, Hunk, exact_changes, exact_lines, origin, raw_lines, split_ending, with_context};
+use super::{
+    BOM, ChangedRun, Hunk, exact_changes, exact_lines, origin, raw_lines, split_ending,
+    with_context,
+};
 use crate::checkpoint::{FileChange, FilePath};
 
 /// One side of a patch.

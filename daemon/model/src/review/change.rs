@@ -67,7 +67,8 @@ impl Change {
 impl ChangedFile {
     pub fn new(change: FileChange, texts: &ReviewTexts<'_>) -> Arc<Self> {
         let texts = texts.of(&change.before).zip(texts.of(&change.after)).map(<[_; 2]>::from);
-        let compare = |[left, right]: &[Arc<Text>; 2]| diff::exact_changes(left.content(), right.content());
+        let compare =
+            |[left, right]: &[Arc<Text>; 2]| diff::exact_changes(left.content(), right.content());
         let diff::Runs { runs, is_coarse } = texts.as_ref().map(compare).unwrap_or_default();
         Arc::new(Self { change, texts, runs, is_coarse })
     }
@@ -78,7 +79,9 @@ impl ChangedFile {
 
     /// The lines that it adds, and those that it removes.
     pub fn counts(&self) -> (usize, usize) {
-        let add = |(added, removed), run: &ChangedRun| (added + run.right.len(), removed + run.left.len());
+        let add = |(added, removed), run: &ChangedRun| {
+            (added + run.right.len(), removed + run.left.len())
+        };
         self.runs.iter().fold((0, 0), add)
     }
 

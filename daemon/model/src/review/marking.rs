@@ -35,7 +35,8 @@ impl Reading<'_> {
         let mut updates = BTreeMap::new();
         for (file, runs) in self.chosen_runs(selection, explanation, false)? {
             let path = &file.change.path;
-            let update = updates.entry(path.clone()).or_insert_with(|| unchanged(self.pending(path)));
+            let update =
+                updates.entry(path.clone()).or_insert_with(|| unchanged(self.pending(path)));
             update.after = self.carried(&update.after, &file, &runs, false);
         }
         let paths = self.chosen_paths(selection)?;
@@ -68,7 +69,8 @@ impl Reading<'_> {
         }
         let paths = self.chosen_paths(selection)?;
         for path in &paths {
-            updates.insert(path.clone(), FileChange { after: self.sides(path).left, ..start(path) });
+            updates
+                .insert(path.clone(), FileChange { after: self.sides(path).left, ..start(path) });
         }
         let mut marks = self.marks.clone();
         for (path, update) in &updates {
@@ -97,28 +99,37 @@ impl Reading<'_> {
         let mut chosen = BTreeSet::new();
         for folder in folders {
             // A file's other name is the one under which it is unread, if it is.
-            let files = self.unread.iter().chain(self.change.files.iter().filter(|it| self.is_read(it)));
+            let files =
+                self.unread.iter().chain(self.change.files.iter().filter(|it| self.is_read(it)));
             let files = files.filter(|file| file.names().any(|name| name.is_within(folder)));
             let whole = self.change.files.iter().flat_map(|file| file.names());
             let others = whole.chain(self.marked_paths()).filter(|path| path.is_within(folder));
-            let found: Vec<_> = files.flat_map(|file| file.names()).chain(others).cloned().collect();
+            let found: Vec<_> =
+                files.flat_map(|file| file.names()).chain(others).cloned().collect();
             if found.is_empty() && !folder.bytes().is_empty() {
                 let cause = format!("{folder} has no change in the review that was shown");
-                return Err(Error::new(ErrorKind::NotFound, cause)
-                    .hint("`debriefctl review` shows the files as they are now. Nothing was marked."));
+                return Err(Error::new(ErrorKind::NotFound, cause).hint(
+                    "`debriefctl review` shows the files as they are now. Nothing was marked.",
+                ));
             }
             chosen.extend(found);
         }
         Ok(chosen)
     }
 
-    fn chosen_runs(&self, selection: &Selection, explanation: &Explanation, undo: bool) -> Result<Vec<Chosen>> {
+    fn chosen_runs(
+        &self,
+        selection: &Selection,
+        explanation: &Explanation,
+        undo: bool,
+    ) -> Result<Vec<Chosen>> {
         let mut chosen: Vec<Chosen> = Vec::new();
-        let mut choose = |file: &Arc<ChangedFile>, runs: Vec<ChangedRun>| {
-            match chosen.iter_mut().find(|(other, _)| other.change == file.change) {
-                Some((_, all)) => all.extend(runs),
-                None => chosen.push((file.clone(), runs)),
-            }
+        let mut choose = |file: &Arc<ChangedFile>, runs: Vec<ChangedRun>| match chosen
+            .iter_mut()
+            .find(|(other, _)| other.change == file.change)
+        {
+            Some((_, all)) => all.extend(runs),
+            None => chosen.push((file.clone(), runs)),
         };
         for id in &selection.hunks {
             let (file, runs) = self.find_hunk(id, explanation).ok_or_else(|| {
@@ -128,7 +139,10 @@ impl Reading<'_> {
             choose(&file, runs);
         }
         let files = if undo { &self.change.files } else { &self.unread };
-        for file in files.iter().filter(|it| !selection.steps.is_empty() && explanation.mentions(&it.change)) {
+        for file in files
+            .iter()
+            .filter(|it| !selection.steps.is_empty() && explanation.mentions(&it.change))
+        {
             for hunk in file.hunks(explanation) {
                 if hunk.steps.iter().any(|step| selection.steps.contains(step)) {
                     choose(file, hunk.runs);
@@ -145,21 +159,25 @@ impl Reading<'_> {
     /// Looks among a file's unread hunks, those from before its latest marks, and all of them.
     fn find_hunk(&self, id: &str, explanation: &Explanation) -> Option<Chosen> {
         let prefix = id.get(..6)?;
-        let paths = self.change.files.iter().map(|file| &file.change.path).chain(self.marked_paths());
+        let paths =
+            self.change.files.iter().map(|file| &file.change.path).chain(self.marked_paths());
         paths.filter(|path| id_prefix(path) == prefix).find_map(|path| {
             let before_marks = || {
                 let [from, to] = self.round(path)?;
-                let change = FileChange { path: path.clone(), renamed_from: None, before: from, after: to };
+                let change =
+                    FileChange { path: path.clone(), renamed_from: None, before: from, after: to };
                 Some(ChangedFile::new(change, self.texts))
             };
             let unread = self.unread_file(path).cloned().into_iter();
             let whole = self.change.file(path).cloned();
-            unread.chain(std::iter::once_with(before_marks).flatten()).chain(whole).find_map(|file| {
-                let left = diff::exact_lines(file.contents()[0]);
-                let mut hunks = file.hunks(explanation).into_iter();
-                let runs = hunks.find(|hunk| file.hunk_id(hunk, &left) == id)?.runs;
-                Some((file, runs))
-            })
+            unread.chain(std::iter::once_with(before_marks).flatten()).chain(whole).find_map(
+                |file| {
+                    let left = diff::exact_lines(file.contents()[0]);
+                    let mut hunks = file.hunks(explanation).into_iter();
+                    let runs = hunks.find(|hunk| file.hunk_id(hunk, &left) == id)?.runs;
+                    Some((file, runs))
+                },
+            )
         })
     }
 
@@ -171,7 +189,13 @@ impl Reading<'_> {
 
     /// A read text with some runs of a comparison made, or undone. A change of mode is no part of
     /// a hunk, but a file comes and goes with its lines.
-    fn carried(&self, read: &Version, file: &ChangedFile, runs: &[ChangedRun], undo: bool) -> Version {
+    fn carried(
+        &self,
+        read: &Version,
+        file: &ChangedFile,
+        runs: &[ChangedRun],
+        undo: bool,
+    ) -> Version {
         let ([left, right], FileChange { before, after, .. }) = (file.contents(), &file.change);
         let Some(target) = self.texts.of(read) else { return read.clone() };
         let (text, goal) = if undo {

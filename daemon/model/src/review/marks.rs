@@ -54,13 +54,19 @@ impl Marks {
     }
 
     pub fn from_shards(shards: impl IntoIterator<Item = MarkShard>) -> Self {
-        Self { files: shards.into_iter().flat_map(|shard| shard.files).collect(), ..Self::default() }
+        Self {
+            files: shards.into_iter().flat_map(|shard| shard.files).collect(),
+            ..Self::default()
+        }
     }
 
     /// The documents that hold the files whose marks have changed, with their names.
     pub fn changed_shards(&self, branch: &str) -> Vec<(String, MarkShard)> {
         let shard_of = |path: &FilePath| {
-            path.bytes().iter().fold(0_u32, |sum, byte| sum.wrapping_mul(37).wrapping_add((*byte).into())) % u32::from(SHARDS)
+            path.bytes()
+                .iter()
+                .fold(0_u32, |sum, byte| sum.wrapping_mul(37).wrapping_add((*byte).into()))
+                % u32::from(SHARDS)
         };
         let mut shards: BTreeMap<_, _> =
             self.changed.iter().map(|path| (shard_of(path), MarkShard::default())).collect();
@@ -133,8 +139,9 @@ impl Marks {
 impl FileMarks {
     fn texts(&self) -> impl Iterator<Item = ContentId> {
         let all = self.branch.iter().chain(self.parts.iter().map(|(_, read)| read));
-        let versions =
-            all.flat_map(|it| [&it.base, &it.read].into_iter().chain(it.round.iter().map(|[from, _]| from)));
+        let versions = all.flat_map(|it| {
+            [&it.base, &it.read].into_iter().chain(it.round.iter().map(|[from, _]| from))
+        });
         versions.flatten().filter_map(|version| version.text().ok())
     }
 }

@@ -21,7 +21,10 @@ pub(super) struct RecentChanges {
 
 impl Default for RecentChanges {
     fn default() -> Self {
-        Self { held: Arc::new((Cache::new(BUDGET), Mutex::new(Instant::now()))), releaser: Worker::default() }
+        Self {
+            held: Arc::new((Cache::new(BUDGET), Mutex::new(Instant::now()))),
+            releaser: Worker::default(),
+        }
     }
 }
 

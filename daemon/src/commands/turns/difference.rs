@@ -1,10 +1,8 @@
 //! What changed from an earlier checkpoint to the one that has just been taken.
 
-use std::collections::HashSet;
+use std::path::PathBuf;
 
-use debrief_model::checkpoint::{
-    FileChange, FileStatus, FileVersion, HeadMove, Omission, pair_renames,
-};
+use debrief_model::checkpoint::{FileChange, FileVersion, HeadMove, Omission, pair_renames};
 use debrief_model::dating::FileTime;
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
@@ -30,9 +28,11 @@ impl Present<'_> {
         let limit = if is_agents { GIT_TEXTS_IN_A_TURN } else { GIT_TEXTS_BETWEEN_TURNS };
         let compared = self.checkpoints.compare(&start.checkpoint, &self.now.checkpoint, limit)?;
         let text = |id| self.checkpoints.text(id).ok();
-        let mut changes = pair_renames(compared.changes, &text);
+        let mut changes = compared.changes;
+        self.note_newly_ignored(&mut changes);
+        let mut changes = pair_renames(changes, &text);
         changes.retain(|change| !self.is_only_known_otherwise(change, start));
-        self.note_ignored(&mut changes, start);
+        self.note_formerly_ignored(&mut changes, start);
         let moves = self.head_log.get(start.head_moves..).unwrap_or_default();
         let moved = turn::head_warning(start, self.now, moves);
         Ok(Difference {
@@ -49,7 +49,7 @@ impl Present<'_> {
     }
 
     /// A file without a text is known by its times until it is committed, and by its blob after.
-    /// One may also get or lose its text as others use up the budget. Neither is a change.
+    /// One may also get or lose its text as others use up the budget, or by a purge. None of that is a change.
     fn is_only_known_otherwise(&self, change: &FileChange, start: &Moment) -> bool {
         let (Some(before), Some(after), None) =
             (&change.before, &change.after, &change.renamed_from)
@@ -60,33 +60,30 @@ impl Present<'_> {
             && before.text().is_err()
             && before.text() == after.text();
         let is_budget = [before, after].iter().any(|it| it.text() == Err(Omission::PastBudget));
-        (was_committed || is_budget)
+        (was_committed || is_budget || before.text() == Err(Omission::Purged))
             && before.mode == after.mode
             && after.mode.is_regular()
             && self.is_untouched_since(change, start)
     }
 
-    /// A file that git starts or stops ignoring was neither deleted nor added, and a patch that
-    /// said so would destroy it.
-    fn note_ignored(&self, changes: &mut [FileChange], start: &Moment) {
+    /// A file that git has begun to ignore was not deleted.
+    fn note_newly_ignored(&self, changes: &mut [FileChange]) {
+        for change in changes.iter_mut().filter(|it| it.after.is_none() && self.is_still_there(it))
+        {
+            change.after = change.before.as_ref().map(as_ignored);
+        }
+    }
+
+    /// One that git has ceased to ignore was not added, and a patch that said so would destroy it.
+    fn note_formerly_ignored(&self, changes: &mut [FileChange], start: &Moment) {
         let rules = changes.iter().filter(|it| it.path.file_name() == b".gitignore");
-        let folders: HashSet<_> = rules
-            .filter_map(|it| Some(it.path.bytes().strip_suffix(b".gitignore")?.to_vec()))
-            .collect();
-        let unknown = |known: &Option<FileVersion>| {
-            known.as_ref().map(|it| FileVersion::omitted(it.mode, Omission::Ignored, "", None))
-        };
-        for change in changes {
-            let has_new_rules =
-                folders.iter().any(|folder| change.path.bytes().starts_with(folder));
-            match change.status() {
-                FileStatus::Deleted if self.is_still_there(change) => {
-                    change.after = unknown(&change.before);
-                }
-                FileStatus::Added if has_new_rules && self.was_there(change, start) => {
-                    change.before = unknown(&change.after);
-                }
-                _ => {}
+        let folder = |it: &FileChange| Some(it.path.bytes().strip_suffix(b".gitignore")?.to_vec());
+        let folders: Vec<_> = rules.filter_map(folder).collect();
+        for change in changes.iter_mut().filter(|it| it.before.is_none()) {
+            if folders.iter().any(|folder| change.path.bytes().starts_with(folder))
+                && self.was_there(change, start)
+            {
+                change.before = change.after.as_ref().map(as_ignored);
             }
         }
     }
@@ -114,9 +111,13 @@ impl Present<'_> {
         })
     }
 
-    fn place(&self, change: &FileChange) -> std::path::PathBuf {
+    fn place(&self, change: &FileChange) -> PathBuf {
         self.checkpoints.git().location.work_tree.join(platform::path_of(change.path.bytes()))
     }
+}
+
+fn as_ignored(version: &FileVersion) -> FileVersion {
+    FileVersion::omitted(version.mode, Omission::Ignored, "", None)
 }
 
 /// A file with an earlier time than this was written before that moment.
