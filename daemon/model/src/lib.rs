@@ -23,6 +23,7 @@ pub mod path;
 pub mod pin_file;
 pub mod quote;
 pub mod repairs;
+pub mod review;
 pub mod shown;
 pub mod state;
 #[cfg(test)]
@@ -30,5 +31,6 @@ mod testing;
 pub mod text;
 pub mod tour;
 pub mod trace;
+pub mod turn;
 pub mod warning;
 pub mod words;
