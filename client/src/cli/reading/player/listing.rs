@@ -26,6 +26,8 @@ pub(super) struct Listing {
     digits: usize,
     /// Whether the gutter has a column for the changes within a highlight.
     has_changes: bool,
+    /// A highlight that is all new keeps its own shade, since there is nothing to tell apart in it.
+    is_all_new: bool,
     /// For each row at `width`, its entry and its bytes there.
     rows: Vec<(usize, Range<usize>)>,
     width: usize,
@@ -59,6 +61,7 @@ impl Listing {
             path: path.to_owned(),
             digits: highest.to_string().len().max(3),
             has_changes: entries.iter().any(|entry| entry.change.is_some()),
+            is_all_new: entries.iter().all(|it| !it.is_marked() || it.change == Some(Mark::Added)),
             rows: Vec::new(),
             width: usize::MAX,
             lexer: Lexer::new(path),
@@ -226,7 +229,7 @@ impl Listing {
         }
         spans.push(Span::raw(" "));
 
-        let mark = entry.change.unwrap_or(entry.mark);
+        let mark = entry.change.filter(|_| !self.is_all_new).unwrap_or(entry.mark);
         let (ink, emphasis) = match entry.role {
             Role::Code => (Style::new(), theme.changed_words(mark)),
             Role::Gap(_) => (theme.quiet, Style::new()),

@@ -40,9 +40,6 @@ impl Player<'_> {
         self.begin();
         let first_unread = self.stops.iter().position(|stop| self.is_read(*stop) == Some(false));
         self.go(first_unread.filter(|_| !is_untouched).unwrap_or(0));
-        if first_unread.is_none() && !self.stops.is_empty() && self.message.is_empty() {
-            self.message = self.what_is_left();
-        }
     }
 
     fn begin(&mut self) {
