@@ -102,6 +102,19 @@ fn holds_still_and_then_shows_only_what_is_new() {
 }
 
 #[test]
+fn a_step_shows_only_what_is_new_in_it() {
+    let world = edited(&[9, 10]);
+    record(&world, &[step("e1", "a.txt", 9, 11)]);
+    let terminal = review(&world, &[]);
+    terminal.press("m").shows(&["100% read"]);
+    world.write("a.txt", changed(&[9, 10]).replace("new 10", "fixed 10"));
+    world.ctl(&["record", "step", "walk", "--replace", "e1", "--lines", "9-11"]).ok();
+    world.ctl(&["review", "comment", "Made after that"]).ok();
+    terminal.shows(&["1 draft", "R shows the newer changes", "+ 10 ▌ new 10"]);
+    terminal.press("R").shows(&["   9 ▌ new 9", "-    ▌ new 10", "+ 10 ▌ fixed 10", "● unread"]);
+}
+
+#[test]
 fn marks_made_elsewhere_appear_even_after_a_restart() {
     let world = edited(&[10]);
     let terminal = review(&world, &[]);

@@ -56,7 +56,7 @@ fn an_answer_that_closed_its_thread_is_seen_in_the_next_round() {
     let terminal = review(&world, &[]);
     terminal.press("CWhy?\rs\r").shows(&["queued"]);
     answer(&world, &["Because.", "--done"]);
-    review(&world, &[]).press("G").shows(&["✎ done · the review", "Agent: Because."]);
+    review(&world, &[]).press("m").shows(&["✎ done · the review", "Agent: Because."]);
 }
 
 #[test]

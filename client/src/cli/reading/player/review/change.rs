@@ -1,6 +1,6 @@
 //! A review that holds still: its files stay as they were first shown, while their marks change.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use debrief_proto::review::{
     GetReview, GetReviewStatus, MarkReviewed, Review, ReviewFile, ReviewHunk, ReviewStep,
@@ -8,7 +8,7 @@ use debrief_proto::review::{
 use debrief_proto::trace::Step;
 
 use crate::Result;
-use crate::cli::reading::player::DaemonClient;
+use crate::cli::reading::player::{DaemonClient, trace_at};
 
 pub(in crate::cli::reading::player) struct Change {
     /// Asks for this very change again, whatever has happened to the files since.
@@ -38,37 +38,50 @@ impl Change {
         Ok(Self::new(daemon.call(&request)?, request))
     }
 
-    /// Reads the marks of these files again or, with no paths, the marks and steps of all.
-    pub(super) fn refresh(&mut self, daemon: &mut DaemonClient, paths: Vec<String>) -> Result<()> {
+    /// Reads the marks of these files again. Says no, and changes nothing, if that would not do:
+    /// something in them has become unread, or a step has split a hunk.
+    pub(super) fn refresh_marks(
+        &mut self,
+        daemon: &mut DaemonClient,
+        paths: Vec<String>,
+    ) -> Result<bool> {
         let request = GetReview { paths, ..self.request.clone() };
         let fresh = daemon.call(&request)?;
-        let paths = request.paths;
-        if !paths.is_empty() && !fresh.files.iter().all(|file| self.has_all_hunks_of(file)) {
-            return self.refresh(daemon, Vec::new());
+        let is_as_held = |hunk: &ReviewHunk| {
+            let held = self.hunks.get(&hunk.id);
+            held.is_some_and(|(file, at)| hunk.read || !self.review.files[*file].hunks[*at].read)
+        };
+        let is_known = |file: &ReviewFile| self.position(&file.path).is_some();
+        if !fresh.files.iter().all(|file| is_known(file) && file.hunks.iter().all(is_as_held)) {
+            return Ok(false);
         }
-        let mut files: HashMap<_, _> =
-            fresh.files.iter().map(|file| (file.path.clone(), file.clone())).collect();
-        files.retain(|_, file| {
-            let is_held = self.has_all_hunks_of(file);
-            if let Some(held) = self.position(&file.path).filter(|_| is_held) {
-                copy_marks(Some(file), &mut self.review.files[held]);
-            }
-            !is_held
-        });
-        let present: HashSet<_> = fresh.files.iter().map(|file| &file.path).collect();
-        for held in &mut self.review.files {
-            if !present.contains(&held.path) && (paths.is_empty() || paths.contains(&held.path)) {
-                copy_marks(None, held);
+        let files: HashMap<_, _> = fresh.files.iter().map(|file| (&file.path, file)).collect();
+        for path in request.paths.iter().chain(files.keys().copied()) {
+            if let Some(held) = self.position(path) {
+                copy_marks(files.get(path).copied(), &mut self.review.files[held]);
             }
         }
-        self.review.progress = fresh.progress.clone();
-        if paths.is_empty() {
-            let mut held = std::mem::replace(&mut self.review, fresh).files;
-            held.retain(|file| !files.contains_key(&file.path));
-            held.extend(files.into_values());
-            self.review.files = held;
-            self.take_stock();
+        self.review.progress = fresh.progress;
+        Ok(true)
+    }
+
+    /// Reads every mark and step again. A file is replaced only if it has hunks that are not held.
+    pub(super) fn refresh(&mut self, daemon: &mut DaemonClient) -> Result<()> {
+        let fresh = daemon.call(&self.request)?;
+        let held = std::mem::replace(&mut self.review, fresh).files;
+        let fresh = std::mem::take(&mut self.review.files).into_iter();
+        let mut fresh: HashMap<_, _> = fresh.map(|file| (file.path.clone(), file)).collect();
+        for mut file in held {
+            match fresh.remove(&file.path) {
+                Some(other) if other.hunks.iter().any(|it| !self.hunks.contains_key(&it.id)) => {
+                    file = other
+                }
+                same => copy_marks(same.as_ref(), &mut file),
+            }
+            self.review.files.push(file);
         }
+        self.review.files.extend(fresh.into_values());
+        self.take_stock();
         Ok(())
     }
 
@@ -88,12 +101,7 @@ impl Change {
     /// The absolute path of the trace that explains it.
     pub(super) fn trace_address(&self) -> Option<String> {
         let Review { root, trace, .. } = &self.review;
-        trace.as_ref().and_then(|path| crate::cli::reading::player::trace_at(root, path).trace)
-    }
-
-    fn has_all_hunks_of(&self, fresh: &ReviewFile) -> bool {
-        self.position(&fresh.path).is_some()
-            && fresh.hunks.iter().all(|hunk| self.hunks.contains_key(&hunk.id))
+        trace.as_ref().and_then(|path| trace_at(root, path).trace)
     }
 
     pub(super) fn position(&self, path: &str) -> Option<usize> {

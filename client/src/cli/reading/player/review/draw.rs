@@ -10,7 +10,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
 use tui_input::Input;
 
-use super::pane::Pane;
+use super::pane::Caption;
 use super::{Change, Dialog, Player, SPEEDS, Stop, threads};
 use crate::cli::reading::player::text::{self, Rows};
 use crate::cli::reading::player::widgets::{self, PROSE_WIDTH, Popup};
@@ -142,7 +142,7 @@ impl Player<'_> {
         };
         // The words get two fifths of the rows, and any that the code does not need.
         let code_rows = self.pane.as_mut().map_or(0, |pane| {
-            pane.listing.height(area) + 2 + pane.warnings.len() + pane.remarks.len()
+            pane.listing.height(area) + 2 + pane.caption.warnings.len() + pane.caption.remarks.len()
         });
         let most = usize::from(area.height)
             .saturating_sub(code_rows)
@@ -170,7 +170,7 @@ impl Player<'_> {
         );
         let state = self.file().and_then(|_| self.read_state(stop, theme));
         if let Some(pane) = &mut self.pane {
-            let code = draw_pane_heading(pane, state, frame, code, theme);
+            let code = draw_caption(&pane.caption, state, frame, code, theme);
             pane.listing.draw(frame, code, theme, sought);
         }
     }
@@ -244,12 +244,12 @@ impl Player<'_> {
             warnings.extend(problems.map(|problem| Warning::new("bad-line", problem)));
         }
         if let Some(pane) = &self.pane {
-            let subject = if self.step().is_some() { "This step" } else { &pane.place };
-            warnings.extend(pane.warnings.iter().map(|warning| Warning {
+            let subject = if self.step().is_some() { "This step" } else { &pane.caption.place };
+            warnings.extend(pane.caption.warnings.iter().map(|warning| Warning {
                 message: format!("{subject}: {}", warning.message),
                 ..warning.clone()
             }));
-            remarks.extend(pane.remarks.iter().cloned());
+            remarks.extend(pane.caption.remarks.iter().cloned());
         }
         let remarks = remarks.join("\n");
         Popup::new(&title, move |theme, width| {
@@ -289,36 +289,36 @@ fn draw_prompt(input: &Input, frame: &mut Frame<'_>, area: Rect) {
 }
 
 /// The badge and the warnings stay in view, however the code is scrolled. Gives the rest of the area.
-fn draw_pane_heading(
-    pane: &Pane,
+fn draw_caption(
+    caption: &Caption,
     state: Option<Span<'static>>,
     frame: &mut Frame<'_>,
     area: Rect,
     theme: &Theme,
 ) -> Rect {
     let width = usize::from(area.width);
-    let is_loud = pane.confidence >= Some(Confidence::Suspect);
+    let is_loud = caption.confidence >= Some(Confidence::Suspect);
     let badge = |level| Span::styled(badge::confidence(level).0, theme.confidence(level));
-    let word = pane.confidence.map(badge).or(state);
+    let word = caption.confidence.map(badge).or(state);
     let label =
-        text::clip(&text::safe(&pane.label), width / 2) + word.as_ref().map_or("", |_| " ·");
+        text::clip(&text::safe(&caption.label), width / 2) + word.as_ref().map_or("", |_| " ·");
     let facts: Vec<_> = [Span::styled(label, theme.quiet)].into_iter().chain(word).collect();
     let room = width.saturating_sub(facts.iter().map(Span::width).sum::<usize>() + 6);
-    let place = Span::styled(text::clip_start(&text::safe(&pane.place), room), theme.name);
+    let place = Span::styled(text::clip_start(&text::safe(&caption.place), room), theme.name);
     let rule = if is_loud { theme.bad } else { theme.quiet };
     let mut rows = vec![widgets::rule(place, facts, width, rule)];
-    for warning in &pane.warnings {
+    for warning in &caption.warnings {
         // A file's notes are part of its change, and a step's only say where its text is from.
-        let is_needed = warning.level != Level::Note || pane.confidence.is_none();
+        let is_needed = warning.level != Level::Note || caption.confidence.is_none();
         if is_needed || area.height >= MIN_ROWS_FOR_NOTES {
             rows.extend(warning_rows(warning, theme, width));
         }
     }
-    rows.extend(text::plain(&pane.remarks.join("\n"), theme.quiet, width));
+    rows.extend(text::plain(&caption.remarks.join("\n"), theme.quiet, width));
     let most = usize::from(area.height / 2).max(2);
     if rows.len() > most + 1 {
         rows.truncate(most);
-        rows.push(match style::count_warnings(&pane.warnings) {
+        rows.push(match style::count_warnings(&caption.warnings) {
             0 => Line::styled("… i shows every note", theme.quiet),
             _ => Line::styled("… i shows every warning", theme.doubt),
         });

@@ -8,7 +8,7 @@ use debrief_proto::review::{GetReviewText, ReviewFile, ReviewHunk};
 use debrief_proto::turn::FileStatus;
 
 use super::Player;
-use super::pane::Pane;
+use super::pane::{Caption, Pane};
 use crate::cli::reading::outline::{CodeLine, Mark};
 use crate::cli::reading::player::entry::{Entry, Role, Side};
 use crate::cli::reading::player::listing::Listing;
@@ -62,14 +62,15 @@ impl Player<'_> {
         let first = entries.iter().position(is_next).or(entries.iter().position(is_heading));
         let mut listing = Listing::new(&path, entries);
         listing.start_at(first.unwrap_or(0));
-        let pane = Pane {
+        let caption = Caption {
+            place: style::line(&path),
             label: format!("{} +{} -{}", status(file), file.added, file.removed),
             warnings: file.notes.iter().cloned().chain(failure).collect(),
             remarks: remarks(file),
-            ..Pane::new(style::line(&path), listing)
+            ..Caption::default()
         };
         self.folds.insert(path, folds);
-        pane
+        Pane { caption, listing }
     }
 
     /// Gives the reason if it cannot. The hunks are then shown without context.

@@ -39,14 +39,17 @@ impl Player<'_> {
         self.report(trace);
         self.begin();
         let first_unread = self.stops.iter().position(|stop| self.is_read(*stop) == Some(false));
-        self.go(first_unread.filter(|_| !is_untouched).unwrap_or(0));
+        self.go(first_unread
+            .filter(|_| !is_untouched)
+            .or(self.unseen_answer().filter(|_| first_unread.is_none()))
+            .unwrap_or(0));
     }
 
     fn begin(&mut self) {
         self.listed.clear();
         self.folds.clear();
         self.marks.clear();
-        self.following = false;
+        (self.following, self.is_behind_trace) = (false, false);
         let threads = self.read_threads();
         self.report(threads);
         self.list_stops();
@@ -59,8 +62,11 @@ impl Player<'_> {
             match news {
                 News::Connected => stale.trace = true,
                 News::Trace(path) => match &self.trace {
-                    Some(trace) => stale.trace |= trace.info.path == path,
-                    None => stale.trace = true,
+                    Some(trace) if trace.info.path != path => {}
+                    Some(_) if self.is_review() && self.step().is_some() => {
+                        (self.is_behind_trace, stale.threads) = (true, true);
+                    }
+                    _ => stale.trace = true,
                 },
                 News::Threads => stale.threads = true,
                 News::Marks(paths) => match &mut stale.marks {
@@ -120,15 +126,16 @@ impl Player<'_> {
         result
     }
 
-    fn read(&mut self, Stale { trace, marks, threads }: Stale) -> Result<()> {
-        let is_review = self.is_review();
-        let paths = if trace { is_review.then(Vec::new) } else { marks };
-        let refreshed = match (&mut self.change, paths) {
-            (Some(change), Some(paths)) => change.refresh(self.daemon, paths),
-            _ => Ok(()),
-        };
+    fn read(&mut self, Stale { mut trace, marks, threads }: Stale) -> Result<()> {
+        if let (Some(change), Some(paths), false) = (&mut self.change, marks, trace) {
+            trace = paths.is_empty() || !change.refresh_marks(self.daemon, paths)?;
+        }
         if trace {
-            self.read_trace()?;
+            self.is_behind_trace = false;
+            let is_review = self.is_review();
+            let change = self.change.as_mut().filter(|_| is_review);
+            let refreshed = change.map_or(Ok(()), |change| change.refresh(self.daemon));
+            self.read_trace().and(refreshed)?;
             if !is_review {
                 self.read_traced_change();
             }
@@ -136,7 +143,18 @@ impl Player<'_> {
         if trace || threads {
             self.read_threads()?;
         }
-        refreshed
+        Ok(())
+    }
+
+    /// Takes up the trace as it is now, if that was put off. Gives the stop's position then.
+    pub(super) fn catch_up(&mut self, stop: usize) -> usize {
+        if !self.is_behind_trace {
+            return stop;
+        }
+        let bookmark = self.stops.get(stop).map(|stop| self.bookmark(*stop));
+        let reloaded = self.reload(Stale { trace: true, ..Stale::default() });
+        self.report(reloaded);
+        bookmark.and_then(|bookmark| self.find(&bookmark)).unwrap_or(stop)
     }
 
     fn read_trace(&mut self) -> Result<()> {

@@ -124,6 +124,7 @@ impl Player<'_> {
 
     /// Goes on to the next stop that is not read. A step with only words is one.
     fn go_past_read(&mut self) {
+        self.catch_up(self.at);
         let is_open = |at: &usize| self.is_read(self.stops[*at]) != Some(true);
         match (self.at + 1..self.starts()[1]).find(is_open) {
             Some(stop) => self.go(stop),
@@ -131,8 +132,9 @@ impl Player<'_> {
         }
     }
 
-    /// Goes to the next unread hunk, step or file, starting over at the end.
+    /// Goes to the next unread hunk, step or file, starting over at the end. New answers come last.
     pub(super) fn go_to_unread(&mut self) {
+        self.catch_up(self.at);
         let later = self.file().zip(self.pane.as_ref()).and_then(|(file, pane)| {
             let is_unread = |entry: &Entry| {
                 entry.role == Role::Heading { is_read: false }
@@ -150,7 +152,7 @@ impl Player<'_> {
                 && !(self.lists_every_file && matches!(stop, Stop::Step(_)))
         };
         let mut order = (1..=self.stops.len()).map(|ahead| (self.at + ahead) % self.stops.len());
-        match order.find(|at| is_unread(self.stops[*at])) {
+        match order.find(|at| is_unread(self.stops[*at])).or_else(|| self.unseen_answer()) {
             Some(stop) => self.go(stop),
             None => self.message = self.what_is_left(),
         }

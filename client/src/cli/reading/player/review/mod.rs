@@ -66,6 +66,12 @@ pub(super) struct Player<'a> {
     showing: Showing,
     /// `None` for a stop without code.
     pane: Option<Pane>,
+    /// The code of the step that was last shown.
+    step_code: Option<pane::StepCode>,
+    /// Whether the trace has changed under a step of a review, which stays until the reader moves on.
+    is_behind_trace: bool,
+    /// How many messages each thread had when the reader last stopped at it.
+    seen_messages: HashMap<String, usize>,
     /// What the reader has opened and closed in each file.
     folds: HashMap<String, hunks::Folds>,
     narration: Scroll,
@@ -107,6 +113,9 @@ impl<'a> Player<'a> {
             at: 0,
             showing: Showing::Authored,
             pane: None,
+            step_code: None,
+            is_behind_trace: false,
+            seen_messages: HashMap::new(),
             folds: HashMap::new(),
             narration: Scroll::default(),
             toggled_timeline: false,
@@ -140,7 +149,7 @@ impl<'a> Player<'a> {
     }
 
     fn go(&mut self, stop: usize) {
-        self.at = stop.min(self.stops.len().saturating_sub(1));
+        self.at = self.catch_up(stop).min(self.stops.len().saturating_sub(1));
         self.following &= self.is_at_last_step();
         self.playing = self.playing.map(|_| Instant::now());
         self.narration = Scroll::default();
@@ -151,6 +160,7 @@ impl<'a> Player<'a> {
     }
 
     fn go_on(&mut self) {
+        self.catch_up(self.at);
         match self.at + 1 < self.stops.len() {
             true => self.go(self.at + 1),
             false if self.is_review() => self.message = self.what_is_left(),
@@ -186,6 +196,10 @@ impl<'a> Player<'a> {
 
     fn show(&mut self, showing: Showing) {
         self.showing = showing;
+        if let Some(Stop::Thread(place)) = self.stop() {
+            let Thread { thread, messages, .. } = &self.threads[place];
+            self.seen_messages.insert(thread.clone(), messages.len());
+        }
         self.pane = self.stop().and_then(|stop| self.load_pane(stop, showing));
     }
 
@@ -194,7 +208,7 @@ impl<'a> Player<'a> {
         let before = self.pane.take();
         self.show(self.showing);
         if let (Some(before), Some(pane)) = (before, &mut self.pane)
-            && before.place == pane.place
+            && before.caption.place == pane.caption.place
         {
             pane.listing.keep_place(&before.listing);
         }

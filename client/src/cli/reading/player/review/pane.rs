@@ -23,6 +23,13 @@ pub(super) enum Showing {
 }
 
 pub(super) struct Pane {
+    pub(super) caption: Caption,
+    pub(super) listing: Listing,
+}
+
+/// What stands above the code.
+#[derive(Clone, Default)]
+pub(super) struct Caption {
     pub(super) place: String,
     /// Where the text is from.
     pub(super) label: String,
@@ -33,7 +40,15 @@ pub(super) struct Pane {
     pub(super) warnings: Vec<Warning>,
     /// What there is to say that is no warning.
     pub(super) remarks: Vec<String>,
-    pub(super) listing: Listing,
+}
+
+/// A step's lines as the daemon gave them, without changes or threads.
+#[derive(Clone)]
+pub(super) struct StepCode {
+    pub(super) caption: Caption,
+    path: String,
+    entries: Vec<Entry>,
+    is_diff: bool,
 }
 
 impl Player<'_> {
@@ -47,6 +62,28 @@ impl Player<'_> {
     }
 
     fn step_pane(&mut self, place: usize, showing: Showing) -> Option<Pane> {
+        let is_shown = self.stop() == Some(Stop::Step(place)) && showing == Showing::Authored;
+        let held = self.step_code.clone().filter(|_| is_shown && self.is_behind_trace);
+        let code = held.or_else(|| self.fetch_step(place, showing))?;
+        if is_shown && self.is_review() {
+            self.step_code = Some(code.clone());
+        }
+        let (StepCode { caption, path, mut entries, is_diff }, step) = (code, &self.steps()[place]);
+        if showing == Showing::Authored {
+            for entry in entries.iter_mut().filter(|entry| entry.mark != Mark::Removed) {
+                entry.source = entry.number.map(|line| (Side::Right, line));
+            }
+            if let Some(change) = &self.change {
+                entries = with_changes(entries, step, change, is_diff);
+            }
+            let file = self.change.as_ref().and_then(|it| Some(it.hunks_of(step).first()?.0));
+            let left = file.and_then(|file| file.left.clone());
+            entries = self.with_threads(entries, &path, [&left, &None], Some(step));
+        }
+        Some(Pane { caption, listing: Listing::new(&path, entries) })
+    }
+
+    pub(super) fn fetch_step(&mut self, place: usize, showing: Showing) -> Option<StepCode> {
         let trace = self.trace.as_ref()?;
         let step = &trace.steps[place];
         step.state.as_ref()?;
@@ -60,85 +97,57 @@ impl Player<'_> {
         };
         let loaded = if is_diff {
             let Resolve { workspace, trace, step, .. } = resolve;
-            self.daemon.call(&Diff { workspace, trace, step }).map(Pane::of_diff)
+            self.daemon.call(&Diff { workspace, trace, step }).map(StepCode::of_diff)
         } else {
-            self.daemon.call(&resolve).map(|answer| Pane::of_file(answer, step))
+            self.daemon.call(&resolve).map(|answer| StepCode::of_file(answer, step))
         };
-        let (pane, path, mut entries) = match loaded {
-            Ok(loaded) => loaded,
-            Err(error) => {
-                let place = code::location(step.path.as_deref().unwrap_or_default(), step.range);
-                return Some(Pane {
-                    label: "Not shown".to_owned(),
-                    confidence: Some(Confidence::Missing),
-                    warnings: vec![Warning::new("not-shown", error.cause)],
-                    ..Pane::new(place, Listing::new("", Vec::new()))
-                });
-            }
-        };
-        if showing == Showing::Authored {
-            for entry in entries.iter_mut().filter(|entry| entry.mark != Mark::Removed) {
-                entry.source = entry.number.map(|line| (Side::Right, line));
-            }
-            if let Some(change) = &self.change {
-                entries = with_changes(entries, step, change, is_diff);
-            }
-            let file = self.change.as_ref().and_then(|it| Some(it.hunks_of(step).first()?.0));
-            let left = file.and_then(|file| file.left.clone());
-            entries = self.with_threads(entries, &path, [&left, &None], Some(step));
-        }
-        Some(Pane { listing: Listing::new(&path, entries), ..pane })
+        Some(loaded.unwrap_or_else(|error| {
+            let caption = Caption {
+                place: code::location(step.path.as_deref().unwrap_or_default(), step.range),
+                label: "Not shown".to_owned(),
+                confidence: Some(Confidence::Missing),
+                warnings: vec![Warning::new("not-shown", error.cause)],
+                ..Caption::default()
+            };
+            StepCode { caption, path: String::new(), entries: Vec::new(), is_diff }
+        }))
     }
 }
 
-impl Pane {
-    pub(super) fn new(place: String, listing: Listing) -> Self {
-        Self {
-            place,
-            label: String::new(),
-            confidence: None,
-            uri: String::new(),
-            warnings: Vec::new(),
-            remarks: Vec::new(),
-            listing,
-        }
-    }
-
-    /// Gives a pane with no lines yet, its file, and the lines.
-    fn of_file(answer: Resolved, step: &Step) -> (Self, String, Vec<Entry>) {
+impl StepCode {
+    fn of_file(answer: Resolved, step: &Step) -> Self {
         let is_pointed = |line| step.pointers.iter().any(|pointer| Some(pointer.line) == line);
         let lines = known_lines(&answer).into_iter();
         let entries =
             lines.map(|line| Entry { is_pointed: is_pointed(line.number), ..line.into() });
         let entries = entries.collect();
-        let pane = Self {
+        let caption = Caption {
             place: code::location(&answer.path, answer.range),
             label: answer.origin,
             confidence: Some(answer.confidence),
             uri: answer.uri,
             warnings: answer.warnings,
             remarks: answer.since.into_iter().map(|since| since.message).collect(),
-            listing: Listing::new("", Vec::new()),
         };
-        (pane, answer.path, entries)
+        Self { caption, path: answer.path, entries, is_diff: false }
     }
 
-    fn of_diff(diff: FileDiff) -> (Self, String, Vec<Entry>) {
+    fn of_diff(diff: FileDiff) -> Self {
         let since = diff.steps.iter().filter_map(|step| Some(&*step.since.as_ref()?.message));
         let remarks =
             code::why_no_hunks(&diff).into_iter().chain(since).map(str::to_owned).collect();
         let warnings = code::diff_warnings(&diff);
         let FileDiff { left, right, hunks, .. } = diff;
-        let pane = Self {
+        let caption = Caption {
             place: code::location(&right.path, None),
             label: format!("{} → {}", left.label, right.label),
             confidence: Some(left.confidence.max(right.confidence)),
             uri: right.uri,
             warnings,
             remarks,
-            listing: Listing::new("", Vec::new()),
         };
-        (pane, right.path, outline::diff_lines(&hunks).into_iter().map(Entry::from).collect())
+        let entries = outline::diff_lines(&hunks).into_iter().map(Entry::from).collect();
+        Self { caption, path: right.path, entries, is_diff: true }
     }
 }
 

@@ -45,7 +45,8 @@ impl Choice {
                 list::age(&turn.ended)
             ),
             has_warnings: style::count_warnings(&turn.warnings) > 0,
-            scope: ReviewScope { turn: Some(turn.id), ..ReviewScope::default() },
+            // Whoever picks a turn wants to see it, though they may have read it.
+            scope: ReviewScope { turn: Some(turn.id), all: true, ..ReviewScope::default() },
         }
     }
 }
@@ -91,7 +92,6 @@ impl Player<'_> {
             let shown = self.change.as_ref().filter(|_| self.is_review());
             let request = shown.map(|change| change.original.clone()).unwrap_or_default();
             let scope = chooser.choices.swap_remove(chooser.at).scope;
-            let scope = ReviewScope { all: request.scope.all, ..scope };
             self.open(GetReview { workspace: self.daemon.workspace(), scope, ..request });
         } else if let Some(at) = widgets::choose(key, chooser.at, chooser.choices.len()) {
             self.dialog = Some(Dialog::Scope(Chooser { at, ..chooser }));

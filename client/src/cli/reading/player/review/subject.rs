@@ -7,7 +7,7 @@ use debrief_proto::trace::{Step, Trace};
 use debrief_proto::{Error, ErrorKind};
 
 use super::pane::Showing;
-use super::{Bookmark, Player, Stop, threads};
+use super::{Player, Stop, threads};
 use crate::Result;
 use crate::cli::reading::outline;
 use crate::cli::reading::player::entry::{Entry, Side};
@@ -140,7 +140,7 @@ impl Player<'_> {
         })?;
         let file = match (self.step(), side) {
             (Some(step), Side::Right) => {
-                let uri = self.pane.as_ref()?.uri.clone();
+                let uri = self.pane.as_ref()?.caption.uri.clone();
                 return Some(Subject::StepLines { step: step.clone().into(), range, uri });
             }
             (Some(step), Side::Left) => self.change.as_ref()?.hunks_of(step).first()?.0,
@@ -177,10 +177,9 @@ impl Player<'_> {
                 return Ok(DRAFT_SAVED);
             }
             Subject::StepLines { step, range, uri } => {
-                let stop =
-                    self.find(&Bookmark::Step(step.identity.clone())).map(|at| self.stops[at]);
-                let pane = stop.and_then(|stop| self.load_pane(stop, Showing::Authored));
-                if pane.is_none_or(|pane| pane.uri != *uri) {
+                let place = self.steps().iter().position(|it| it.identity == step.identity);
+                let code = place.and_then(|place| self.fetch_step(place, Showing::Authored));
+                if code.is_none_or(|code| code.caption.uri != *uri) {
                     return Err(Error::new(ErrorKind::NotFound, "its step now shows other code"));
                 }
                 request.range = Some(*range);

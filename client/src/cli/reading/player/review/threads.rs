@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use debrief_proto::Warning;
 use debrief_proto::agent::{Excerpt, Thread};
 use debrief_proto::resolve::{Confidence, Range};
 use debrief_proto::thread::{Author, ReplyToThread, ThreadState};
@@ -10,7 +11,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::live::Stale;
-use super::pane::Pane;
+use super::pane::{Caption, Pane};
 use super::{Bookmark, Player, Stop};
 use crate::cli::reading::outline::{self, Mark};
 use crate::cli::reading::player::Theme;
@@ -41,7 +42,7 @@ impl Player<'_> {
         let threads = self.listed_threads().filter(|thread| match self.stop() {
             Some(Stop::Step(place)) => self.is_on_step(thread, &self.steps()[place]),
             Some(Stop::File(place)) => {
-                thread.trace.is_empty() && is_in(thread, &self.files()[place].path)
+                thread.trace.is_empty() && !thread.done && is_in(thread, &self.files()[place].path)
             }
             Some(Stop::Thread(place)) => thread.thread == self.threads[place].thread,
             None => false,
@@ -49,14 +50,14 @@ impl Player<'_> {
         threads.filter(|thread| !inline.contains(&&*thread.thread)).collect()
     }
 
-    /// The thread at the cursor or just under its line, or else the last one above the code.
+    /// The thread at the cursor or just under its line, or else the last open one above the code.
     pub(super) fn thread_here(&self) -> Option<&Thread> {
         let inline = self.pane.as_ref().and_then(|Pane { listing, .. }| {
             listing.entries().iter().skip(listing.cursor()).take(2).find_map(thread_of)
         });
         match inline {
             Some(name) => self.threads.iter().find(|thread| thread.thread == name),
-            None => self.threads_above_code().pop(),
+            None => self.threads_above_code().into_iter().max_by_key(|thread| !thread.done),
         }
     }
 
@@ -107,6 +108,8 @@ impl Player<'_> {
                 Some((find(Side::Right, now.range, now)?, " · on earlier code: Enter shows it"))
             };
             let removed = || Some((own(Side::Left, in_left)?, ""));
+            // An answer belongs beside the change that it made.
+            let same = same.or_else(|| removed().filter(|_| !is_answered(thread)));
             if let Some((at, remark)) = same.or_else(changed).or_else(removed) {
                 under.entry(at).or_default().extend(inline(thread, remark, entries[at].hunk));
             }
@@ -115,6 +118,13 @@ impl Player<'_> {
         entries
             .flat_map(|(at, it)| [it].into_iter().chain(under.remove(&at).unwrap_or_default()))
             .collect()
+    }
+
+    /// The position in `stops` of the first thread with an answer that the reader has not stopped at.
+    pub(super) fn unseen_answer(&self) -> Option<usize> {
+        let is_new = |it: &Thread| self.seen_messages.get(&it.thread) != Some(&it.messages.len());
+        let place = self.listed_threads().position(|thread| is_answered(thread) && is_new(thread));
+        Some(self.starts()[1] + place?)
     }
 
     pub(super) fn go_to_thread(&mut self) {
@@ -149,6 +159,10 @@ impl Player<'_> {
 
 pub(super) fn is_in(thread: &Thread, path: &str) -> bool {
     thread.code.as_ref().is_some_and(|code| code.path == path)
+}
+
+fn is_answered(thread: &Thread) -> bool {
+    thread.messages.last().is_some_and(|message| message.author == Author::Agent)
 }
 
 fn thread_of(entry: &Entry) -> Option<&str> {
@@ -240,11 +254,15 @@ pub(super) fn then_and_now(thread: &Thread) -> Option<Pane> {
         thread.place.filter(|place| Some(place.start_line) != code.range.map(|it| it.start_line));
     let moved =
         moved.map(|place| format!("They are now at {}.", code::location(&code.path, Some(place))));
-    Some(Pane {
+    // Where both are shown, a note that they differ says nothing.
+    let is_needed = |it: &&Warning| thread.now.is_none() || it.code != "lines-changed";
+    let caption = Caption {
+        place: code::location(&code.path, code.range),
         label: label.to_owned(),
         confidence: (code.confidence >= Confidence::Suspect).then_some(code.confidence),
-        warnings: code.warnings.iter().chain(now).cloned().collect(),
+        warnings: code.warnings.iter().chain(now).filter(is_needed).cloned().collect(),
         remarks: Vec::from_iter(moved),
-        ..Pane::new(code::location(&code.path, code.range), listing)
-    })
+        ..Caption::default()
+    };
+    Some(Pane { caption, listing })
 }

@@ -78,7 +78,7 @@ impl Player<'_> {
                 let file = &self.files()[place];
                 let room = width.saturating_sub(right.iter().map(Span::width).sum::<usize>() + 1);
                 let ink = if file.fold.is_some() { theme.quiet } else { Style::new() };
-                vec![" ".into(), Span::styled(text::clip_start(&text::safe(&file.path), room), ink)]
+                vec![" ".into(), Span::styled(short_path(&file.path, room), ink)]
             }
             Stop::Thread(place) => {
                 let opening = self.threads[place].text.lines().next().unwrap_or_default();
@@ -111,5 +111,14 @@ impl Player<'_> {
             facts.extend((count > 0).then(|| Span::styled(format!(" {sign}{count}"), ink)));
         }
         facts
+    }
+}
+
+/// Leaves out as many whole folders as it takes to fit.
+fn short_path(path: &str, width: usize) -> String {
+    let clipped = text::clip_start(&text::safe(path), width);
+    match clipped.strip_prefix('…').and_then(|rest| rest.split_once('/')) {
+        Some((_, rest)) => format!("…/{rest}"),
+        None => clipped,
     }
 }
