@@ -7,6 +7,7 @@ use std::path::Path;
 use anstyle::Style;
 use debrief_proto::diff::{Diff, FileDiff};
 use debrief_proto::resolve::{Confidence, Mode, Resolve};
+use debrief_proto::thread::ThreadState;
 use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
 use debrief_proto::{Error, ErrorKind, Warning};
 
@@ -239,8 +240,10 @@ fn remarks(out: &mut dyn Write, step: &Step) -> io::Result<()> {
             let label = format!("{INDENT}{} ", paint(if thread.done { style::QUIET } else { colour }, word));
             style::paragraph(out, &label, Style::new(), &message.text)?;
         }
-        let name = paint(style::QUIET, style::line(&thread.thread));
-        writeln!(out, "{INDENT}         {name}{}", threads::state(thread))?;
+        if thread.state != ThreadState::Open {
+            let name = paint(style::QUIET, style::line(&thread.thread));
+            writeln!(out, "{INDENT}         {name}{}", threads::state(thread))?;
+        }
     }
     Ok(())
 }
