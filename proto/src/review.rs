@@ -43,6 +43,9 @@ wire! {
         /// Also give the change as a patch.
         #[serde(default)]
         pub patch: bool,
+        /// Leave out the hunks and folds, for a caller that wants only the files or the patch.
+        #[serde(default)]
+        pub without_hunks: bool,
         /// Only these files, as after a mark; by default all. `progress` is still of the whole.
         #[serde(default)]
         pub paths: Vec<String>,

@@ -201,6 +201,6 @@ fn marks_outlast_gc_and_a_purged_file_is_unread_again() {
     edit(&world, "a.txt", "secret", "public");
     edit(&world, "b.txt", "read", "fixed");
     world.ctl(&["gc"]).ok();
-    world.ctl(&["purge", "a.txt", "--yes"]).ok();
+    world.ctl(&["purge", "a.txt"]).ok();
     assert_eq!(shown(&world, &[]), "-a 5, +public, -read, +fixed");
 }

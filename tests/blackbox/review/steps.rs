@@ -56,7 +56,7 @@ fn what_changes_after_a_step_was_written_is_not_explained_by_it() {
     edit(&world, "a.txt", "a 9", "");
     assert_eq!(
         outline(&review(&world, &[])),
-        ["[] +above", r#"["e1"] -a 5, +one"#, "[] +two, changed, -a 9"]
+        ["[] +above", r#"["e1"] -a 5, +one"#, "[] +two, changed", "[] -a 9"]
     );
 }
 

@@ -16,6 +16,7 @@ pub(super) fn run(context: &mut Context, scope: ReviewScope) -> Result<Outcome> 
         scope,
         reader: Some(reader()),
         patch: !context.json,
+        without_hunks: !context.json,
         ..GetReview::default()
     })?;
     let patch = review.patch.as_deref().unwrap_or_default();

@@ -21,7 +21,7 @@ pub fn write(left: &File<'_>, right: &File<'_>, changes: &[ChangedRun]) -> Strin
         (Some(old), Some(new)) => in_style_of(old, new, changes),
         (_, new) => new.unwrap_or_default().to_owned(),
     };
-    of_lines(left, right, &exact_hunks(old, &new))
+    of_lines(left, right, &exact_hunks(old, &new, &exact_changes(old, &new).runs))
 }
 
 /// A patch of hunks whose files are not known whole. It touches no line that they lack.
@@ -49,7 +49,8 @@ fn of_lines(left: &File<'_>, right: &File<'_>, hunks: &[Hunk]) -> String {
 }
 
 /// A file's whole change, byte for byte, with its modes and its names. An absent side is empty.
-pub fn of_change(change: &FileChange, before: &str, after: &str) -> String {
+/// `runs` are their [`exact_changes`].
+pub fn of_change(change: &FileChange, before: &str, after: &str, runs: &[ChangedRun]) -> String {
     let (old, new) = (change.before.as_ref(), change.after.as_ref());
     let (old_name, new_name) = (change.old_path().quoted("a/"), change.path.quoted("b/"));
     let mut patch = format!("diff --git {old_name} {new_name}\n");
@@ -60,7 +61,9 @@ pub fn of_change(change: &FileChange, before: &str, after: &str) -> String {
             let deleted =
                 FileChange { path: change.old_path().clone(), after: None, ..whole.clone() };
             let added = FileChange { before: None, ..whole };
-            return of_change(&deleted, before, "") + &of_change(&added, "", after);
+            let sides = [(deleted, before, ""), (added, "", after)];
+            let patches = sides.map(|(it, old, new)| of_change(&it, old, new, &exact_changes(old, new).runs));
+            return patches.concat();
         }
         (Some(old), Some(new)) if old != new => {
             patch += &format!("old mode {}\nnew mode {}\n", old.octal(), new.octal());
@@ -73,12 +76,13 @@ pub fn of_change(change: &FileChange, before: &str, after: &str) -> String {
         patch +=
             &format!("rename from {}\nrename to {}\n", from.quoted(""), change.path.quoted(""));
     }
-    patch + &body(old.map(|_| &*old_name), new.map(|_| &*new_name), &exact_hunks(before, after))
+    let hunks = exact_hunks(before, after, runs);
+    patch + &body(old.map(|_| &*old_name), new.map(|_| &*new_name), &hunks)
 }
 
 /// Hunks whose lines have their endings, and in which any byte counts.
-fn exact_hunks(old: &str, new: &str) -> Vec<Hunk> {
-    with_context(&exact_lines(old), &exact_lines(new), &exact_changes(old, new).runs)
+fn exact_hunks(old: &str, new: &str, runs: &[ChangedRun]) -> Vec<Hunk> {
+    with_context(&exact_lines(old), &exact_lines(new), runs)
 }
 
 /// What follows a file's header. An absent side has no name.

@@ -97,7 +97,7 @@ impl ChangedFile {
     pub fn patch(&self) -> Option<String> {
         let [left, right] = self.contents();
         (self.texts.is_some() || self.change.keeps_content())
-            .then(|| diff::patch::of_change(&self.change, left, right))
+            .then(|| diff::patch::of_change(&self.change, left, right, &self.runs))
     }
 
     /// What its hunks cannot show.

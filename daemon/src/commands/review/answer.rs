@@ -35,6 +35,12 @@ pub(super) fn describe(
     let (mut files, mut patch) = (Vec::new(), request.patch.then(String::new));
     for file in if all { &compared.change.files } else { &reading.unread }.iter().filter(is_asked_for) {
         reviewer.check_caller()?;
+        patch.iter_mut().for_each(|patch| patch.extend(file.patch()));
+        let described = ReviewFile { read: all && reading.is_read(file), ..describe_file(compared, file) };
+        if request.without_hunks {
+            files.push(described);
+            continue;
+        }
         let hunks = file.hunks(&steps.explanation);
         let lines = file.hunk_lines(&hunks);
         let are_read = if all { reading.are_read(file, &hunks) } else { vec![false; hunks.len()] };
@@ -47,8 +53,7 @@ pub(super) fn describe(
         }
         let hunks = hunks.iter().zip(lines).zip(are_read);
         let hunks = hunks.map(|((hunk, lines), read)| describe_hunk(steps, hunk, lines, read)).collect();
-        files.push(ReviewFile { read: all && reading.is_read(file), fold, hunks, ..describe_file(compared, file) });
-        patch.iter_mut().for_each(|patch| patch.extend(file.patch()));
+        files.push(ReviewFile { fold, hunks, ..described });
     }
     let doubt = doubtful_steps(steps.doubtful, "are not counted as explaining anything");
     Ok(Review {

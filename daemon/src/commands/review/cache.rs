@@ -15,35 +15,43 @@ const BUDGET: usize = 32 << 20;
 const RELEASE_AFTER: Duration = Duration::from_secs(600);
 
 pub(super) struct RecentChanges {
-    held: Arc<(Cache<Key, Arc<Compared>>, Mutex<Instant>)>,
+    changes: Arc<Cache<Key, Arc<Compared>>>,
+    /// The one that was used last, and when.
+    last: Arc<Mutex<Option<(Key, Instant)>>>,
     releaser: Worker,
 }
 
 impl Default for RecentChanges {
     fn default() -> Self {
-        Self { held: Arc::new((Cache::new(BUDGET), Mutex::new(Instant::now()))), releaser: Worker::default() }
+        let (last, releaser) = Default::default();
+        Self { changes: Arc::new(Cache::new(BUDGET)), last, releaser }
     }
 }
 
 impl RecentChanges {
     pub(super) fn get(&self, key: Key) -> Option<Arc<Compared>> {
-        self.held.0.get(&key).inspect(|_| *self.held.1.lock() = Instant::now())
+        self.changes.get(&key).inspect(|_| *self.last.lock() = Some((key, Instant::now())))
+    }
+
+    pub(super) fn last(&self) -> Option<Arc<Compared>> {
+        let (key, _) = (*self.last.lock())?;
+        self.changes.get(&key)
     }
 
     pub(super) fn put(&self, key: Key, compared: &Arc<Compared>) {
-        *self.held.1.lock() = Instant::now();
-        self.held.0.put(key, compared.clone(), 1024 + compared.change.weight());
-        let held = self.held.clone();
+        *self.last.lock() = Some((key, Instant::now()));
+        self.changes.put(key, compared.clone(), 1024 + compared.change.weight());
+        let (changes, last) = (self.changes.clone(), self.last.clone());
         self.releaser.wake(move || {
-            let left = RELEASE_AFTER.checked_sub(held.1.lock().elapsed());
+            let left = RELEASE_AFTER.checked_sub((*last.lock())?.1.elapsed());
             if left.is_none() {
-                held.0.clear();
+                changes.clear();
             }
             left
         });
     }
 
     pub(super) fn clear(&self) {
-        self.held.0.clear();
+        self.changes.clear();
     }
 }

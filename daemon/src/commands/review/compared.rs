@@ -345,8 +345,16 @@ impl<'a> Reviewer<'a> {
     pub(super) fn change(&self, changes: Vec<FileChange>) -> Result<Arc<Change>> {
         let find = |id| self.text(id);
         let texts = ReviewTexts::new(&find);
-        let files = changes.into_iter().map(|it| self.check_caller().map(|()| ChangedFile::new(it, &texts)));
-        Ok(Arc::new(Change::new(files.collect::<Result<_>>()?)))
+        // From one look at a worktree to the next, most files are the same.
+        let last = self.daemon.reviews.cache.last();
+        let compare = |change: FileChange| {
+            let known = last.as_ref().and_then(|last| last.change.file(&change.path));
+            match known.filter(|known| known.change == change && known.texts.is_some()) {
+                Some(known) => Ok(known.clone()),
+                None => self.check_caller().map(|()| ChangedFile::new(change, &texts)),
+            }
+        };
+        Ok(Arc::new(Change::new(changes.into_iter().map(compare).collect::<Result<_>>()?)))
     }
 
     fn resolve(&self, since: Option<Named>) -> Result<Option<Named>> {
