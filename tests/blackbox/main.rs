@@ -8,4 +8,5 @@ mod review;
 mod share;
 mod support;
 mod traces;
+mod turns;
 mod upkeep;
