@@ -8,6 +8,7 @@ mod pin;
 mod replay;
 mod report;
 mod resolve;
+mod review;
 mod scale;
 #[allow(
     dead_code,
@@ -28,6 +29,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("pin", pin::run),
     ("turns", turns::run),
     ("replay", replay::run),
+    ("review", review::run),
 ];
 
 fn main() {

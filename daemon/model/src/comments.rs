@@ -109,7 +109,11 @@ enum Trait<'a> {
 }
 
 /// Gives each comment the step that alone has the best of its traits.
-fn place<'a>(trace: &'a TraceState, comments: &mut [FieldComment<'a>], open: &HashSet<(Key, String)>) {
+fn place<'a>(
+    trace: &'a TraceState,
+    comments: &mut [FieldComment<'a>],
+    open: &HashSet<(Key, String)>,
+) {
     let mut steps: HashMap<Trait<'_>, Option<&Event>> = HashMap::new();
     for event in &trace.file.events {
         let carried = event

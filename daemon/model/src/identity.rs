@@ -66,7 +66,10 @@ pub(crate) fn note(file: &TraceFile, manifest: &Manifest) -> Option<Note> {
 
 /// The note by which a step takes over the identity of one that it replaces, however unlike they are.
 pub fn succession(of: Identity, event: &Event) -> Note {
-    Note::Steps(vec![SeenStep { was: Some(of.0).filter(|was| *was != event.key), ..first_seen(event) }])
+    Note::Steps(vec![SeenStep {
+        was: Some(of.0).filter(|was| *was != event.key),
+        ..first_seen(event)
+    }])
 }
 
 fn seen(manifest: &Manifest) -> impl Iterator<Item = &SeenStep> {

@@ -88,7 +88,8 @@ impl TraceState {
     /// Each path that it has had, oldest first.
     pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
         let notes = self.manifest.notes();
-        let former = notes.filter_map(|note| if let Note::Renamed(path) = note { Some(path) } else { None });
+        let former =
+            notes.filter_map(|note| if let Note::Renamed(path) = note { Some(path) } else { None });
         former.chain([&self.path])
     }
 

@@ -34,7 +34,8 @@ pub(crate) fn save(call: &Call<'_>, request: Comment) -> Result<Commented> {
     if let Err(error) = stored {
         tracing::warn!(%error, "a comment is in its trace, and is not queued");
     }
-    let withdrawn = replaced.into_iter().map(|number| Note::Comment(CommentNote::Withdrawn(number)));
+    let withdrawn =
+        replaced.into_iter().map(|number| Note::Comment(CommentNote::Withdrawn(number)));
     let _ = workspace.amend(&view, Change::of(withdrawn));
     Ok(Commented {
         path: path.to_string(),

@@ -67,7 +67,11 @@ fn shown_lines(view: &TraceView) -> (HashMap<RelPath, Vec<ShownLines>>, Vec<Warn
 }
 
 /// The hunks of one file, and whether each is mentioned.
-fn hunks(old: &MaybeText, new: &MaybeText, shown: Option<&Vec<ShownLines>>) -> Vec<(ChangedHunk, bool)> {
+fn hunks(
+    old: &MaybeText,
+    new: &MaybeText,
+    shown: Option<&Vec<ShownLines>>,
+) -> Vec<(ChangedHunk, bool)> {
     let count = |text: &MaybeText| text.as_ref().map_or(0, |text| text.line_count() as u32);
     let preview = match (old, new) {
         (Ok(old), Ok(new)) => return line_hunks(old, new, shown),

@@ -115,7 +115,8 @@ pub(super) fn trace(daemon: &Daemon, view: &TraceView) -> Trace {
         let state = shown.as_ref().map(|shown| state(view, &resolver, event, shown));
         let side = shown.as_ref().map(|it| &it.shown);
         let mut step = step(view, event, side, comments.by_step.get(&event.index).cloned());
-        while let Some(own) = threads.next_if(|own| own.event.is_some_and(|it| it.key == event.key)) {
+        while let Some(own) = threads.next_if(|own| own.event.is_some_and(|it| it.key == event.key))
+        {
             let address = Some(view.file.address(event));
             step.threads.push(thread::describe::thread(&own.thread, address, &resolver));
         }
@@ -132,7 +133,10 @@ pub(super) fn trace(daemon: &Daemon, view: &TraceView) -> Trace {
     }
     Trace {
         workspace: view.context.root.display().to_string(),
-        info: TraceInfo { explained: explained(daemon, view), ..summarise(view, &grades, &comments, stored.as_ref().err()) },
+        info: TraceInfo {
+            explained: explained(daemon, view),
+            ..summarise(view, &grades, &comments, stored.as_ref().err())
+        },
         summary: companions::summary(&view.context.root, &view.path),
         metadata: view.companions.metadata.clone(),
         session: session::author(view).map(session::describe),

@@ -16,7 +16,10 @@ use super::{Call, describe, thread};
 use crate::capture::Workspace;
 
 pub(crate) fn get(call: &Call<'_>, request: GetTrace) -> Result<Trace> {
-    Ok(describe::trace(call.daemon, &*call.open(&request.workspace)?.view(request.trace.as_deref())?))
+    Ok(describe::trace(
+        call.daemon,
+        &*call.open(&request.workspace)?.view(request.trace.as_deref())?,
+    ))
 }
 
 pub(crate) fn list(call: &Call<'_>, request: ListTraces) -> Result<TraceList> {
@@ -65,7 +68,10 @@ fn describe_all(
 ) -> Vec<TraceInfo> {
     let threads = thread::store::open(&workspace.context());
     let describe = |path: RelPath| match read(workspace, &path) {
-        Ok(view) => Some(TraceInfo { explained: describe::explained(call.daemon, &view), ..describe::info_among(&view, &threads) }),
+        Ok(view) => Some(TraceInfo {
+            explained: describe::explained(call.daemon, &view),
+            ..describe::info_among(&view, &threads)
+        }),
         Err(error) => (error.kind != ErrorKind::NotFound)
             .then(|| describe::unreadable(&workspace.root, &path, &error)),
     };

@@ -49,17 +49,29 @@ fn waiter(world: &World) -> crate::support::Socket {
 fn a_wait_gets_what_was_sent_once_and_no_draft() {
     let world = project();
     let thread = comment(&world, &["src/a.rs:2", "Use a word"]);
-    assert_eq!((take(&world)["verdict"].take(), take(&world)["comments"].take()), (Value::Null, json!([])));
+    assert_eq!(
+        (take(&world)["verdict"].take(), take(&world)["comments"].take()),
+        (Value::Null, json!([]))
+    );
     let waiting = world.ctl_command(&["review", "wait"]).stdout(Stdio::piped()).spawn().unwrap();
     world.ctl(&["review", "send"]).ok();
     let text = String::from_utf8(waiting.wait_with_output().unwrap().stdout).unwrap();
-    assert!(["Changes requested", "t1, on src/a.rs:2", "2 | old 2"].iter().all(|it| text.contains(it)), "{text}");
-    assert_eq!((take(&world)["verdict"].take(), round(&world)["state"].take()), (Value::Null, json!("delivered")));
+    assert!(
+        ["Changes requested", "t1, on src/a.rs:2", "2 | old 2"].iter().all(|it| text.contains(it)),
+        "{text}"
+    );
+    assert_eq!(
+        (take(&world)["verdict"].take(), round(&world)["state"].take()),
+        (Value::Null, json!("delivered"))
+    );
 
     world.ctl(&["review", "reply", &thread, "Which?"]).ok();
     assert_eq!(round(&world)["state"], "answered");
     world.ctl(&["review", "reply", &thread, "Two"]).ok();
-    assert_eq!((take(&world)["verdict"].take(), round(&world)["drafts"].take()), (Value::Null, json!(1)));
+    assert_eq!(
+        (take(&world)["verdict"].take(), round(&world)["drafts"].take()),
+        (Value::Null, json!(1))
+    );
     world.ctl(&["review", "send"]).ok();
     world.signal(Signal::KILL);
     assert_eq!(take(&world)["comments"][0]["replies"], json!(["Which?", "Two"]));
@@ -73,14 +85,18 @@ fn what_was_not_written_out_is_offered_again() {
     let receipt = first.receive()["result"]["receipt"].take();
     assert_eq!(take(&world)["verdict"], Value::Null, "it is on its way to the first");
     let confirmation = json!({"workspace": world.dir, "receipt": receipt});
-    assert_eq!(world.socket().request("review.received", confirmation)["error"]["data"]["kind"], "notFound");
+    assert_eq!(
+        world.socket().request("review.received", confirmation)["error"]["data"]["kind"],
+        "notFound"
+    );
     drop(first);
 
     let closed_pipe = || std::io::pipe().unwrap().1;
     Ran::of(world.ctl_command(&["review", "wait"]).stdout(closed_pipe())).fails(1);
     world.write("../payload", json!({"session_id": "s", "cwd": world.dir}).to_string());
     let mut hook = world.ctl_command(&["hook", "claude", "turn-end"]);
-    Ran::of(hook.stdin(File::open(world.dir.join("../payload")).unwrap()).stdout(closed_pipe())).ok();
+    Ran::of(hook.stdin(File::open(world.dir.join("../payload")).unwrap()).stdout(closed_pipe()))
+        .ok();
     assert_eq!(each(&world, "/state"), json!(["queued"]));
     assert_eq!(world.json(&["review", "wait"])["comments"][0]["text"], "Add a test");
 }
@@ -109,7 +125,10 @@ fn an_approval_names_its_files_outlives_a_commit_and_is_void_once_they_differ() 
     world.ctl(&["review"]).ok();
     world.ctl(&["review", "send", "--approve"]).ok();
     world.write("src/a.rs", "slipped in\n");
-    assert_eq!((take(&world)["verdict"].take(), round(&world)["verdict"].take()), (Value::Null, Value::Null));
+    assert_eq!(
+        (take(&world)["verdict"].take(), round(&world)["verdict"].take()),
+        (Value::Null, Value::Null)
+    );
     assert!(world.ctl(&["review", "send", "--approve"]).ok().contains("void"), "it was not shown");
     assert_eq!(told(&world, "s", "turn-start"), "");
 
@@ -133,15 +152,22 @@ fn each_agent_gets_a_comment_once_in_its_own_form_where_it_can_take_one() {
     for (agent, places) in cases {
         for (event, place) in ["session-start", "turn-start", "turn-end"].into_iter().zip(places) {
             send(&world, &["src/a.rs:3", "Rename this"]);
-            let answer = || hook(&world, agent, event, &json!({"session_id": "s", "cwd": world.dir}));
+            let answer =
+                || hook(&world, agent, event, &json!({"session_id": "s", "cwd": world.dir}));
             let first = answer();
             match place {
                 Some(place) => {
                     let text = first.pointer(place).and_then(Value::as_str).unwrap_or_default();
-                    assert!(text.contains("3 | old 3\nUser: Rename this"), "{agent} {event}: {first}");
+                    assert!(
+                        text.contains("3 | old 3\nUser: Rename this"),
+                        "{agent} {event}: {first}"
+                    );
                     assert!(!answer().to_string().contains("Rename this"), "{agent} {event}");
                 }
-                None => assert_eq!((first, take(&world)["verdict"].take()), (json!({}), json!("changes"))),
+                None => assert_eq!(
+                    (first, take(&world)["verdict"].take()),
+                    (json!({}), json!("changes"))
+                ),
             }
             let thread = each(&world, "/thread")[0].take();
             world.ctl(&["review", "reply", thread.as_str().unwrap(), "--done"]).ok();
@@ -180,7 +206,9 @@ fn a_waiting_agent_comes_before_a_hook_and_a_stop_is_prolonged_once() {
     drop(socket);
     let again = json!({"session_id": "s", "cwd": world.dir, "stop_hook_active": true});
     assert_eq!(hook(&world, "claude", "turn-end", &again), json!({}));
-    let text = eventually("the hook has it", || Some(told(&world, "s", "turn-end")).filter(|it| !it.is_empty()));
+    let text = eventually("the hook has it", || {
+        Some(told(&world, "s", "turn-end")).filter(|it| !it.is_empty())
+    });
     assert!(text.contains("t1, on src/a.rs:1-2 (step e1 of demo)"), "{text}");
 }
 
@@ -214,7 +242,9 @@ fn comments_that_do_not_fit_a_hooks_answer_stay_queued_and_whole() {
     texts.iter().for_each(|text| drop(comment(&world, &[text])));
     world.ctl(&["review", "send"]).ok();
     let text = told(&world, "s", "turn-start");
-    assert!(text.len() <= 9_000 && text.contains(&texts[1]) && text.contains("2 comments did not fit"));
+    assert!(
+        text.len() <= 9_000 && text.contains(&texts[1]) && text.contains("2 comments did not fit")
+    );
     let rest = take(&world)["comments"].take();
     assert_eq!([&rest[0]["text"], &rest[1]["text"]], [&texts[0], &texts[2]]);
 }

@@ -150,7 +150,10 @@ async fn a_model_waits_for_its_review_and_answers_it_and_can_neither_mark_nor_ap
 
     let reply = json!({"thread": review["comments"][0]["thread"], "text": "Which?"});
     let thread = model.call("comment_reply", reply).await;
-    assert_eq!((&thread["state"], &thread["messages"][1]["author"]), (&json!("answered"), &json!("agent")));
+    assert_eq!(
+        (&thread["state"], &thread["messages"][1]["author"]),
+        (&json!("answered"), &json!("agent"))
+    );
 }
 
 #[tokio::test]

@@ -40,7 +40,11 @@ fn a_replaced_step_keeps_its_id_its_threads_and_what_is_not_given() {
     let rewritten = world.read(&World::trace_path("demo"));
     assert!(written.lines().step_by(2).eq(rewritten.lines().step_by(2)));
 
-    revise(&world, &["--replace", "guard", "--quote", "edit", "--title", "All", "--narration", "New."]).ok();
+    revise(
+        &world,
+        &["--replace", "guard", "--quote", "edit", "--title", "All", "--narration", "New."],
+    )
+    .ok();
     assert_eq!(each(&world, "/step"), json!(["guard", "guard"]));
     assert_eq!(each(&world, "/code/lines/0"), json!(["old 5", "old 5"]));
 }
@@ -52,7 +56,9 @@ fn the_same_words_and_lines_can_be_given_new_code_but_only_by_a_quote() {
     world.ctl(&["capture"]).ok();
     world.write("src/a.rs", numbered("old", 10).replace("old 5", "five").replace("old 6\n", ""));
     let written = world.read(&World::trace_path("demo"));
-    assert!(revise(&world, &["--replace", "e1", "--title", "New"]).fails(1).contains("Quote the code"));
+    assert!(
+        revise(&world, &["--replace", "e1", "--title", "New"]).fails(1).contains("Quote the code")
+    );
     assert!(revise(&world, &["--replace", "e1", "--quote", "old 5"]).fails(1).contains("src/a.rs"));
     assert!(revise(&world, &["--replace", "e9", "--quote", "five"]).fails(1).contains("no step"));
     revise(&world, &["--remove", "e1", "--title", "New"]).fails(2);
@@ -89,7 +95,10 @@ fn steps_of_words_and_diffs_keep_their_kind() {
     for step in ["e1", "e2"] {
         revise(&world, &["--replace", step, "--title", "New"]).ok();
     }
-    assert_eq!([&steps(&world)[0]["type"], &steps(&world)[1]["type"]], ["sectionStart", "showDiff"]);
+    assert_eq!(
+        [&steps(&world)[0]["type"], &steps(&world)[1]["type"]],
+        ["sectionStart", "showDiff"]
+    );
     assert!(world.ctl(&["diff", "demo", "e2"]).ok().contains("+two"));
 }
 

@@ -61,10 +61,16 @@ fn a_thread_is_on_the_text_that_was_shown_and_gives_its_code_then_and_now() {
     let state = || Value::from(now(["/code/lines", "/place/startLine", "/now/lines"]));
     assert_eq!(state(), json!([["five"], 6, null]));
 
-    world.write("src/a.rs", format!("top\n{}", shown.replace("five", "5\n5b")).replace('\n', "\r\n"));
+    world.write(
+        "src/a.rs",
+        format!("top\n{}", shown.replace("five", "5\n5b")).replace('\n', "\r\n"),
+    );
     assert_eq!(state(), json!([["five"], null, ["5", "5b"]]));
     let text = world.ctl(&["comments"]).ok();
-    assert!(["5 | five", "Now:       src/a.rs:6-7", "7 | 5b"].iter().all(|it| text.contains(it)), "{text}");
+    assert!(
+        ["5 | five", "Now:       src/a.rs:6-7", "7 | 5b"].iter().all(|it| text.contains(it)),
+        "{text}"
+    );
 
     std::fs::remove_file(world.dir.join("src/a.rs")).unwrap();
     assert_eq!(state(), json!([["five"], null, []]));
@@ -122,7 +128,10 @@ fn an_answer_to_a_reply_keeps_every_message_and_each_is_announced_and_shown() {
     world.ctl(&["comment", "demo", "c1", "--reply", "3 or 4?"]).ok();
     let notice = socket.receive();
     assert_eq!(notice["method"], "review.changed");
-    assert_eq!((&notice["params"]["part"], &notice["params"]["names"]), (&json!("threads"), &json!(["t1"])));
+    assert_eq!(
+        (&notice["params"]["part"], &notice["params"]["names"]),
+        (&json!("threads"), &json!(["t1"]))
+    );
     socket.change(|change| change["info"]["answered"] == 1);
     assert!(world.ctl(&["list"]).ok().contains("1 comment, 1 answered"));
 
@@ -179,7 +188,11 @@ fn threads_follow_a_trace_that_is_renamed() {
     let world = traced();
     world.ctl(&["comment", "demo", "e1", "In the field"]).ok();
     comment(&world, &["--trace", "demo", "--step", "e2", "A draft"]);
-    std::fs::rename(world.dir.join(World::trace_path("demo")), world.dir.join(".debrief/new.jsonl")).unwrap();
+    std::fs::rename(
+        world.dir.join(World::trace_path("demo")),
+        world.dir.join(".debrief/new.jsonl"),
+    )
+    .unwrap();
     assert_eq!(each(&world, "/thread"), json!(["t1", "t2"]));
     assert_eq!(each(&world, "/step"), json!(["e1", "e2"]));
     assert_eq!(world.json(&["review", "reply", "t1", "--done"])["name"], "new");
@@ -194,7 +207,10 @@ fn a_purged_text_leaves_its_thread() {
     std::fs::remove_file(world.dir.join("token.txt")).unwrap();
     world.ctl(&["purge", "token.txt"]).ok();
     let text = world.ctl(&["comments"]).ok();
-    assert!(text.contains("Not here") && text.contains("purged") && !text.contains("hunter2"), "{text}");
+    assert!(
+        text.contains("Not here") && text.contains("purged") && !text.contains("hunter2"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -24,7 +24,11 @@ fn a_branch_starts_where_it_left_the_default_one_and_marks_move_with_a_rebase() 
     assert_eq!(shown(&world, &["--all"]), "-a 5, +read, -a 15, +unread");
     let left = json!({"workspace": world.dir, "text": rebased["files"][0]["left"]});
     let left = world.socket().call("review.text", left);
-    assert!(["\nread\n", "\nupstream\n"].iter().all(|it| left["content"].as_str().unwrap().contains(it)));
+    assert!(
+        ["\nread\n", "\nupstream\n"]
+            .iter()
+            .all(|it| left["content"].as_str().unwrap().contains(it))
+    );
 }
 
 #[test]

@@ -100,7 +100,10 @@ impl History {
         let hunk = self.random.choice(Vec::from_iter(list(&file["hunks"]))).unwrap();
         let (arguments, lines): (_, Vec<_>) = match self.random.u8(..4) {
             0 => (vec!["mark"], hunks(&self.last).flat_map(changed).collect()),
-            1 => (vec!["mark", file["path"].as_str().unwrap()], list(&file["hunks"]).flat_map(changed).collect()),
+            1 => (
+                vec!["mark", file["path"].as_str().unwrap()],
+                list(&file["hunks"]).flat_map(changed).collect(),
+            ),
             _ => (vec!["mark", "--hunk", hunk["id"].as_str().unwrap()], changed(hunk).collect()),
         };
         self.log.push(format!("{arguments:?}: {lines:?}"));
@@ -112,9 +115,12 @@ impl History {
 
     fn commit(&mut self) {
         self.log.push("commit".to_owned());
-        let is_unpushed = !self.world.git(&["rev-list", "-1", "HEAD", "--not", "--remotes"]).is_empty();
+        let is_unpushed =
+            !self.world.git(&["rev-list", "-1", "HEAD", "--not", "--remotes"]).is_empty();
         let amend = (is_unpushed && self.random.bool()).then_some("--amend");
-        self.world.git(&Vec::from_iter(["commit", "-qam", "Work", "--allow-empty"].into_iter().chain(amend)));
+        self.world.git(&Vec::from_iter(
+            ["commit", "-qam", "Work", "--allow-empty"].into_iter().chain(amend),
+        ));
     }
 
     fn push(&mut self) {
@@ -132,7 +138,8 @@ impl History {
         self.other.commit("Upstream");
         self.other.git(&["push", "-q"]);
         self.commit();
-        let (how, command) = [("--rebase", "rebase"), ("--no-rebase", "merge")][self.random.usize(..2)];
+        let (how, command) =
+            [("--rebase", "rebase"), ("--no-rebase", "merge")][self.random.usize(..2)];
         if !self.attempt(&["pull", "-q", "--no-edit", how, "origin", "main"]) {
             review(&self.world, &[]);
             self.attempt(&[command, "--abort"]);
@@ -179,14 +186,21 @@ impl History {
         let is_main = self.world.git(&["branch", "--show-current"]) == "main";
         let upstream = FILES.map(|path| {
             let root = self.world.git(&["rev-list", "--max-parents=0", "HEAD"]);
-            let fork = if is_main { root } else { self.world.git(&["merge-base", "HEAD", "origin/main"]) };
+            let fork =
+                if is_main { root } else { self.world.git(&["merge-base", "HEAD", "origin/main"]) };
             self.world.git(&["show", &format!("{fork}:{path}")]) + "\n"
         });
         let upstream = upstream.concat();
         let upstream: HashSet<_> = upstream.lines().collect();
-        let theirs_removed = |line: &str| self.log.iter().any(|it| it.starts_with("theirs") && it.contains(&format!(" {line:?} to")));
+        let theirs_removed = |line: &str| {
+            self.log
+                .iter()
+                .any(|it| it.starts_with("theirs") && it.contains(&format!(" {line:?} to")))
+        };
         let added = present.difference(&upstream).filter(|line| line.starts_with("ours"));
-        let gone = upstream.difference(&present).filter(|it| self.removed.contains(**it) && !theirs_removed(it));
+        let gone = upstream
+            .difference(&present)
+            .filter(|it| self.removed.contains(**it) && !theirs_removed(it));
         due.extend(added.map(|line| format!("+{line}")).chain(gone.map(|line| format!("-{line}"))));
         due.retain(|line| !self.marked.contains(line) && !unread.contains(&**line));
         assert!(due.is_empty(), "{due:?} are hidden; {unread:?} are shown; {:#?}", self.log);

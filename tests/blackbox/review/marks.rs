@@ -31,7 +31,8 @@ fn a_mark_is_on_what_this_reader_was_shown() {
     edit(&world, "a.txt", "a 5", "seen");
     let first = review(&world, &[]);
     edit(&world, "a.txt", "a 30", "slipped in");
-    let other = |arguments: &[&str]| Ran::of(world.ctl_command(arguments).env("DEBRIEF_READER", "other"));
+    let other =
+        |arguments: &[&str]| Ran::of(world.ctl_command(arguments).env("DEBRIEF_READER", "other"));
     assert!(other(&["review", "mark"]).fails(1).contains("has not been shown"));
     assert!(other(&["review"]).ok().contains("+slipped in"));
 
@@ -187,7 +188,8 @@ fn an_open_review_holds_still_and_its_texts_can_be_read() {
     assert_eq!(socket.call("review.status", held.clone())["newer"], true);
     assert_eq!(socket.call("review", held)["files"], open["files"]);
     for (side, line) in [("left", "\na 5\n"), ("right", "\nheld\n")] {
-        let text = socket.call("review.text", json!({"workspace": workspace, "text": open["files"][0][side]}));
+        let text = socket
+            .call("review.text", json!({"workspace": workspace, "text": open["files"][0][side]}));
         assert!(text["content"].as_str().unwrap().contains(line));
     }
 }

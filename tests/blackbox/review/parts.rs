@@ -16,7 +16,12 @@ fn a_mark_in_a_turn_applies_only_its_own_lines() {
     turn(&world, || edit(&world, "a.txt", "a 30", "second"));
     let last = review(&world, &["--turn", "last"]);
     turn(&world, || edit(&world, "b.txt", "b 5", "third"));
-    let mut elsewhere = world.ctl_command(&["review", "mark", "--checkpoint", last["checkpoint"].as_str().unwrap()]);
+    let mut elsewhere = world.ctl_command(&[
+        "review",
+        "mark",
+        "--checkpoint",
+        last["checkpoint"].as_str().unwrap(),
+    ]);
     Ran::of(elsewhere.env("DEBRIEF_READER", "other")).ok();
     review(&world, &["mark", "--turn", "last"]);
     assert_eq!(shown(&world, &[]), "-a 5, +first, -b 5, +third");

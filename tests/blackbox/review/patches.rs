@@ -13,7 +13,11 @@ use crate::support::Ran;
 #[test]
 fn a_turns_patch_takes_every_kind_of_change_back() {
     let world = project();
-    let odd = world.dir.join(OsStr::from_bytes(if cfg!(target_os = "linux") { b"caf\xe9" } else { b"cafe" }));
+    let odd = world.dir.join(OsStr::from_bytes(if cfg!(target_os = "linux") {
+        b"caf\xe9"
+    } else {
+        b"cafe"
+    }));
     for (path, text) in [
         ("crlf.txt", "one\r\ntwo\r\n"),
         ("unended.txt", "one\ntwo"),
@@ -86,9 +90,18 @@ fn the_json_has_the_contracts_shape_and_the_words_that_changed() {
     let file = &review(&world, &[])["files"][0];
     let hunk = &file["hunks"][0];
     assert_eq!(file["path"], "a.txt");
-    assert_eq!(["leftStart", "leftLines", "rightStart", "rightLines"].map(|it| &hunk[it]), [2, 7, 2, 7]);
-    assert_eq!(hunk["lines"], json!([" a 2", " a 3", " a 4", "-a 5", "+a five", " a 6", " a 7", " a 8"]));
-    assert_eq!(hunk["words"], json!([{"line": 3, "start": 2, "end": 3}, {"line": 4, "start": 2, "end": 6}]));
+    assert_eq!(
+        ["leftStart", "leftLines", "rightStart", "rightLines"].map(|it| &hunk[it]),
+        [2, 7, 2, 7]
+    );
+    assert_eq!(
+        hunk["lines"],
+        json!([" a 2", " a 3", " a 4", "-a 5", "+a five", " a 6", " a 7", " a 8"])
+    );
+    assert_eq!(
+        hunk["words"],
+        json!([{"line": 3, "start": 2, "end": 3}, {"line": 4, "start": 2, "end": 6}])
+    );
 }
 
 #[test]

@@ -16,7 +16,8 @@ fn the_demo_shows_a_real_capture_and_leaves_nothing_behind() {
     assert_has(verdict(&story["authored"]), "exact:     if amount > order.paid:");
     assert_has(verdict(&story["workspace"]), "suspect:     db.drop");
     let second = story["rounds"]["second"]["files"].as_array().unwrap().iter();
-    let second: Vec<_> = second.map(|file| (&file["path"], &file["added"], &file["hunks"][0]["steps"])).collect();
+    let second: Vec<_> =
+        second.map(|file| (&file["path"], &file["added"], &file["hunks"][0]["steps"])).collect();
     assert_eq!(json!(second), json!([["bank.py", 1, []], ["refunds.py", 1, ["e1"]]]));
     let page = demo(&["demo"]);
     assert!(page.lines().any(|row| row.contains("if amount") && row.contains("db.drop")), "{page}");

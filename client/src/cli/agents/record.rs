@@ -92,8 +92,13 @@ impl Command {
         let workspace = context.workspace();
         match self {
             Self::Start { name, title, agent, commit } => {
-                let trace =
-                    context.call(&StartRecording { workspace, name, title, agent, commit_sha: commit })?;
+                let trace = context.call(&StartRecording {
+                    workspace,
+                    name,
+                    title,
+                    agent,
+                    commit_sha: commit,
+                })?;
                 context.emit(&trace, |out| {
                     let name = paint(NAME, line(&trace.name));
                     writeln!(out, "Recording {name} in {}", line(&trace.path))
@@ -106,7 +111,10 @@ impl Command {
                     let name = paint(NAME, line(&ended.info.name));
                     writeln!(out, "Recorded {name}: {}", count(ended.info.steps, "step"))?;
                     if let Some(Explained { lines, explained_lines }) = ended.info.explained {
-                        writeln!(out, "It explains {explained_lines} of the {lines} changed lines.")?;
+                        writeln!(
+                            out,
+                            "It explains {explained_lines} of the {lines} changed lines."
+                        )?;
                     }
                     style::warnings(out, &ended.info.warnings)
                 })
@@ -121,7 +129,12 @@ impl Step {
         if let Some(step) = self.remove {
             let removed = context.call(&RemoveStep { workspace, trace: self.trace, step })?;
             return context.emit(&removed, |out| {
-                writeln!(out, "Removed {}  {}", paint(NAME, line(&removed.id)), line(&removed.title))
+                writeln!(
+                    out,
+                    "Removed {}  {}",
+                    paint(NAME, line(&removed.id)),
+                    line(&removed.title)
+                )
             });
         }
         let verb = if self.replace.is_some() { "Replaced" } else { "Recorded" };

@@ -60,14 +60,26 @@ pub(super) fn comment(context: &mut Context, arguments: Comment) -> Result<Outco
     let (text, path, range) = match second {
         Some(text) => (text, Some(typed_path(path)), range),
         None if step.is_none() && context.dir.join(path).is_file() => {
-            return Err(Error::new(ErrorKind::InvalidRequest, "the comment has a place and no text")
-                .hint("Give the text after the place."));
+            return Err(Error::new(
+                ErrorKind::InvalidRequest,
+                "the comment has a place and no text",
+            )
+            .hint("Give the text after the place."));
         }
         None => (first, None, None),
     };
     let (workspace, reader) = (context.workspace(), Some(reader()));
-    let request =
-        StartThread { workspace, text, trace, step, path, range, checkpoint, reader, ..Default::default() };
+    let request = StartThread {
+        workspace,
+        text,
+        trace,
+        step,
+        path,
+        range,
+        checkpoint,
+        reader,
+        ..Default::default()
+    };
     let thread = context.call(&request)?;
     context.emit(&thread, |out| {
         let name = paint(NAME, line(&thread.thread));
@@ -86,7 +98,8 @@ pub(super) fn reply(context: &mut Context, arguments: Reply) -> Result<Outcome> 
         None => io::stdin().is_terminal().then_some(Author::Reviewer),
     };
     let workspace = context.workspace();
-    let thread = context.call(&ReplyToThread { workspace, thread, text, done, author, once: None })?;
+    let thread =
+        context.call(&ReplyToThread { workspace, thread, text, done, author, once: None })?;
     context.emit(&thread, |out| {
         let name = paint(NAME, line(&thread.thread));
         if thread.done {

@@ -236,7 +236,10 @@ fn remarks(out: &mut dyn Write, step: &Step) -> io::Result<()> {
                 true => (style::GOOD, "  reply:"),
                 false => (style::COMMENT, "comment:"),
             };
-            let label = format!("{INDENT}{} ", paint(if thread.done { style::QUIET } else { colour }, word));
+            let label = format!(
+                "{INDENT}{} ",
+                paint(if thread.done { style::QUIET } else { colour }, word)
+            );
             style::paragraph(out, &label, Style::new(), &message.text)?;
         }
         let name = paint(style::QUIET, style::line(&thread.thread));

@@ -114,7 +114,8 @@ mod tests {
 
     #[test]
     fn a_long_file_with_every_other_line_changed_is_compared_line_by_line() {
-        let text = |word| (0..30_000).map(|n| format!("same {n}\n{word} {n}\n")).collect::<String>();
+        let text =
+            |word| (0..30_000).map(|n| format!("same {n}\n{word} {n}\n")).collect::<String>();
         let found = exact_changes(&text("old"), &text("new"));
         assert_eq!((found.runs.len(), found.is_coarse), (30_000, false));
     }
@@ -122,7 +123,9 @@ mod tests {
     #[test]
     fn long_texts_are_turned_into_each_other_whether_or_not_they_are_past_the_limit() {
         let mut random = fastrand::Rng::with_seed(1);
-        for (lines, kinds, is_coarse) in [(4_000, 3, false), (4_000, 4_000, false), (60_000, 3, true)] {
+        for (lines, kinds, is_coarse) in
+            [(4_000, 3, false), (4_000, 4_000, false), (60_000, 3, true)]
+        {
             let mut text = || (0..lines).map(|_| format!("{}\n", random.u32(..kinds))).collect();
             let (left, right): (String, String) = (text(), text());
             let found = exact_changes(&left, &right);

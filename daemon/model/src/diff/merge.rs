@@ -78,11 +78,16 @@ pub(crate) fn carry(target: &str, left: &str, right: &str, runs: &[ChangedRun]) 
 }
 
 /// Whether each of these runs from `left` to `right` has been made in `target`.
-pub(crate) fn made_in(target: &str, left: &str, right: &str) -> impl Fn(&ChangedRun) -> bool + use<> {
+pub(crate) fn made_in(
+    target: &str,
+    left: &str,
+    right: &str,
+) -> impl Fn(&ChangedRun) -> bool + use<> {
     let (to_left, to_right) = (exact_changes(target, left).runs, exact_changes(target, right).runs);
     let from_target = reversed(&to_right);
     move |run| {
-        let remains = |line| origin(&to_left, line).is_some_and(|it| origin(&from_target, it).is_none());
+        let remains =
+            |line| origin(&to_left, line).is_some_and(|it| origin(&from_target, it).is_none());
         let next = to_right.partition_point(|other| other.right.end <= run.right.start);
         let lacks = to_right.get(next).is_some_and(|other| other.right.start < run.right.end);
         !(lacks && !run.right.is_empty()) && !run.left.clone().any(remains)

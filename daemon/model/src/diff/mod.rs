@@ -19,7 +19,7 @@ pub(crate) const CONTEXT: usize = 3;
 pub(crate) const BOM: &str = "\u{feff}";
 
 /// A run of lines that differ, counted from 0.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChangedRun {
     pub left: Range<usize>,
     pub right: Range<usize>,
@@ -118,7 +118,8 @@ pub(crate) fn bare(line: &str) -> &str {
 
 /// The same runs, from the right side to the left.
 pub(crate) fn reversed(changes: &[ChangedRun]) -> Vec<ChangedRun> {
-    let reverse = |run: &ChangedRun| ChangedRun { left: run.right.clone(), right: run.left.clone() };
+    let reverse =
+        |run: &ChangedRun| ChangedRun { left: run.right.clone(), right: run.left.clone() };
     changes.iter().map(reverse).collect()
 }
 

@@ -1,6 +1,9 @@
 //! Differences in the form that `git apply` takes.
 
-use super::{BOM, ChangedRun, Hunk, exact_changes, exact_lines, origin, raw_lines, split_ending, with_context};
+use super::{
+    BOM, ChangedRun, Hunk, exact_changes, exact_lines, origin, raw_lines, split_ending,
+    with_context,
+};
 use crate::checkpoint::{FileChange, FilePath};
 
 /// One side of a patch.
@@ -62,7 +65,8 @@ pub fn of_change(change: &FileChange, before: &str, after: &str, runs: &[Changed
                 FileChange { path: change.old_path().clone(), after: None, ..whole.clone() };
             let added = FileChange { before: None, ..whole };
             let sides = [(deleted, before, ""), (added, "", after)];
-            let patches = sides.map(|(it, old, new)| of_change(&it, old, new, &exact_changes(old, new).runs));
+            let patches =
+                sides.map(|(it, old, new)| of_change(&it, old, new, &exact_changes(old, new).runs));
             return patches.concat();
         }
         (Some(old), Some(new)) if old != new => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{ReviewTexts, Version};
 use crate::checkpoint::{FileChange, FilePath};
-use crate::diff::{self, ChangedRun, endings};
+use crate::diff::{self, ChangedRun, endings, merge};
 use crate::digest::ContentId;
 use crate::text::Text;
 use crate::warning::{Code, Warning};
@@ -67,9 +67,22 @@ impl Change {
 impl ChangedFile {
     pub fn new(change: FileChange, texts: &ReviewTexts<'_>) -> Arc<Self> {
         let texts = texts.of(&change.before).zip(texts.of(&change.after)).map(<[_; 2]>::from);
-        let compare = |[left, right]: &[Arc<Text>; 2]| diff::exact_changes(left.content(), right.content());
+        let compare =
+            |[left, right]: &[Arc<Text>; 2]| diff::exact_changes(left.content(), right.content());
         let diff::Runs { runs, is_coarse } = texts.as_ref().map(compare).unwrap_or_default();
         Arc::new(Self { change, texts, runs, is_coarse })
+    }
+
+    /// The same, with these runs if they do turn its left text into its right.
+    pub(super) fn with_runs(change: FileChange, texts: &ReviewTexts<'_>, runs: &[ChangedRun]) -> Arc<Self> {
+        let sides = texts.of(&change.before).zip(texts.of(&change.after)).map(<[_; 2]>::from);
+        let are_whole = |[left, right]: &[Arc<Text>; 2]| {
+            merge::apply(left.content(), right.content(), runs) == right.content()
+        };
+        match sides.filter(|sides| !runs.is_empty() && are_whole(sides)) {
+            None => Self::new(change, texts),
+            texts => Arc::new(Self { change, texts, runs: runs.to_vec(), is_coarse: false }),
+        }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &FilePath> {
@@ -78,7 +91,9 @@ impl ChangedFile {
 
     /// The lines that it adds, and those that it removes.
     pub fn counts(&self) -> (usize, usize) {
-        let add = |(added, removed), run: &ChangedRun| (added + run.right.len(), removed + run.left.len());
+        let add = |(added, removed), run: &ChangedRun| {
+            (added + run.right.len(), removed + run.left.len())
+        };
         self.runs.iter().fold((0, 0), add)
     }
 

@@ -136,9 +136,9 @@ impl Explanation {
             added.sort_unstable();
             added.dedup();
             let removed = self.removed_among(left, shown);
-            let removed = removed.chunk_by(|one, next| one.1 == next.1).map(|run| {
-                (run[0].1, run.iter().map(|(line, _)| old[*line].to_owned()).collect())
-            });
+            let removed = removed
+                .chunk_by(|one, next| one.1 == next.1)
+                .map(|run| (run[0].1, run.iter().map(|(line, _)| old[*line].to_owned()).collect()));
             (*step, StepLines { added, removed: removed.collect() })
         };
         self.sides_of(file).filter(|(_, it)| it.role == SideRole::Shown).map(of_side).collect()

@@ -32,19 +32,31 @@ const LOCK_FILES: [&str; 24] = [
     "yarn.lock",
 ];
 const GENERATED_ENDINGS: [&str; 10] = [
-    ".css.map", ".g.dart", ".js.map", ".min.css", ".min.js", ".pb.cc", ".pb.go", ".pb.h", "_pb2.py",
+    ".css.map",
+    ".g.dart",
+    ".js.map",
+    ".min.css",
+    ".min.js",
+    ".pb.cc",
+    ".pb.go",
+    ".pb.h",
+    "_pb2.py",
     "_pb2_grpc.py",
 ];
 /// In these, a line's indentation is part of its meaning.
 const INDENTED_ENDINGS: [&str; 15] = [
-    ".coffee", ".elm", ".fs", ".gd", ".hs", ".mk", ".nim", ".pug", ".py", ".pyi", ".sass", ".scala",
-    ".yaml", ".yml", "akefile",
+    ".coffee", ".elm", ".fs", ".gd", ".hs", ".mk", ".nim", ".pug", ".py", ".pyi", ".sass",
+    ".scala", ".yaml", ".yml", "akefile",
 ];
 /// How far into a file a generator's notice is looked for.
 const NOTICE_LINES: usize = 5;
 
 /// Why a file starts folded. `is_generated` is what its git attributes say, if anything.
-pub fn of_file(file: &ChangedFile, hunks: &[HunkLines], is_generated: Option<bool>) -> Option<Warning> {
+pub fn of_file(
+    file: &ChangedFile,
+    hunks: &[HunkLines],
+    is_generated: Option<bool>,
+) -> Option<Warning> {
     let path = &file.change.path;
     // A notice that comes with the change must not fold an edit to a file that had none.
     let has_notices = || {

@@ -19,13 +19,15 @@ impl Reflog {
         let (mut entries, mut rebase_start) = (Vec::<(HeadMove, String)>::new(), None);
         for entry in moves {
             if let Some((_, to)) = switch(&entry) {
-                current = if is_object_id(to) && entry.to.starts_with(to) { DETACHED } else { to }.to_owned();
+                current = if is_object_id(to) && entry.to.starts_with(to) { DETACHED } else { to }
+                    .to_owned();
             } else if let Some((old, new)) = rename(&entry) {
                 let earlier = entries.iter_mut().map(|(_, on)| on).chain([&mut current]);
                 earlier.filter(|on| *on == old).for_each(|on| new.clone_into(on));
             } else if action(&entry).ends_with("(start)") {
                 rebase_start = Some(entries.len());
-            } else if let Some((_, name)) = entry.message.split_once("): returning to refs/heads/") {
+            } else if let Some((_, name)) = entry.message.split_once("): returning to refs/heads/")
+            {
                 // `git rebase UPSTREAM BRANCH` switches without saying so.
                 name.clone_into(&mut current);
                 let start = rebase_start.take().unwrap_or(entries.len());
@@ -40,9 +42,20 @@ impl Reflog {
     pub fn made(&self) -> impl Iterator<Item = (&str, &str)> {
         let made = self.entries.iter().filter(|(entry, _)| {
             let action = action(entry);
-            let is_move = matches!(action, "" | "checkout" | "reset" | "clone" | "branch" | "Branch" | "initial pull" | "export from jj")
-                || ["(start)", "(finish)", "(abort)", "(reset)"].iter().any(|it| action.ends_with(it))
-                || (!action.starts_with("commit") && entry.message.to_lowercase().contains(": fast-forward"));
+            let is_move = matches!(
+                action,
+                "" | "checkout"
+                    | "reset"
+                    | "clone"
+                    | "branch"
+                    | "Branch"
+                    | "initial pull"
+                    | "export from jj"
+            ) || ["(start)", "(finish)", "(abort)", "(reset)"]
+                .iter()
+                .any(|it| action.ends_with(it))
+                || (!action.starts_with("commit")
+                    && entry.message.to_lowercase().contains(": fast-forward"));
             !is_move
         });
         made.map(|(entry, on)| (&*entry.to, &**on))
@@ -55,7 +68,10 @@ impl Reflog {
     /// The branch that was left for a new one, if no file had to change for that.
     pub fn left_for(&self, branch: &str, (seconds, commit): &(i64, String)) -> Option<&str> {
         let position = self.entries.iter().position(|(entry, on)| {
-            on == branch && entry.seconds >= *seconds && entry.to == *commit && switch(entry).is_some()
+            on == branch
+                && entry.seconds >= *seconds
+                && entry.to == *commit
+                && switch(entry).is_some()
         })?;
         let entry = &self.entries[position].0;
         let left = switch(entry).filter(|_| entry.from.as_ref() == Some(commit))?.0;
@@ -76,7 +92,10 @@ impl Reflog {
     /// When and where a branch was made and what from, by its own reflog.
     pub fn creation(log: &[HeadMove]) -> Option<((i64, String), &str)> {
         let first = log.first()?;
-        Some(((first.seconds, first.to.clone()), first.message.strip_prefix("branch: Created from ")?))
+        Some((
+            (first.seconds, first.to.clone()),
+            first.message.strip_prefix("branch: Created from ")?,
+        ))
     }
 }
 
@@ -127,7 +146,8 @@ impl CommitGraph {
         for commit in self.order.iter().filter(|commit| is_own(commit)) {
             if waiting.contains(&**commit) {
                 let older = self.below(commit, &is_own);
-                let (undone, kept) = (self.reached(Some(commit), &|_| true), self.reached(older, &|_| true));
+                let (undone, kept) =
+                    (self.reached(Some(commit), &|_| true), self.reached(older, &|_| true));
                 waiting.retain(|it| !undone.contains(it) || kept.contains(it));
                 undo.push((&**commit, older));
             }
@@ -141,7 +161,11 @@ impl CommitGraph {
         self.order.iter().map(String::as_str).find(|it| reached.contains(it) && !is_own(it))
     }
 
-    fn reached<'a>(&'a self, from: Option<&'a str>, passes: &dyn Fn(&str) -> bool) -> HashSet<&'a str> {
+    fn reached<'a>(
+        &'a self,
+        from: Option<&'a str>,
+        passes: &dyn Fn(&str) -> bool,
+    ) -> HashSet<&'a str> {
         let (mut reached, mut next) = (HashSet::new(), Vec::from_iter(from));
         while let Some(commit) = next.pop() {
             if reached.insert(commit) && passes(commit) {

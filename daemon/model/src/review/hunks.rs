@@ -78,7 +78,8 @@ impl ChangedFile {
         let of_hunk = |hunk: &ReviewHunk| {
             let (first, last) = (&hunk.runs[0], &hunk.runs[hunk.runs.len() - 1]);
             let (before, after) = hunk.context;
-            let (mut lines, mut words, mut at) = (Vec::new(), Vec::new(), first.right.start - before);
+            let (mut lines, mut words, mut at) =
+                (Vec::new(), Vec::new(), first.right.start - before);
             let mut is_white_space = true;
             for run in &hunk.runs {
                 let (removed, added) = (&old[run.left.clone()], &new[run.right.clone()]);
@@ -97,7 +98,8 @@ impl ChangedFile {
             }
             lines.extend(signed(" ", &new[at..at + after]));
             words.sort_by_key(|(line, span)| (*line, span.start));
-            let (left_start, left_lines) = diff::header(first.left.start - before..last.left.end + after);
+            let (left_start, left_lines) =
+                diff::header(first.left.start - before..last.left.end + after);
             let (right_start, right_lines) = diff::header(first.right.start - before..at + after);
             let shown = Hunk { left_start, left_lines, right_start, right_lines, lines };
             HunkLines { id: self.hunk_id(hunk, &left), hunk: shown, words, is_white_space }
@@ -133,7 +135,8 @@ fn split(run: &ChangedRun, left: &[Steps], right: &[Steps]) -> Vec<(ChangedRun, 
     let added: Vec<_> = right[run.right.clone()].chunk_by(Steps::eq).collect();
     // A removed line is explained no better than what has since taken its place.
     let with_added = |steps: &Steps| {
-        let is_there = |step: &&usize| added.is_empty() || added.iter().any(|it| it[0].contains(step));
+        let is_there =
+            |step: &&usize| added.is_empty() || added.iter().any(|it| it[0].contains(step));
         steps.iter().filter(is_there).copied().collect::<Steps>()
     };
     let removed: Vec<_> = left[run.left.clone()].iter().map(with_added).collect();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::hunks::id_prefix;
-use super::marks::ReadText;
+use super::marks::{ReadText, Round};
 use super::{ChangedFile, Explanation, Extent, Marks, Reading, Version};
 use crate::checkpoint::{FileChange, FilePath};
 use crate::diff::{self, ChangedRun, merge};
@@ -32,20 +32,28 @@ type Chosen = (Arc<ChangedFile>, Vec<ChangedRun>);
 
 impl Reading<'_> {
     pub fn mark(&self, selection: &Selection, explanation: &Explanation) -> Result<Marked> {
-        let mut updates = BTreeMap::new();
+        let (mut updates, mut remaining) = (BTreeMap::new(), BTreeMap::new());
         for (file, runs) in self.chosen_runs(selection, explanation, false)? {
             let path = &file.change.path;
-            let update = updates.entry(path.clone()).or_insert_with(|| unchanged(self.pending(path)));
-            update.after = self.carried(&update.after, &file, &runs, false);
+            let update =
+                updates.entry(path.clone()).or_insert_with(|| unchanged(self.pending(path)));
+            let read = self.carried(&update.after, &file, &runs, false);
+            let is_exact = update.after == file.change.before;
+            if read != update.after {
+                let rest = is_exact.then(|| remaining_runs(&file, explanation, &runs));
+                remaining.insert(path.clone(), rest.unwrap_or_default());
+            }
+            update.after = read;
         }
         let paths = self.chosen_paths(selection)?;
         for file in self.unread.iter().filter(|file| file.names().any(|it| paths.contains(it))) {
             updates.insert(file.change.path.clone(), file.change.clone());
+remaining.remove(&file.change.path);
         }
         let mut marked = Marked { marks: self.marks.clone(), not_carried: Vec::new() };
         let is_change = |it: &&FileChange| it.before != it.after || it.renamed_from.is_some();
         for update in updates.values().filter(is_change) {
-            self.record(&mut marked.marks, update);
+            self.record(&mut marked.marks, update, remaining.remove(&update.path).unwrap_or_default());
             if *self.extent != Extent::Branch && !self.carry_to_branch(&mut marked.marks, update)? {
                 marked.not_carried.push(update.path.clone());
             }
@@ -68,7 +76,8 @@ impl Reading<'_> {
         }
         let paths = self.chosen_paths(selection)?;
         for path in &paths {
-            updates.insert(path.clone(), FileChange { after: self.sides(path).left, ..start(path) });
+            updates
+                .insert(path.clone(), FileChange { after: self.sides(path).left, ..start(path) });
         }
         let mut marks = self.marks.clone();
         for (path, update) in &updates {
@@ -80,7 +89,7 @@ impl Reading<'_> {
             if paths.contains(path) {
                 marks.set(path, self.extent.part(), None);
             } else if update.before != update.after {
-                self.record(&mut marks, update);
+                self.record(&mut marks, update, Vec::new());
             }
         }
         Ok(Marked { marks, not_carried: Vec::new() })
@@ -97,28 +106,37 @@ impl Reading<'_> {
         let mut chosen = BTreeSet::new();
         for folder in folders {
             // A file's other name is the one under which it is unread, if it is.
-            let files = self.unread.iter().chain(self.change.files.iter().filter(|it| self.is_read(it)));
+            let files =
+                self.unread.iter().chain(self.change.files.iter().filter(|it| self.is_read(it)));
             let files = files.filter(|file| file.names().any(|name| name.is_within(folder)));
             let whole = self.change.files.iter().flat_map(|file| file.names());
             let others = whole.chain(self.marked_paths()).filter(|path| path.is_within(folder));
-            let found: Vec<_> = files.flat_map(|file| file.names()).chain(others).cloned().collect();
+            let found: Vec<_> =
+                files.flat_map(|file| file.names()).chain(others).cloned().collect();
             if found.is_empty() && !folder.bytes().is_empty() {
                 let cause = format!("{folder} has no change in the review that was shown");
-                return Err(Error::new(ErrorKind::NotFound, cause)
-                    .hint("`debriefctl review` shows the files as they are now. Nothing was marked."));
+                return Err(Error::new(ErrorKind::NotFound, cause).hint(
+                    "`debriefctl review` shows the files as they are now. Nothing was marked.",
+                ));
             }
             chosen.extend(found);
         }
         Ok(chosen)
     }
 
-    fn chosen_runs(&self, selection: &Selection, explanation: &Explanation, undo: bool) -> Result<Vec<Chosen>> {
+    fn chosen_runs(
+        &self,
+        selection: &Selection,
+        explanation: &Explanation,
+        undo: bool,
+    ) -> Result<Vec<Chosen>> {
         let mut chosen: Vec<Chosen> = Vec::new();
-        let mut choose = |file: &Arc<ChangedFile>, runs: Vec<ChangedRun>| {
-            match chosen.iter_mut().find(|(other, _)| other.change == file.change) {
-                Some((_, all)) => all.extend(runs),
-                None => chosen.push((file.clone(), runs)),
-            }
+        let mut choose = |file: &Arc<ChangedFile>, runs: Vec<ChangedRun>| match chosen
+            .iter_mut()
+            .find(|(other, _)| other.change == file.change)
+        {
+            Some((_, all)) => all.extend(runs),
+            None => chosen.push((file.clone(), runs)),
         };
         for id in &selection.hunks {
             let (file, runs) = self.find_hunk(id, explanation).ok_or_else(|| {
@@ -128,7 +146,10 @@ impl Reading<'_> {
             choose(&file, runs);
         }
         let files = if undo { &self.change.files } else { &self.unread };
-        for file in files.iter().filter(|it| !selection.steps.is_empty() && explanation.mentions(&it.change)) {
+        for file in files
+            .iter()
+            .filter(|it| !selection.steps.is_empty() && explanation.mentions(&it.change))
+        {
             for hunk in file.hunks(explanation) {
                 if hunk.steps.iter().any(|step| selection.steps.contains(step)) {
                     choose(file, hunk.runs);
@@ -145,33 +166,37 @@ impl Reading<'_> {
     /// Looks among a file's unread hunks, those from before its latest marks, and all of them.
     fn find_hunk(&self, id: &str, explanation: &Explanation) -> Option<Chosen> {
         let prefix = id.get(..6)?;
-        let paths = self.change.files.iter().map(|file| &file.change.path).chain(self.marked_paths());
+        let paths =
+            self.change.files.iter().map(|file| &file.change.path).chain(self.marked_paths());
         paths.filter(|path| id_prefix(path) == prefix).find_map(|path| {
             let before_marks = || {
-                let [from, to] = self.round(path)?;
-                let change = FileChange { path: path.clone(), renamed_from: None, before: from, after: to };
+                let Round { from, to, .. } = self.round(path)?.clone();
+                let change =
+                    FileChange { path: path.clone(), renamed_from: None, before: from, after: to };
                 Some(ChangedFile::new(change, self.texts))
             };
             let unread = self.unread_file(path).cloned().into_iter();
             let whole = self.change.file(path).cloned();
-            unread.chain(std::iter::once_with(before_marks).flatten()).chain(whole).find_map(|file| {
-                let left = diff::exact_lines(file.contents()[0]);
-                let mut hunks = file.hunks(explanation).into_iter();
-                let runs = hunks.find(|hunk| file.hunk_id(hunk, &left) == id)?.runs;
-                Some((file, runs))
-            })
+            unread.chain(std::iter::once_with(before_marks).flatten()).chain(whole).find_map(
+                |file| {
+                    let left = diff::exact_lines(file.contents()[0]);
+                    let mut hunks = file.hunks(explanation).into_iter();
+                    let runs = hunks.find(|hunk| file.hunk_id(hunk, &left) == id)?.runs;
+                    Some((file, runs))
+                },
+            )
         })
-    }
-
-    /// A file's latest round of marks, if it was on the versions that this change has.
-    fn round(&self, path: &FilePath) -> Option<[Version; 2]> {
-        let (own, sides) = (self.marks.get(path, self.extent.part())?, self.sides(path));
-        own.round.clone().filter(|[_, to]| own.base == sides.left && *to == sides.right)
     }
 
     /// A read text with some runs of a comparison made, or undone. A change of mode is no part of
     /// a hunk, but a file comes and goes with its lines.
-    fn carried(&self, read: &Version, file: &ChangedFile, runs: &[ChangedRun], undo: bool) -> Version {
+    fn carried(
+        &self,
+        read: &Version,
+        file: &ChangedFile,
+        runs: &[ChangedRun],
+        undo: bool,
+    ) -> Version {
         let ([left, right], FileChange { before, after, .. }) = (file.contents(), &file.change);
         let Some(target) = self.texts.of(read) else { return read.clone() };
         let (text, goal) = if undo {
@@ -184,15 +209,16 @@ impl Reading<'_> {
     }
 
     /// Makes `update.after` this change's read text of a file.
-    fn record(&self, marks: &mut Marks, update: &FileChange) {
-        let mut set = |path: &FilePath, was: &Version, read: &Version| {
+    fn record(&self, marks: &mut Marks, update: &FileChange, remaining: Vec<ChangedRun>) {
+        let mut set = |path: &FilePath, read: &Version, remaining| {
             let sides = self.sides(path);
-            let round = self.round(path).or(Some([was.clone(), sides.right]));
+            let from = self.round(path).map_or(&update.before, |round| &round.from).clone();
+            let round = Some(Round { from, to: sides.right, remaining });
             let read = ReadText { base: sides.left, read: read.clone(), round };
             marks.set(path, self.extent.part(), Some(read));
         };
-        set(&update.path, &update.before, &update.after);
-        update.renamed_from.iter().for_each(|old| set(old, &update.before, &None));
+        set(&update.path, &update.after, remaining);
+        update.renamed_from.iter().for_each(|old| set(old, &None, Vec::new()));
     }
 
     /// A file's version in the branch's base, and what has been read of it in the branch's review.
@@ -233,4 +259,22 @@ impl Reading<'_> {
 /// A change with its names, of which nothing has been made yet.
 fn unchanged(change: FileChange) -> FileChange {
     FileChange { after: change.before.clone(), ..change }
+}
+
+/// A file's other runs, numbered as they are once these have been made in its left text.
+fn remaining_runs(file: &ChangedFile, explanation: &Explanation, made: &[ChangedRun]) -> Vec<ChangedRun> {
+    let (mut remaining, mut made) = (Vec::<ChangedRun>::new(), made.iter().peekable());
+    let (mut added, mut removed) = (0, 0);
+    for run in file.hunks(explanation).into_iter().flat_map(|hunk| hunk.runs) {
+        if made.next_if_eq(&&run).is_some() {
+            (added, removed) = (added + run.right.len(), removed + run.left.len());
+            continue;
+        }
+        let left = run.left.start + added - removed..run.left.end + added - removed;
+        match remaining.last_mut().filter(|last| last.right.end == run.right.start) {
+            Some(last) => (last.left.end, last.right.end) = (left.end, run.right.end),
+            None => remaining.push(ChangedRun { left, right: run.right }),
+        }
+    }
+    remaining
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ReviewTexts, Version};
 use crate::checkpoint::{Content, FilePath};
+use crate::diff::ChangedRun;
 use crate::digest::{ContentId, Digest};
 use crate::document::Document;
 
@@ -40,10 +41,21 @@ pub(super) struct ReadText {
     /// What it started as.
     pub(super) base: Version,
     pub(super) read: Version,
-    /// What it was before the latest marks, and the version that those were made on. The hunks
-    /// between the two keep their ids, so that each of those marks can be taken back.
+    
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) round: Option<[Version; 2]>,
+    pub(super) round: Option<Round>,
+}
+
+/// The latest marks of a file, which were all made on one version of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Round {
+    /// The read text before them. Its hunks keep their ids, so that each mark can be taken back.
+    pub(super) from: Version,
+    pub(super) to: Version,
+    /// The runs that they left unread. A new diff could pair repeated lines in another way, and so
+    /// change the hunks under a reader who is ticking them off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) remaining: Vec<ChangedRun>,
 }
 
 impl Marks {
@@ -54,13 +66,19 @@ impl Marks {
     }
 
     pub fn from_shards(shards: impl IntoIterator<Item = MarkShard>) -> Self {
-        Self { files: shards.into_iter().flat_map(|shard| shard.files).collect(), ..Self::default() }
+        Self {
+            files: shards.into_iter().flat_map(|shard| shard.files).collect(),
+            ..Self::default()
+        }
     }
 
     /// The documents that hold the files whose marks have changed, with their names.
     pub fn changed_shards(&self, branch: &str) -> Vec<(String, MarkShard)> {
         let shard_of = |path: &FilePath| {
-            path.bytes().iter().fold(0_u32, |sum, byte| sum.wrapping_mul(37).wrapping_add((*byte).into())) % u32::from(SHARDS)
+            path.bytes()
+                .iter()
+                .fold(0_u32, |sum, byte| sum.wrapping_mul(37).wrapping_add((*byte).into()))
+                % u32::from(SHARDS)
         };
         let mut shards: BTreeMap<_, _> =
             self.changed.iter().map(|path| (shard_of(path), MarkShard::default())).collect();
@@ -133,8 +151,9 @@ impl Marks {
 impl FileMarks {
     fn texts(&self) -> impl Iterator<Item = ContentId> {
         let all = self.branch.iter().chain(self.parts.iter().map(|(_, read)| read));
-        let versions =
-            all.flat_map(|it| [&it.base, &it.read].into_iter().chain(it.round.iter().map(|[from, _]| from)));
+        let versions = all.flat_map(|it| {
+            [&it.base, &it.read].into_iter().chain(it.round.iter().map(|round| &round.from))
+        });
         versions.flatten().filter_map(|version| version.text().ok())
     }
 }

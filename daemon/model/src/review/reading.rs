@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::marks::Round;
 use super::{Change, ChangedFile, Explanation, Marks, ReviewHunk, ReviewTexts, Version};
 use crate::checkpoint::{FileChange, FilePath, pair_renames};
 use crate::diff::{self, ChangedRun, merge};
@@ -107,7 +108,10 @@ impl<'a> Reading<'a> {
             return vec![true; hunks.len()];
         }
         let is_made = text().map(|text| merge::made_in(text.content(), left, right));
-        hunks.iter().map(|hunk| is_made.as_ref().is_some_and(|it| hunk.runs.iter().all(it))).collect()
+        hunks
+            .iter()
+            .map(|hunk| is_made.as_ref().is_some_and(|it| hunk.runs.iter().all(it)))
+            .collect()
     }
 
     pub(super) fn sides(&self, path: &FilePath) -> Sides {
@@ -115,6 +119,12 @@ impl<'a> Reading<'a> {
             let [left, right] = self.change.sides(path).unwrap_or_default();
             Sides { read: left.clone(), left, right }
         })
+    }
+
+    /// A file's latest round of marks, if it was on the versions that this change has.
+    pub(super) fn round(&self, path: &FilePath) -> Option<&Round> {
+        let (own, sides) = (self.marks.get(path, self.extent.part())?, self.sides(path));
+        own.round.as_ref().filter(|round| own.base == sides.left && round.to == sides.right)
     }
 
     pub(super) fn marked_paths(&self) -> impl Iterator<Item = &FilePath> {
@@ -143,7 +153,11 @@ impl<'a> Reading<'a> {
             (Some(sides), _) => sides,
             // A file that was read and then put back as it was.
             (None, Some(own)) if own.read != own.base => {
-                let base = if self.extent.part().is_some() { own.base.clone() } else { (self.base)(path)? };
+                let base = if self.extent.part().is_some() {
+                    own.base.clone()
+                } else {
+                    (self.base)(path)?
+                };
                 [base.clone(), base]
             }
             (None, _) => return Ok(None),
@@ -168,11 +182,13 @@ impl<'a> Reading<'a> {
     /// `None` if there are none.
     fn with_marked_lines(&self, read: &Version, right: &Version, branch: [&Version; 2]) -> Version {
         let mode = read.as_ref().or(right.as_ref())?.mode;
-        let [old, new, base, in_branch] = [read, right, branch[0], branch[1]].map(|it| self.texts.of(it));
+        let [old, new, base, in_branch] =
+            [read, right, branch[0], branch[1]].map(|it| self.texts.of(it));
         let (old, new, base, in_branch) = (old?, new?, base?, in_branch?);
         let [old, new, base, in_branch] = [&old, &new, &base, &in_branch].map(|it| it.content());
         let compare = |left, right| diff::exact_changes(left, right).runs;
-        let (marked, to_old, to_new) = (compare(base, in_branch), compare(base, old), compare(in_branch, new));
+        let (marked, to_old, to_new) =
+            (compare(base, in_branch), compare(base, old), compare(in_branch, new));
         let unmarked = diff::reversed(&marked);
         let adds = |line, _: &ChangedRun| {
             diff::origin(&to_new, line).is_some_and(|line| diff::origin(&marked, line).is_none())
@@ -190,8 +206,10 @@ impl<'a> Reading<'a> {
         if self.marked.is_empty() {
             return self.change.files.clone();
         }
-        let is_marked = |file: &&Arc<ChangedFile>| file.names().any(|it| self.marked.contains_key(it));
-        let (touched, mut untouched): (Vec<_>, Vec<_>) = self.change.files.iter().partition(is_marked);
+        let is_marked =
+            |file: &&Arc<ChangedFile>| file.names().any(|it| self.marked.contains_key(it));
+        let (touched, mut untouched): (Vec<_>, Vec<_>) =
+            self.change.files.iter().partition(is_marked);
         let mut paths: BTreeSet<_> =
             touched.iter().flat_map(|file| file.names()).chain(self.marked.keys()).collect();
         // A file that was read may since have been renamed.
@@ -203,7 +221,10 @@ impl<'a> Reading<'a> {
         let changes = changes.filter(|change| change.before != change.after).collect();
         let compared = pair_renames(changes, &|id| self.texts.get(id)).into_iter().map(|change| {
             let same = self.change.file(&change.path).filter(|file| file.change == change);
-            same.cloned().unwrap_or_else(|| ChangedFile::new(change, self.texts))
+            let own = self.marks.get(&change.path, self.extent.part());
+            let round = self.round(&change.path).filter(|_| own.is_some_and(|it| it.read == change.before));
+            let remaining = round.map_or(&[][..], |round| &round.remaining);
+            same.cloned().unwrap_or_else(|| ChangedFile::with_runs(change, self.texts, remaining))
         });
         let mut unread: Vec<_> = untouched.into_iter().cloned().chain(compared).collect();
         unread.sort_by(|one, other| one.change.path.cmp(&other.change.path));
@@ -221,7 +242,8 @@ impl Change {
     }
 
     pub fn explained_lines(&self, explanation: &Explanation) -> u64 {
-        let hunks = self.mentioned(explanation).into_iter().flat_map(|file| file.hunks(explanation));
+        let hunks =
+            self.mentioned(explanation).into_iter().flat_map(|file| file.hunks(explanation));
         hunks.filter(|hunk| !hunk.steps.is_empty()).map(|hunk| hunk.size()).sum()
     }
 }

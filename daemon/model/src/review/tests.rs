@@ -36,7 +36,8 @@ impl Desk {
     /// Adds a step on the file as it is now. Its lines count from 1.
     fn step(&mut self, step: usize, first: usize, last: usize) {
         let (text, runs) = (Text::new(self.now.clone()), Vec::from_iter(Some(first - 1..last)));
-        let shown = ShownLines { path: path("f"), text, runs, role: SideRole::Shown, shows_removed: true };
+        let shown =
+            ShownLines { path: path("f"), text, runs, role: SideRole::Shown, shows_removed: true };
         self.explanation.add(step, "", shown);
     }
 
@@ -50,9 +51,17 @@ impl Desk {
         let (before, after) = (self.version(&self.base), self.version(&self.now));
         let find = |id| self.stored.borrow().get(&id).cloned();
         let (texts, base) = (ReviewTexts::new(&find), |_: &FilePath| Ok(before.clone()));
-        let file = FileChange { path: FilePath::new("f"), renamed_from: None, before: before.clone(), after };
-        let change = Change::new(Vec::from_iter((self.base != self.now).then(|| ChangedFile::new(file, &texts))));
-        let result = work(&Reading::new(&change, &Extent::Branch, &self.marks, &texts, &base).unwrap());
+        let file = FileChange {
+            path: FilePath::new("f"),
+            renamed_from: None,
+            before: before.clone(),
+            after,
+        };
+        let change = Change::new(Vec::from_iter(
+            (self.base != self.now).then(|| ChangedFile::new(file, &texts)),
+        ));
+        let result =
+            work(&Reading::new(&change, &Extent::Branch, &self.marks, &texts, &base).unwrap());
         self.stored.borrow_mut().extend(texts.made().into_iter().map(|text| (text.id(), text)));
         result
     }
@@ -76,7 +85,10 @@ impl Desk {
 
     fn outline(&self) -> String {
         let hunks = self.hunks(false).into_iter();
-        hunks.map(|(_, steps, lines)| format!("{steps:?} {}", lines.join(" "))).collect::<Vec<_>>().join("; ")
+        hunks
+            .map(|(_, steps, lines)| format!("{steps:?} {}", lines.join(" ")))
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     fn mark(&mut self, selection: Selection, undo: bool) {
@@ -85,7 +97,8 @@ impl Desk {
             true => reading.unmark(&selection, &self.explanation),
         });
         let shards = marked.unwrap().marks.copied().changed_shards("main");
-        let reread = |(_, shard)| serde_json::from_value(serde_json::to_value(shard).unwrap()).unwrap();
+        let reread =
+            |(_, shard)| serde_json::from_value(serde_json::to_value(shard).unwrap()).unwrap();
         self.marks = Marks::from_shards(shards.into_iter().map(reread));
     }
 }
@@ -98,7 +111,8 @@ fn assert_rebuilds(file: &ChangedFile, hunks: &[HunkLines]) {
         let start = (hunk.left_start - u32::from(hunk.left_lines > 0)) as usize;
         rebuilt.extend(&left[at..start]);
         assert_eq!(rebuilt.len() as u32, hunk.right_start - u32::from(hunk.right_lines > 0));
-        let without = |sign| hunk.lines.iter().filter(move |it| !it.starts_with(sign)).map(|it| &it[1..]);
+        let without =
+            |sign| hunk.lines.iter().filter(move |it| !it.starts_with(sign)).map(|it| &it[1..]);
         at = start + hunk.left_lines as usize;
         assert_eq!(Vec::from_iter(without('+')), left[start..at]);
         rebuilt.extend(without('-'));
@@ -155,7 +169,11 @@ fn a_merge_keeps_its_target_where_the_two_changes_touch() {
         ("a e", "a b C d e", "a b C d e", false),
     ] {
         let merged = merge::merge(&lines("a b c d e"), &lines(changed), &lines(onto));
-        assert_eq!((merged.text, merged.is_clean), (lines(expected), is_clean), "{changed} onto {onto}");
+        assert_eq!(
+            (merged.text, merged.is_clean),
+            (lines(expected), is_clean),
+            "{changed} onto {onto}"
+        );
     }
 }
 
@@ -198,7 +216,9 @@ fn every_changed_line_is_marked_or_unread_and_marking_each_hunk_leaves_none() {
                     lines.iter().for_each(|line| _ = marked.remove(line));
                 }
                 (6, Some((id, ..))) if !all && are_unique => {
-                    let unread = |desk: &Desk| BTreeSet::from_iter(desk.hunks(false).into_iter().flat_map(|it| it.2));
+                    let unread = |desk: &Desk| {
+                        BTreeSet::from_iter(desk.hunks(false).into_iter().flat_map(|it| it.2))
+                    };
                     let before = unread(&desk);
                     desk.mark(hunk(&id), false);
                     desk.mark(hunk(&id), true);
@@ -226,7 +246,11 @@ fn every_changed_line_is_marked_or_unread_and_marking_each_hunk_leaves_none() {
 fn changed_words_are_counted_in_characters_and_left_out_of_unlike_lines() {
     let marked = |left: &str, right: &str| {
         let [_, spans] = within_lines::changed_words(left, right);
-        Vec::from_iter(spans.into_iter().map(|it| String::from_iter(right.chars().take(it.end).skip(it.start))))
+        Vec::from_iter(
+            spans
+                .into_iter()
+                .map(|it| String::from_iter(right.chars().take(it.end).skip(it.start))),
+        )
     };
     assert_eq!(marked("let é = old(a, b);", "let é = new(a, c);"), ["new", "c"]);
     assert_eq!(marked("return one two;", "return three four;"), ["three four"]);
@@ -236,7 +260,9 @@ fn changed_words_are_counted_in_characters_and_left_out_of_unlike_lines() {
 
 #[test]
 fn white_space_that_can_change_a_meaning_is_not_folded() {
-    let folds = |name, removed: &[&str], added: &[&str]| folds::is_white_space(&FilePath::new(name), removed, added);
+    let folds = |name, removed: &[&str], added: &[&str]| {
+        folds::is_white_space(&FilePath::new(name), removed, added)
+    };
     assert!(folds("a.rs", &["f(a,b)"], &["f(", "    a, b", ")"]));
     assert!(folds("a.py", &["  x=1"], &["  x = 1", ""]));
     assert!(!folds("a.py", &["    pay()"], &["pay()"]));
@@ -256,7 +282,8 @@ fn own_commits_are_peeled_off_the_top_and_undone_below_upstreams() {
         ("Bu uA As", "u A>s"),
         ("uA A", "u A>"),
     ] {
-        let commit = |word: &str| (word[..1].to_owned(), word[1..].chars().map(String::from).collect());
+        let commit =
+            |word: &str| (word[..1].to_owned(), word[1..].chars().map(String::from).collect());
         let graph = CommitGraph::new(&history[..1], history.split(' ').map(commit));
         let own = history.chars().filter(char::is_ascii_uppercase).map(String::from).collect();
         let (newest, undo) = graph.without(&own);
@@ -288,5 +315,8 @@ fn the_reflog_says_which_commits_were_made_here_and_on_which_branch() {
         message: message.to_owned(),
     };
     let reflog = Reflog::new(messages.into_iter().enumerate().map(entry).collect(), "done");
-    assert_eq!(Vec::from_iter(reflog.made()), [("1", "main"), ("3", "done"), ("7", "done"), ("11", "done")]);
+    assert_eq!(
+        Vec::from_iter(reflog.made()),
+        [("1", "main"), ("3", "done"), ("7", "done"), ("11", "done")]
+    );
 }

@@ -61,7 +61,8 @@ impl Code {
         if let Some(lines) = range {
             check_lines(&name, text.as_ref().map_err(|why| *why), lines)?;
         }
-        let side = text.ok().map(|text| Decision::new(Ok(text), Basis::Unchanged).record(path, texts));
+        let side =
+            text.ok().map(|text| Decision::new(Ok(text), Basis::Unchanged).record(path, texts));
         Ok(Self { name, side, range })
     }
 
@@ -114,7 +115,11 @@ impl Code {
     }
 }
 
-fn check_lines(name: &str, text: std::result::Result<&Arc<Text>, &str>, lines: Range) -> Result<()> {
+fn check_lines(
+    name: &str,
+    text: std::result::Result<&Arc<Text>, &str>,
+    lines: Range,
+) -> Result<()> {
     let text = text.map_err(|why| {
         Error::new(ErrorKind::BadInput, format!("{name} {why}, so it has no lines to comment on"))
             .hint("Comment on the whole file instead.")

@@ -72,7 +72,8 @@ impl Threads {
     /// The thread in which a request with this word has already put a message.
     pub fn repeated(&self, once: Option<&str>) -> Option<&Thread> {
         let once = once?;
-        self.iter().find(|it| it.messages.iter().any(|message| message.once.as_deref() == Some(once)))
+        self.iter()
+            .find(|it| it.messages.iter().any(|message| message.once.as_deref() == Some(once)))
     }
 
     /// The stored form of a thread. One that is new is added, and named if it has no name.
@@ -90,7 +91,8 @@ impl Threads {
 
     /// Closes a thread. A lone comment that the agent never had is forgotten.
     pub(super) fn withdraw(&mut self, name: &str) {
-        let is_unseen = |thread: &Thread| thread.messages.len() == 1 && !thread.has(Stage::Delivered);
+        let is_unseen =
+            |thread: &Thread| thread.messages.len() == 1 && !thread.has(Stage::Delivered);
         self.threads.retain(|thread| !(thread.is_called(name) && is_unseen(thread)));
         self.get_mut(name).into_iter().for_each(|thread| thread.close(Author::Reviewer));
     }
@@ -140,9 +142,8 @@ impl Threads {
     pub fn round_state(&self) -> Option<State> {
         let round = self.round.as_ref()?;
         let own: Vec<_> = round.threads.iter().filter_map(|name| self.get(name)).collect();
-        let is_answered = |thread: &&Thread| {
-            thread.closed || thread.without_drafts().state() == State::Answered
-        };
+        let is_answered =
+            |thread: &&Thread| thread.closed || thread.without_drafts().state() == State::Answered;
         if self.untaken_round().is_some() || own.iter().any(|thread| thread.has(Stage::Queued)) {
             Some(State::Queued)
         } else if !own.is_empty() && own.iter().all(is_answered) {
@@ -202,11 +203,17 @@ impl Threads {
         self.iter().filter(|thread| thread.has(Stage::Queued))
     }
 
-    fn start_round(&mut self, verdict: Verdict, checkpoint: Option<CheckpointId>, once: Option<&str>) {
+    fn start_round(
+        &mut self,
+        verdict: Verdict,
+        checkpoint: Option<CheckpointId>,
+        once: Option<&str>,
+    ) {
         let once = once.map(str::to_owned);
         let number = self.round.as_ref().map_or(1, |last| last.number + 1);
         let threads = self.queued().map(|thread| thread.name.clone()).collect();
-        self.round = Some(Round { number, verdict, checkpoint, threads, taken: false, void: false, once });
+        self.round =
+            Some(Round { number, verdict, checkpoint, threads, taken: false, void: false, once });
     }
 
     /// A request for changes lapses with its comments, if those are answered or taken back first.

@@ -112,7 +112,8 @@ impl Thread {
             stage,
             once: None,
         };
-        let replies = comment.replies.iter().map(|text| message(Author::Agent, Stage::Settled, text));
+        let replies =
+            comment.replies.iter().map(|text| message(Author::Agent, Stage::Settled, text));
         let request = message(Author::Reviewer, Stage::Found, &opening.text);
         let messages = [request].into_iter().chain(replies).collect();
         Self { name, messages, closed: comment.done, ..Self::new(workspace, Some(step), code) }
@@ -150,7 +151,11 @@ impl Threads {
             let thread = match earlier {
                 _ if !found.is_unstored() || has_reply(&found) => self.entry(found),
                 Some(earlier) => self.entry(earlier),
-                None => self.entry(&Thread { name: String::new(), messages: Vec::new(), ..found.clone() }),
+                None => self.entry(&Thread {
+                    name: String::new(),
+                    messages: Vec::new(),
+                    ..found.clone()
+                }),
             };
             if !thread.is_called(&found.name) {
                 thread.take_over(found);
@@ -176,12 +181,14 @@ impl Threads {
         let paths: Vec<_> = trace.paths().collect();
         let placed = |thread: &Thread| {
             let step = thread.step.as_ref();
-            let step = step.filter(|it| thread.workspace == workspace && paths.contains(&&it.trace))?;
+            let step =
+                step.filter(|it| thread.workspace == workspace && paths.contains(&&it.trace))?;
             let event = trace.step(&step.identity).ok().map(AsRef::as_ref);
             let step = Some(ThreadStep { trace: trace.path.clone(), ..step.clone() });
             Some(StepThread { thread: Thread { step, ..thread.clone() }, event, field: None })
         };
-        let (mut stored, mut found): (Vec<_>, _) = (self.iter().filter_map(placed).collect(), Vec::new());
+        let (mut stored, mut found): (Vec<_>, _) =
+            (self.iter().filter_map(placed).collect(), Vec::new());
         for comment in comments::all(trace) {
             let (thread, event) = (Thread::found(workspace, trace, &comment), comment.event);
             let field = Some(comment).filter(|comment| !comment.done);
@@ -206,7 +213,8 @@ impl StepComments {
         let written = |event: &std::sync::Arc<Event>| Some((event.index, event.comment.clone()?));
         let by_step = trace.file.events.iter().filter_map(written).collect();
         let mut sum = Self { by_step, adrift: 0, answered: 0 };
-        for StepThread { thread, event, field } in threads.iter().filter(|it| !it.thread.is_done()) {
+        for StepThread { thread, event, field } in threads.iter().filter(|it| !it.thread.is_done())
+        {
             sum.answered += usize::from(thread.state() == State::Answered);
             let request = field.as_ref().map_or(thread.request(), |field| &field.opening.text);
             match event {

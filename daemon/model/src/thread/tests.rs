@@ -54,17 +54,26 @@ fn a_thread_goes_from_draft_to_done_and_opens_again() {
     assert_eq!((state(&threads, name), threads.round_state()), (State::Draft, None));
     assert!(threads.undelivered().is_empty());
     threads.send(Verdict::Changes, None, None);
-    assert_eq!((state(&threads, name), threads.round_state()), (State::Queued, Some(State::Queued)));
+    assert_eq!(
+        (state(&threads, name), threads.round_state()),
+        (State::Queued, Some(State::Queued))
+    );
     assert_eq!(deliver(&mut threads), ["A"]);
     assert_eq!(threads.round_state(), Some(State::Delivered));
     assert!(threads.undelivered().is_empty());
     add(&mut threads, name, Author::Agent, "Fixed");
-    assert_eq!((state(&threads, name), threads.round_state()), (State::Answered, Some(State::Answered)));
+    assert_eq!(
+        (state(&threads, name), threads.round_state()),
+        (State::Answered, Some(State::Answered))
+    );
     threads.get_mut(name).unwrap().close(Author::Agent);
     assert_eq!(state(&threads, name), State::Done);
 
     add(&mut threads, name, Author::Reviewer, "Not quite");
-    assert_eq!((state(&threads, name), threads.get(name).unwrap().request()), (State::Draft, "Not quite"));
+    assert_eq!(
+        (state(&threads, name), threads.get(name).unwrap().request()),
+        (State::Draft, "Not quite")
+    );
 }
 
 #[test]
@@ -157,7 +166,8 @@ fn no_message_is_lost_and_each_sent_one_is_delivered_once() {
         let mut deliveries = BTreeMap::new();
         for turn in 0..40 {
             let name = &format!("t{}", random.usize(1..=threads.iter().count()));
-            let (text, is_known) = (format!("m{turn}"), threads.get(name).unwrap().has(Stage::Delivered));
+            let (text, is_known) =
+                (format!("m{turn}"), threads.get(name).unwrap().has(Stage::Delivered));
             match random.u8(..8) {
                 0 => _ = start(&mut threads, &text),
                 1 => add(&mut threads, name, Author::Reviewer, &text),
@@ -174,7 +184,9 @@ fn no_message_is_lost_and_each_sent_one_is_delivered_once() {
                     let offer = offers.swap_remove(random.usize(..offers.len()));
                     if random.bool() {
                         threads.note_delivered(&offer);
-                        new_in(&offer).into_iter().for_each(|it| *deliveries.entry(it).or_insert(0) += 1);
+                        new_in(&offer)
+                            .into_iter()
+                            .for_each(|it| *deliveries.entry(it).or_insert(0) += 1);
                     }
                 }
             }
@@ -188,7 +200,11 @@ fn no_message_is_lost_and_each_sent_one_is_delivered_once() {
         threads.send(Verdict::Changes, None, None);
         deliver(&mut threads).into_iter().for_each(|it| *deliveries.entry(it).or_insert(0) += 1);
         assert!(deliveries.values().all(|times| *times == 1), "seed {seed}: {deliveries:?}");
-        assert_eq!(threads.iter().map(|it| it.messages.len()).sum::<usize>(), written, "seed {seed}");
+        assert_eq!(
+            threads.iter().map(|it| it.messages.len()).sum::<usize>(),
+            written,
+            "seed {seed}"
+        );
     }
 }
 
@@ -213,8 +229,11 @@ fn commented(trace: &TraceState, text: &str) -> TraceState {
 fn set_field(threads: &mut Threads, trace: &TraceState, text: Option<&str>) -> TraceState {
     let trace = text.map_or_else(|| trace.clone(), |text| commented(trace, text));
     let on_trace = threads.on_trace("", &trace);
-    let replaced = threads.note_field(&on_trace, &trace.file.events[0], text, Timestamp::UNIX_EPOCH);
-    trace.with_records(&replaced.into_iter().map(|it| note(CommentNote::Withdrawn(it))).collect::<Vec<_>>())
+    let replaced =
+        threads.note_field(&on_trace, &trace.file.events[0], text, Timestamp::UNIX_EPOCH);
+    trace.with_records(
+        &replaced.into_iter().map(|it| note(CommentNote::Withdrawn(it))).collect::<Vec<_>>(),
+    )
 }
 
 fn listed(threads: &Threads, trace: &TraceState) -> Value {
@@ -258,7 +277,10 @@ fn what_an_earlier_release_replaced_keeps_its_replies() {
     let first = commented(&trace(&[step("A", "", 1)]), "Retry more");
     let replaced = [CommentNote::Reply(1, "3 or 4?".into()), CommentNote::Withdrawn(1)].map(note);
     let trace = commented(&first.with_records(&replaced), "4");
-    assert_eq!(listed(&Threads::default(), &trace), json!(["c1 Done Retry more|3 or 4?", "c2 Open 4"]));
+    assert_eq!(
+        listed(&Threads::default(), &trace),
+        json!(["c1 Done Retry more|3 or 4?", "c2 Open 4"])
+    );
 }
 
 #[test]
@@ -270,7 +292,8 @@ fn many_threads_stand_on_a_step_and_follow_it_or_lose_it() {
         threads.entry(&thread).add(message(Author::Reviewer, text));
     }
     let sum = |trace: &TraceState| {
-        let StepComments { by_step, adrift, .. } = StepComments::of(trace, &threads.on_trace("", trace));
+        let StepComments { by_step, adrift, .. } =
+            StepComments::of(trace, &threads.on_trace("", trace));
         (Vec::from_iter(by_step), adrift)
     };
     let moved = first.rewritten(&[step("New", "", 9), step("A", "Reworded.", 4)]);

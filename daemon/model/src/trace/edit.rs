@@ -117,8 +117,11 @@ impl TraceFile {
         };
         let file = Self::parse(splice(&self.bytes, span, new.unwrap_or_default()), root, None)?;
         if file.events.len() + usize::from(new.is_none()) != self.events.len() {
-            return Err(Error::new(ErrorKind::BadInput, "that would change how other lines are read")
-                .hint("Fix the lines that `debriefctl check` lists first."));
+            return Err(Error::new(
+                ErrorKind::BadInput,
+                "that would change how other lines are read",
+            )
+            .hint("Fix the lines that `debriefctl check` lists first."));
         }
         Ok(file)
     }

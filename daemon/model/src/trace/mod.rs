@@ -172,7 +172,8 @@ mod tests {
             ("[A, X]", "[A]"),
         ] {
             let written = |form: &str| {
-                let step = |form: String, title| form.replace(title, &format!(r#"{{"title":"{title}"}}"#));
+                let step =
+                    |form: String, title| form.replace(title, &format!(r#"{{"title":"{title}"}}"#));
                 ["A", "B", "X"].into_iter().fold(form.to_owned(), step)
             };
             let file = parse(&written(before));

@@ -15,7 +15,8 @@ impl Git<'_> {
     /// looked up only if the `.gitattributes` at the root speaks of that.
     pub fn generated_files(&self) -> impl FnMut(&FilePath) -> Option<bool> {
         let open = || {
-            let rules = disk::read(&self.location.work_tree.join(".gitattributes"), ATTRIBUTES_LIMIT);
+            let rules =
+                disk::read(&self.location.work_tree.join(".gitattributes"), ATTRIBUTES_LIMIT);
             String::from_utf8_lossy(&rules.ok()?.bytes).find(ATTRIBUTE)?;
             let index = self.repo.index_or_empty().ok()?;
             Some(self.repo.attributes_only(&index, Source::WorktreeThenIdMapping).ok()?.detach())

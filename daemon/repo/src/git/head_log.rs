@@ -26,7 +26,8 @@ impl Git<'_> {
         if self.location.has_reftable() {
             return self.log_from_git(name).unwrap_or_default();
         }
-        let folder = if name == "HEAD" { &self.location.git_dir } else { &self.location.common_dir };
+        let folder =
+            if name == "HEAD" { &self.location.git_dir } else { &self.location.common_dir };
         let log = std::fs::read(folder.join("logs").join(name)).unwrap_or_default();
         let lines = gix::refs::file::log::iter::forward(&log).flatten();
         lines
@@ -41,7 +42,8 @@ impl Git<'_> {
 
     fn log_from_git(&self, name: &str) -> Option<Vec<HeadMove>> {
         let format = "--format=%H %gd %gs";
-        let log = self.ask(&["log", "-g", "--no-show-signature", "--date=unix", format, name, "--"])?;
+        let log =
+            self.ask(&["log", "-g", "--no-show-signature", "--date=unix", format, name, "--"])?;
         let mut moves: Vec<HeadMove> = Vec::new();
         for line in String::from_utf8_lossy(&log).lines().rev() {
             let (to, rest) = line.split_once(' ')?;

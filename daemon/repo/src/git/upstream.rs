@@ -18,7 +18,8 @@ impl Git<'_> {
         named.or_else(|| {
             let folders = remotes.iter().map(String::as_str).chain(["refs/heads/"]);
             let mut places = folders.flat_map(|folder| USUAL_NAMES.map(|name| (folder, name)));
-            let found = places.find(|(folder, name)| self.revision(&format!("{folder}{name}")).is_some());
+            let found =
+                places.find(|(folder, name)| self.revision(&format!("{folder}{name}")).is_some());
             found.map(|(_, name)| name.to_owned())
         })
     }
@@ -38,19 +39,27 @@ impl Git<'_> {
     }
 
     /// At most `limit` of the commits that `tip` reaches and `hidden` do not, with their parents.
-    pub fn commits_after(&self, hidden: &[ObjectId], tip: ObjectId, limit: usize) -> Vec<(String, Vec<String>)> {
+    pub fn commits_after(
+        &self,
+        hidden: &[ObjectId],
+        tip: ObjectId,
+        limit: usize,
+    ) -> Vec<(String, Vec<String>)> {
         if hidden.contains(&tip) {
             return Vec::new();
         }
         let hidden = hidden.iter().copied().filter(|commit| self.has(*commit));
         let commits = self.repo.rev_walk([tip]).with_hidden(hidden).all().into_iter().flatten();
         let commits = commits.map_while(Result::ok).take(limit);
-        commits.map(|it| (it.id.to_string(), it.parent_ids.iter().map(ToString::to_string).collect())).collect()
+        commits
+            .map(|it| (it.id.to_string(), it.parent_ids.iter().map(ToString::to_string).collect()))
+            .collect()
     }
 
     /// The branch that is being rebased, while HEAD is detached for that.
     pub fn rebasing(&self) -> Option<String> {
-        let read = |folder| fs::read_to_string(self.location.git_dir.join(folder).join("head-name"));
+        let read =
+            |folder| fs::read_to_string(self.location.git_dir.join(folder).join("head-name"));
         let name = read("rebase-merge").or_else(|_| read("rebase-apply")).ok()?;
         Some(name.trim().strip_prefix("refs/heads/")?.to_owned())
     }

@@ -111,7 +111,9 @@ fn heading(verdict: Option<Verdict>, comments: usize) -> String {
         (_, 0) => "Debrief: the user has asked for changes, and left no comment. Ask them what \
                    they want changed."
             .to_owned(),
-        _ => format!("Debrief: the user has reviewed your change, and asks for changes in {with}.\n"),
+        _ => {
+            format!("Debrief: the user has reviewed your change, and asks for changes in {with}.\n")
+        }
     }
 }
 
@@ -120,7 +122,9 @@ fn heading(verdict: Option<Verdict>, comments: usize) -> String {
 fn entry(thread: &Thread, described: &agent::Thread) -> String {
     let place = described.code.as_ref().map_or_else(|| "the whole change".to_owned(), place);
     let subject = match &described.step {
-        Some(step) => format!("{place} (step {} of {})", clipped(step, 40), clipped(&described.name, 80)),
+        Some(step) => {
+            format!("{place} (step {} of {})", clipped(step, 40), clipped(&described.name, 80))
+        }
         None => place,
     };
     let mut text = format!("\n{}, on {}\n", thread.name, subject.replace(char::is_control, " "));
@@ -140,7 +144,8 @@ fn entry(thread: &Thread, described: &agent::Thread) -> String {
         text += &format!("{author}: {}\n", words.trim_end().replace('\n', "\n  "));
     }
     // Agents also print feedback on a terminal.
-    text.replace("\r\n", "\n").replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), " ")
+    text.replace("\r\n", "\n")
+        .replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), " ")
 }
 
 fn place(code: &Excerpt) -> String {

@@ -117,7 +117,8 @@ fn pass_on_review(
         said.extend(handback::reminder(&context));
     }
     let room = ANSWER_LIMIT.saturating_sub(said.iter().map(String::len).sum());
-    if let Ok(Some((text, receipt))) = handback::offer(call, workspace, hook, room).inspect_err(log) {
+    if let Ok(Some((text, receipt))) = handback::offer(call, workspace, hook, room).inspect_err(log)
+    {
         said.push(text);
         return Some(receipt);
     }
@@ -171,7 +172,9 @@ fn turn_start(daemon: &Daemon, hook: &Hook, workspace: &Workspace) -> FileTime {
     match hook.event {
         // Agents start a session again when they compact their context, in the middle of a turn.
         // What was not said of an interrupted turn is still to be said after the next prompt.
-        HookEvent::SessionStart | HookEvent::TurnStart => turn_starts.insert(key, known.unwrap_or(now)),
+        HookEvent::SessionStart | HookEvent::TurnStart => {
+            turn_starts.insert(key, known.unwrap_or(now))
+        }
         // What could not be said now is still this session's to hear.
         HookEvent::TurnEnd if !hook.quiet => turn_starts.insert(key, now),
         HookEvent::SessionEnd => turn_starts.remove(&key),

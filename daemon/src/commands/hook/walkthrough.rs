@@ -18,7 +18,11 @@ use crate::commands::{Call, review, turns};
 const DOCUMENT: &str = "asked";
 const FILES_NAMED: usize = 10;
 
-pub(super) fn ask(call: &Call<'_>, context: &WorkspaceContext, hook: &Hook) -> Result<Option<String>> {
+pub(super) fn ask(
+    call: &Call<'_>,
+    context: &WorkspaceContext,
+    hook: &Hook,
+) -> Result<Option<String>> {
     let scope = ReviewScope { all: true, ..ReviewScope::default() };
     let request = GetReview { workspace: hook.workspace.clone(), scope, ..GetReview::default() };
     let review = review::review(call, request)?;
@@ -27,7 +31,9 @@ pub(super) fn ask(call: &Call<'_>, context: &WorkspaceContext, hook: &Hook) -> R
     for file in review.files.iter().filter(|file| file.fold.is_none()) {
         let own: BTreeSet<_> = unexplained(file).collect();
         // The user's own edits, and another session's, are not this agent's to explain.
-        let is_own = !own.is_empty() && turns::last_to_touch(context, &FilePath::parse(&file.path)).is_some_and(|author| handback::is_session(&author, hook));
+        let is_own = !own.is_empty()
+            && turns::last_to_touch(context, &FilePath::parse(&file.path))
+                .is_some_and(|author| handback::is_session(&author, hook));
         if is_own && !own.is_subset(&asked.0) {
             named.push(clipped(&file.path, 200));
         }

@@ -48,7 +48,12 @@ impl Expiry {
                 return Some(rest);
             }
             let (daemon, started) = (daemon.upgrade()?, Instant::now());
-            let call = Call { daemon: &daemon, progress: &|_, _, _| {}, has_left: &|| false, caller: None };
+            let call = Call {
+                daemon: &daemon,
+                progress: &|_, _, _| {},
+                has_left: &|| false,
+                caller: None,
+            };
             let roots = std::mem::take(&mut *queue.lock());
             for root in roots.values() {
                 if let Err(error) = Maintenance::new(&call, root).expire() {

@@ -202,7 +202,12 @@ pub(crate) fn end(call: &Call<'_>, request: EndRecording) -> Result<Recorded> {
         });
     for _ in 0..open {
         let view = workspace.view(&path)?;
-        let line = line(&new_id(&view), "sectionEnd", &[("title", json!("")), ("narration", json!(""))], "");
+        let line = line(
+            &new_id(&view),
+            "sectionEnd",
+            &[("title", json!("")), ("narration", json!(""))],
+            "",
+        );
         editing.append(&path, &view.file.extended(view.context.path_root(), &line)?.0)?;
     }
     let view = workspace.capture(&path)?;

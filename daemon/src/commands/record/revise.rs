@@ -60,8 +60,11 @@ pub(super) fn completed(view: &TraceView, old: &Event, request: RecordStep) -> R
         };
         request.range = Some(range.to_wire().ok_or_else(|| {
             let place = words::place(side.name(), side.range);
-            Error::new(ErrorKind::Refused, format!("{place} may not be the code that {} showed", old.id))
-                .hint("Quote the code that the step is to show now.")
+            Error::new(
+                ErrorKind::Refused,
+                format!("{place} may not be the code that {} showed", old.id),
+            )
+            .hint("Quote the code that the step is to show now.")
         })?);
     }
     let root = &view.context.root;

@@ -7,7 +7,8 @@ use debrief_model::checkpoint::FilePath;
 use debrief_model::error::Result;
 use debrief_model::review::{self, ChangedFile, HunkLines, Progress, Reading, Version, folds};
 use debrief_proto::review::{
-    ChangedWords, GetReview, RemovedLines, Review, ReviewFile, ReviewHunk, ReviewProgress, ReviewStep,
+    ChangedWords, GetReview, RemovedLines, Review, ReviewFile, ReviewHunk, ReviewProgress,
+    ReviewStep,
 };
 
 use super::compared::{Compared, Reviewer};
@@ -29,14 +30,18 @@ pub(super) fn describe(
         paths.is_empty() || file.names().any(|name| paths.iter().any(|path| name.is_within(path)))
     };
     // Attributes that come with the change must not fold it.
-    let has_new_rules = compared.change.files.iter().any(|it| it.change.path.file_name() == b".gitattributes");
+    let has_new_rules =
+        compared.change.files.iter().any(|it| it.change.path.file_name() == b".gitattributes");
     let mut is_generated = (!has_new_rules).then(|| git.generated_files());
     let mut by_step = describe_steps(reading, steps);
     let (mut files, mut patch) = (Vec::new(), request.patch.then(String::new));
-    for file in if all { &compared.change.files } else { &reading.unread }.iter().filter(is_asked_for) {
+    for file in
+        if all { &compared.change.files } else { &reading.unread }.iter().filter(is_asked_for)
+    {
         reviewer.check_caller()?;
         patch.iter_mut().for_each(|patch| patch.extend(file.patch()));
-        let described = ReviewFile { read: all && reading.is_read(file), ..describe_file(compared, file) };
+        let described =
+            ReviewFile { read: all && reading.is_read(file), ..describe_file(compared, file) };
         if request.without_hunks {
             files.push(described);
             continue;
@@ -52,7 +57,8 @@ pub(super) fn describe(
             }
         }
         let hunks = hunks.iter().zip(lines).zip(are_read);
-        let hunks = hunks.map(|((hunk, lines), read)| describe_hunk(steps, hunk, lines, read)).collect();
+        let hunks =
+            hunks.map(|((hunk, lines), read)| describe_hunk(steps, hunk, lines, read)).collect();
         files.push(ReviewFile { fold, hunks, ..described });
     }
     let doubt = doubtful_steps(steps.doubtful, "are not counted as explaining anything");
@@ -75,8 +81,9 @@ pub(super) fn describe(
 fn describe_steps(reading: &Reading<'_>, steps: &Steps) -> BTreeMap<usize, ReviewStep> {
     let explanation = &steps.explanation;
     let events = steps.view.iter().flat_map(|view| view.file.code_steps());
-    let mut described: BTreeMap<_, _> =
-        events.map(|it| (it.index, ReviewStep { index: it.index, ..ReviewStep::default() })).collect();
+    let mut described: BTreeMap<_, _> = events
+        .map(|it| (it.index, ReviewStep { index: it.index, ..ReviewStep::default() }))
+        .collect();
     let explaining = |files: &[Arc<ChangedFile>]| -> BTreeSet<usize> {
         let mentioned = files.iter().filter(|file| explanation.mentions(&file.change));
         mentioned.flat_map(|file| file.hunks(explanation)).flat_map(|hunk| hunk.steps).collect()
@@ -84,11 +91,13 @@ fn describe_steps(reading: &Reading<'_>, steps: &Steps) -> BTreeMap<usize, Revie
     for index in explaining(&reading.change.files).difference(&explaining(&reading.unread)) {
         described.entry(*index).or_default().read = true;
     }
-    for (index, lines) in reading.change.files.iter().flat_map(|file| explanation.step_lines(file)) {
+    for (index, lines) in reading.change.files.iter().flat_map(|file| explanation.step_lines(file))
+    {
         let step = described.entry(index).or_default();
         step.added = lines.added.into_iter().map(|line| line as u32 + 1).collect();
         let removed = lines.removed.into_iter();
-        step.removed = removed.map(|(line, lines)| RemovedLines { before: line as u32 + 1, lines }).collect();
+        step.removed =
+            removed.map(|(line, lines)| RemovedLines { before: line as u32 + 1, lines }).collect();
     }
     described
 }
@@ -108,7 +117,11 @@ fn describe_file(compared: &Compared, file: &ChangedFile) -> ReviewFile {
         old_mode: mode(&change.before),
         new_mode: mode(&change.after),
         left: name(&change.before, compared.commit.as_ref(), change.old_path()),
-        right: name(&change.after, compared.end.head.as_ref().filter(|_| is_committed), &change.path),
+        right: name(
+            &change.after,
+            compared.end.head.as_ref().filter(|_| is_committed),
+            &change.path,
+        ),
         added: added as u32,
         removed: removed as u32,
         notes: file.notes().to_wire(),
@@ -116,7 +129,12 @@ fn describe_file(compared: &Compared, file: &ChangedFile) -> ReviewFile {
     }
 }
 
-fn describe_hunk(steps: &Steps, hunk: &review::ReviewHunk, lines: HunkLines, read: bool) -> ReviewHunk {
+fn describe_hunk(
+    steps: &Steps,
+    hunk: &review::ReviewHunk,
+    lines: HunkLines,
+    read: bool,
+) -> ReviewHunk {
     let id_of = |index: &usize| Some(steps.view.as_ref()?.file.events.get(index - 1)?.id.clone());
     let words = lines.words.into_iter();
     ReviewHunk {
@@ -127,7 +145,9 @@ fn describe_hunk(steps: &Steps, hunk: &review::ReviewHunk, lines: HunkLines, rea
         right_start: lines.hunk.right_start,
         right_lines: lines.hunk.right_lines,
         lines: lines.hunk.lines,
-        words: words.map(|(line, span)| ChangedWords { line, start: span.start, end: span.end }).collect(),
+        words: words
+            .map(|(line, span)| ChangedWords { line, start: span.start, end: span.end })
+            .collect(),
         read,
         white_space: lines.is_white_space,
     }
@@ -138,6 +158,13 @@ impl ToWire for Progress {
 
     fn to_wire(self) -> Self::Wire {
         let Self { files, unread_files, lines, unread_lines, explained_lines } = self;
-        Self::Wire { files, unread_files, lines, unread_lines, explained_lines, warnings: Vec::new() }
+        Self::Wire {
+            files,
+            unread_files,
+            lines,
+            unread_lines,
+            explained_lines,
+            warnings: Vec::new(),
+        }
     }
 }

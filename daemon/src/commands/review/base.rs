@@ -29,11 +29,14 @@ impl BranchState<'_> {
         head: Option<&str>,
     ) -> Result<Base> {
         let (branch, upstream) = (&self.branch, self.upstream_tips());
-        let is_usable = |files: &Checkpoint| commit(files.head.as_deref()).is_none_or(|it| self.git.has(it));
+        let is_usable =
+            |files: &Checkpoint| commit(files.head.as_deref()).is_none_or(|it| self.git.has(it));
         let fork = commit(head).and_then(|head| self.git.merge_base(head, &upstream));
         let facts = format!("{fork:?} {} {:?} {:?}", branch.start.id(), branch.own, self.default);
         let key = Key::of(facts.as_bytes());
-        if let Some((_, base)) = branch.base.as_ref().filter(|it| it.0 == key && is_usable(&it.1.files)) {
+        if let Some((_, base)) =
+            branch.base.as_ref().filter(|it| it.0 == key && is_usable(&it.1.files))
+        {
             return Ok(base.clone());
         }
         let mut start = Base { files: branch.start.clone(), warnings: Vec::new() };
@@ -43,7 +46,8 @@ impl BranchState<'_> {
             let message = format!(
                 "Commit {lost:.7}, where this review started, is gone, so it starts further back. {ADVICE}"
             );
-            let warnings = Vec::from_iter(self.is_default().then(|| Warning::new(Code::BaseUnknown, message)));
+            let warnings =
+                Vec::from_iter(self.is_default().then(|| Warning::new(Code::BaseUnknown, message)));
             start = Base { files: Checkpoint::of_commit(older.cloned()), warnings };
         }
         let base = match (fork, &self.default) {
@@ -85,7 +89,8 @@ impl BranchState<'_> {
             return Ok(Base { files: started, warnings });
         }
         if self.is_default() {
-            let shared = floor.zip(commit(newest)).and_then(|(floor, it)| self.git.merge_base(floor, &[it]));
+            let shared =
+                floor.zip(commit(newest)).and_then(|(floor, it)| self.git.merge_base(floor, &[it]));
             if shared == commit(newest) && files.files.is_empty() {
                 return Ok(Base { files: started, warnings });
             }
@@ -113,13 +118,20 @@ impl Merger<'_> {
             if present.is_none() && change.before.is_some() {
                 return Ok(false);
             }
-            files.files.insert(change.path, self.texts.merge(&change.before, &present, &change.after).0);
+            files
+                .files
+                .insert(change.path, self.texts.merge(&change.before, &present, &change.after).0);
         }
         Ok(true)
     }
 
     /// Adds what was approved since `shared`. Where upstream has changed the same lines, its stay.
-    fn add(&self, files: &mut Checkpoint, shared: &Checkpoint, approved: &Checkpoint) -> Result<()> {
+    fn add(
+        &self,
+        files: &mut Checkpoint,
+        shared: &Checkpoint,
+        approved: &Checkpoint,
+    ) -> Result<()> {
         for change in self.checkpoints.compare(shared, approved, usize::MAX)?.changes {
             let present = self.checkpoints.version_at(files, &change.path)?;
             let merged = self.texts.merge(&change.before, &change.after, &present).0;

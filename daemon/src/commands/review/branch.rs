@@ -47,11 +47,18 @@ impl<'a> BranchState<'a> {
     }
 
     /// `head` stands in for the tip of a branch that is gone.
-    fn named(checkpoints: &'a Checkpoints<'a>, name: &str, head: Option<ObjectId>, depth: usize) -> Result<Self> {
+    fn named(
+        checkpoints: &'a Checkpoints<'a>,
+        name: &str,
+        head: Option<ObjectId>,
+        depth: usize,
+    ) -> Result<Self> {
         let (git, reference) = (checkpoints.git(), format!("refs/heads/{name}"));
         let default = git.default_branch();
         let mut upstream = git.remote_branches(default.as_deref().unwrap_or(name));
-        if let Some(local) = default.as_ref().filter(|it| *it != name).map(|it| format!("refs/heads/{it}")) {
+        if let Some(local) =
+            default.as_ref().filter(|it| *it != name).map(|it| format!("refs/heads/{it}"))
+        {
             upstream.extend(git.revision(&local).map(|tip| (local, tip)));
         }
         let log = git.ref_log(&reference);
@@ -95,7 +102,8 @@ impl<'a> BranchState<'a> {
     }
 
     pub(super) fn approve(&mut self, approved: &Checkpoint) {
-        let fork = commit(approved.head.as_deref()).and_then(|it| self.git.merge_base(it, &self.upstream_tips()));
+        let fork = commit(approved.head.as_deref())
+            .and_then(|it| self.git.merge_base(it, &self.upstream_tips()));
         match fork.filter(|_| !self.is_default()) {
             Some(fork) => self.start_at(Checkpoint::of_commit(Some(fork.to_string()))),
             None => self.start_at(Checkpoint { branch: None, ..approved.clone() }),
@@ -105,7 +113,12 @@ impl<'a> BranchState<'a> {
         self.branch.own.retain(|own| later.as_ref().is_some_and(|later| later.contains(own)));
     }
 
-    pub(super) fn save(&mut self, daemon: &Daemon, context: &WorkspaceContext, checkpoints: &Checkpoints<'_>) -> Result<()> {
+    pub(super) fn save(
+        &mut self,
+        daemon: &Daemon,
+        context: &WorkspaceContext,
+        checkpoints: &Checkpoints<'_>,
+    ) -> Result<()> {
         self.save_with(daemon, context, checkpoints, &ReviewTexts::new(&|_| None))
     }
 
@@ -141,7 +154,8 @@ impl<'a> BranchState<'a> {
             delete_marks(context.documents(), name)?;
         }
         let shards = marks.iter().flat_map(|marks| marks.changed_shards(name));
-        let mut batch = shards.fold(Batch::default(), |batch, (name, shard)| batch.put(&name, &shard));
+        let mut batch =
+            shards.fold(Batch::default(), |batch, (name, shard)| batch.put(&name, &shard));
         let mut named: Vec<_> = marks.iter().flat_map(|marks| marks.changed_texts()).collect();
         if self.stored.as_ref() != Some(&self.branch) {
             batch = batch.put(name, &self.branch);
@@ -149,10 +163,13 @@ impl<'a> BranchState<'a> {
         }
         let named = named.into_iter().filter(|id| !context.store.folder.blobs.has(*id));
         checkpoints.save(named.filter_map(|id| texts.get(id)).fold(batch, Batch::text))?;
-        if self.is_new && let Err(error) = forget_stale(context) {
+        if self.is_new
+            && let Err(error) = forget_stale(context)
+        {
             tracing::error!(%error, root = ?context.root, "the marks of deleted branches remain");
         }
-        (self.stored, self.marks_of, self.is_new) = (Some(self.branch.clone()), Some(name.clone()), false);
+        (self.stored, self.marks_of, self.is_new) =
+            (Some(self.branch.clone()), Some(name.clone()), false);
         Ok(())
     }
 
@@ -166,22 +183,25 @@ impl<'a> BranchState<'a> {
         depth: usize,
     ) -> Result<()> {
         let (name, created) = (self.branch.name.clone(), self.branch.created.clone());
-        let former = former_name.map(|name| checkpoints.documents().read::<Branch>(name)).transpose()?;
+        let former =
+            former_name.map(|name| checkpoints.documents().read::<Branch>(name)).transpose()?;
         if let Some(former) = former.flatten().filter(|it| it.created == created) {
             self.marks_of = Some(former.name.clone());
             self.branch = Branch { name, ..former };
             return Ok(());
         }
-        let origin = created.as_ref().and_then(|(_, at)| commit(Some(at))).filter(|it| self.git.has(*it));
+        let origin =
+            created.as_ref().and_then(|(_, at)| commit(Some(at))).filter(|it| self.git.has(*it));
         let from = origin.filter(|_| self.default.as_ref() != Some(&name)).or(tip);
-        let start = from.map(|from| self.git.merge_base(from, &self.upstream_tips()).unwrap_or(from));
+        let start =
+            from.map(|from| self.git.merge_base(from, &self.upstream_tips()).unwrap_or(from));
         self.start_at(Checkpoint::of_commit(start.map(|start| start.to_string())));
 
         let reflog = reflog(self.git);
         let left = created.as_ref().and_then(|created| reflog.left_for(&name, created));
-        let source = source.map(|it| it.trim_start_matches("refs/heads/")).filter(|it| {
-            self.git.revision(&format!("refs/heads/{it}")).is_some()
-        });
+        let source = source
+            .map(|it| it.trim_start_matches("refs/heads/"))
+            .filter(|it| self.git.revision(&format!("refs/heads/{it}")).is_some());
         let Some(parent) = source.or(left).filter(|it| *it != name && depth < PARENT_LIMIT) else {
             return Ok(());
         };
@@ -190,11 +210,16 @@ impl<'a> BranchState<'a> {
         let mut own = parent.branch.own.clone();
         if parent.is_default() && !self.is_default() {
             // Making a branch must not take unapproved commits out of sight.
-            let made: HashSet<_> = reflog.made().filter(|it| it.1 == parent.branch.name).map(|it| it.0).collect();
+            let made: HashSet<_> =
+                reflog.made().filter(|it| it.1 == parent.branch.name).map(|it| it.0).collect();
             let mut hidden = parent.upstream_tips();
             hidden.extend(commit(parent.branch.start.head.as_deref()));
-            let unpushed = origin.into_iter().flat_map(|it| self.git.commits_after(&hidden, it, COMMIT_LIMIT));
-            own = unpushed.filter(|(id, parents)| made.contains(&**id) && parents.len() < 2).map(|it| it.0).collect();
+            let unpushed =
+                origin.into_iter().flat_map(|it| self.git.commits_after(&hidden, it, COMMIT_LIMIT));
+            own = unpushed
+                .filter(|(id, parents)| made.contains(&**id) && parents.len() < 2)
+                .map(|it| it.0)
+                .collect();
             if own.is_empty() {
                 return Ok(());
             }
@@ -224,15 +249,23 @@ impl<'a> BranchState<'a> {
         }
         let (reflog, name, is_default) = (reflog(self.git), &self.branch.name, self.is_default());
         let ahead = self.after(&[known.clone(), self.upstream_tips()].concat(), tip);
-        let is_in_doubt = !seen.as_deref().is_none_or(|seen| reflog.has(seen)) || !reflog.has(&tip.to_string());
+        let is_in_doubt =
+            !seen.as_deref().is_none_or(|seen| reflog.has(seen)) || !reflog.has(&tip.to_string());
         if !(is_in_doubt && (is_default || ahead.is_empty())) {
             let made = reflog.made().filter(|(_, on)| is_default || on == name);
-            let mut ours: HashSet<_> = made.map(|(commit, _)| commit.to_owned()).chain(ahead).collect();
+            let mut ours: HashSet<_> =
+                made.map(|(commit, _)| commit.to_owned()).chain(ahead).collect();
             // What this worktree pushed is its own, whichever tool made it.
-            let logs = self.upstream.iter().filter(|_| is_default).flat_map(|it| self.git.ref_log(&it.0));
-            for push in logs.filter(|it| it.message == "update by push" && new.contains(&it.to) && reflog.has(&it.to)) {
-                let hidden: Vec<_> = known.iter().copied().chain(commit(push.from.as_deref())).collect();
-                ours.extend(commit(Some(&push.to)).into_iter().flat_map(|to| self.after(&hidden, to)));
+            let logs =
+                self.upstream.iter().filter(|_| is_default).flat_map(|it| self.git.ref_log(&it.0));
+            for push in logs.filter(|it| {
+                it.message == "update by push" && new.contains(&it.to) && reflog.has(&it.to)
+            }) {
+                let hidden: Vec<_> =
+                    known.iter().copied().chain(commit(push.from.as_deref())).collect();
+                ours.extend(
+                    commit(Some(&push.to)).into_iter().flat_map(|to| self.after(&hidden, to)),
+                );
             }
             new.retain(|commit| ours.contains(commit));
         }
@@ -247,8 +280,11 @@ impl<'a> BranchState<'a> {
 /// Deletes what is stored of branches that are long gone, and of traces that are.
 fn forget_stale(context: &WorkspaceContext) -> Result<()> {
     let documents = context.documents();
-    for name in documents.names::<Branch>()?.iter().filter(|name| is_old::<Branch>(documents, name)) {
-        let (Some(branch), Some(git)) = (documents.read::<Branch>(name)?, context.git()) else { continue };
+    for name in documents.names::<Branch>()?.iter().filter(|name| is_old::<Branch>(documents, name))
+    {
+        let (Some(branch), Some(git)) = (documents.read::<Branch>(name)?, context.git()) else {
+            continue;
+        };
         let is_current = git.branch().as_deref().unwrap_or(DETACHED) == branch.name;
         if !is_current && git.revision(&format!("refs/heads/{}", branch.name)).is_none() {
             delete_marks(documents, &branch.name)?;
@@ -259,7 +295,8 @@ fn forget_stale(context: &WorkspaceContext) -> Result<()> {
 }
 
 pub(super) fn is_old<D: Document>(documents: Documents<'_>, name: &str) -> bool {
-    Stamp::at(&documents.path::<D>(name)).is_some_and(|it| it.modified < platform::recent(STALE_AFTER).start)
+    Stamp::at(&documents.path::<D>(name))
+        .is_some_and(|it| it.modified < platform::recent(STALE_AFTER).start)
 }
 
 pub(super) fn commit(id: Option<&str>) -> Option<ObjectId> {
@@ -267,10 +304,14 @@ pub(super) fn commit(id: Option<&str>) -> Option<ObjectId> {
 }
 
 fn delete_marks(documents: Documents<'_>, branch: &str) -> Result<()> {
-    let mut names = Marks::shard_names(branch).filter(|name| documents.path::<MarkShard>(name).exists());
+    let mut names =
+        Marks::shard_names(branch).filter(|name| documents.path::<MarkShard>(name).exists());
     names.try_for_each(|name| documents.delete::<MarkShard>(&name))
 }
 
 fn reflog(git: &Git<'_>) -> Reflog {
-    Reflog::new(git.head_log(), &git.branch().or_else(|| git.rebasing()).unwrap_or(DETACHED.to_owned()))
+    Reflog::new(
+        git.head_log(),
+        &git.branch().or_else(|| git.rebasing()).unwrap_or(DETACHED.to_owned()),
+    )
 }

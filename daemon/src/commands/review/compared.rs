@@ -93,13 +93,20 @@ impl<'a> Reviewer<'a> {
 
     /// Ends work that is of no more use.
     pub(super) fn check_caller(&self) -> Result<()> {
-        if (self.has_left)() { Err(Error::new(ErrorKind::Refused, "the caller has gone")) } else { Ok(()) }
+        if (self.has_left)() {
+            Err(Error::new(ErrorKind::Refused, "the caller has gone"))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn text(&self, id: ContentId) -> Option<Arc<Text>> {
         let known = self.texts.borrow().get(&id).cloned();
         known.or_else(|| {
-            self.checkpoints.text(id).ok().inspect(|it| _ = self.texts.borrow_mut().insert(id, it.clone()))
+            self.checkpoints
+                .text(id)
+                .ok()
+                .inspect(|it| _ = self.texts.borrow_mut().insert(id, it.clone()))
         })
     }
 
@@ -110,12 +117,17 @@ impl<'a> Reviewer<'a> {
         scope: &ReviewScope,
         reader: Option<&Reader>,
     ) -> Result<Arc<Compared>> {
-        if usize::from(scope.since.is_some()) + usize::from(scope.turn.is_some()) + usize::from(scope.as_traced) > 1 {
+        if usize::from(scope.since.is_some())
+            + usize::from(scope.turn.is_some())
+            + usize::from(scope.as_traced)
+            > 1
+        {
             let cause = "only one of `since`, `turn` and `asTraced` can say where a review starts";
             return Err(Error::new(ErrorKind::InvalidRequest, cause));
         }
         let held = scope.checkpoint.as_deref().map(names::checkpoint_id).transpose()?;
-        let earlier = reader.iter().flat_map(|reader| &reader.shown).filter(|it| Some(it.checkpoint) == held);
+        let earlier =
+            reader.iter().flat_map(|reader| &reader.shown).filter(|it| Some(it.checkpoint) == held);
         let meant = |asked: &String, part: fn(&ShownReview) -> &Option<Named>| {
             let known = earlier.clone().filter_map(|it| part(it).as_ref()).find(|it| it.is(asked));
             Named { id: known.map_or(asked, |known| &known.id).clone(), asked: asked.clone() }
@@ -134,7 +146,11 @@ impl<'a> Reviewer<'a> {
     }
 
     /// The very change that a reader was shown.
-    pub(super) fn compare_as(&self, opened: &OpenedWorkspace, shown: &ShownReview) -> Result<Arc<Compared>> {
+    pub(super) fn compare_as(
+        &self,
+        opened: &OpenedWorkspace,
+        shown: &ShownReview,
+    ) -> Result<Arc<Compared>> {
         let held = Some(shown.checkpoint);
         match &shown.turn {
             Some(turn) => self.of_turn(turn.clone(), held),
@@ -151,7 +167,11 @@ impl<'a> Reviewer<'a> {
         compared: &Compared,
         work: impl FnOnce(&Reading<'_>, &ReviewTexts<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.read_on(&mut BranchState::find(&self.checkpoints, &compared.end)?, compared, |_, reading, texts| work(reading, texts))
+        self.read_on(
+            &mut BranchState::find(&self.checkpoints, &compared.end)?,
+            compared,
+            |_, reading, texts| work(reading, texts),
+        )
     }
 
     pub(super) fn read_on<'s, T>(
@@ -164,7 +184,11 @@ impl<'a> Reviewer<'a> {
         let find = |id| compared.change.text(id).or_else(|| self.text(id));
         let base = |path: &FilePath| self.checkpoints.version_at(&compared.base, path);
         let texts = ReviewTexts::new(&find);
-        work(state, &Reading::new(&compared.change, &compared.extent, &marks, &texts, &base)?, &texts)
+        work(
+            state,
+            &Reading::new(&compared.change, &compared.extent, &marks, &texts, &base)?,
+            &texts,
+        )
     }
 
     /// Makes the files of a review durable, so that marks and comments can name them.
@@ -172,9 +196,13 @@ impl<'a> Reviewer<'a> {
         if compared.is_live() {
             self.checkpoints.keep(&compared.end)?;
             self.checkpoints.keep(&compared.base)?;
-        } else if !compared.shown.as_traced && self.checkpoints.kept(compared.shown.checkpoint)?.is_none() {
+        } else if !compared.shown.as_traced
+            && self.checkpoints.kept(compared.shown.checkpoint)?.is_none()
+        {
             let now = self.checkpoints.take()?.checkpoint;
-            (now.id() == compared.shown.checkpoint).then(|| self.checkpoints.keep(&now)).transpose()?;
+            (now.id() == compared.shown.checkpoint)
+                .then(|| self.checkpoints.keep(&now))
+                .transpose()?;
         }
         self.daemon.expiry.request(self.context);
         Ok(())
@@ -188,7 +216,8 @@ impl<'a> Reviewer<'a> {
                 && between.is_ok_and(|it| it.changes.is_empty() && it.warnings.is_empty())
         };
         held != compared.shown.checkpoint
-            && !(compared.is_live() && self.checkpoints.kept(held).ok().flatten().is_some_and(is_same))
+            && !(compared.is_live()
+                && self.checkpoints.kept(held).ok().flatten().is_some_and(is_same))
     }
 
     pub(super) fn of_working_files(&self, since: Option<Named>) -> Result<Arc<Compared>> {
@@ -198,23 +227,36 @@ impl<'a> Reviewer<'a> {
         let git = self.checkpoints.git();
         let rebasing = git.rebasing();
         let unfinished = match &rebasing {
-            Some(_) => Some("A rebase is in progress, so the review lacks the commits that it has yet to apply."),
-            None if git.is_merging() => Some("A merge is in progress, so what it brings is shown as changed until it is committed."),
+            Some(_) => Some(
+                "A rebase is in progress, so the review lacks the commits that it has yet to apply.",
+            ),
+            None if git.is_merging() => Some(
+                "A merge is in progress, so what it brings is shown as changed until it is committed.",
+            ),
             None => None,
         };
         let mut warnings = Vec::from_iter(unfinished.map(|it| Warning::new(Code::Conflict, it)));
         warnings.extend(conflicts.iter().map(|path| {
-            let message = format!("{path} has a conflict that is not resolved yet, and is shown as it stands.");
+            let message = format!(
+                "{path} has a conflict that is not resolved yet, and is shown as it stands."
+            );
             Warning::new(Code::Conflict, message)
         }));
         checkpoint.branch = checkpoint.branch.or(rebasing);
         self.of_files(Arc::new(checkpoint), since, None, Some(warnings))
     }
 
-    fn of_checkpoint(&self, id: CheckpointId, since: Option<Named>, base: Option<CheckpointId>) -> Result<Arc<Compared>> {
+    fn of_checkpoint(
+        &self,
+        id: CheckpointId,
+        since: Option<Named>,
+        base: Option<CheckpointId>,
+    ) -> Result<Arc<Compared>> {
         let since = self.resolve(since)?;
         let cached = self.daemon.reviews.cache.get(self.key(id, since.as_ref().map(|it| &*it.id)));
-        let kept = |id| self.checkpoints.kept(id)?.map(Arc::new).ok_or_else(|| names::unknown_checkpoint(id));
+        let kept = |id| {
+            self.checkpoints.kept(id)?.map(Arc::new).ok_or_else(|| names::unknown_checkpoint(id))
+        };
         match cached {
             Some(cached) if base.is_some() && cached.shown.start == base => Ok(cached),
             cached => {
@@ -245,11 +287,14 @@ impl<'a> Reviewer<'a> {
         };
         let key = self.key(shown.checkpoint, since.as_ref().map(|it| &*it.id));
         // A review that is asked for anew is made anew, since the settings may have changed.
-        let cached = self.daemon.reviews.cache.get(key).filter(|_| taken.is_none() || self.is_only_looking);
+        let cached =
+            self.daemon.reviews.cache.get(key).filter(|_| taken.is_none() || self.is_only_looking);
         if let Some(cached) = cached.filter(|cached| cached.shown == shown) {
             return Ok(cached);
         }
-        let start = since.as_ref().map_or(base.clone(), |it| Arc::new(Checkpoint::of_commit(Some(it.id.clone()))));
+        let start = since
+            .as_ref()
+            .map_or(base.clone(), |it| Arc::new(Checkpoint::of_commit(Some(it.id.clone()))));
         let comparison = self.checkpoints.compare(&start, &end, COMMITTED_FILE_LIMIT)?;
         self.check_caller()?;
         let of_base = of_base.into_iter().filter(|_| since.is_none());
@@ -258,7 +303,12 @@ impl<'a> Reviewer<'a> {
             extent: self.extent(&start, &base),
             title: title(&state, &start, since.as_ref()),
             commit: start.head.clone(),
-            warnings: taken.into_iter().flatten().chain(of_base).chain(comparison.warnings).collect(),
+            warnings: taken
+                .into_iter()
+                .flatten()
+                .chain(of_base)
+                .chain(comparison.warnings)
+                .collect(),
             traces: None,
             shown,
             end,
@@ -305,14 +355,17 @@ impl<'a> Reviewer<'a> {
             None if is_as_held => self.change(changes)?,
             None => {
                 let cause = format!("{name} does not end at checkpoint {}", shown.checkpoint);
-                return Err(Error::new(ErrorKind::NotFound, cause).hint("It may have gone on since. Review it again."));
+                return Err(Error::new(ErrorKind::NotFound, cause)
+                    .hint("It may have gone on since. Review it again."));
             }
         };
         let git = self.checkpoints.git();
         let tip = |name: String| Some((git.revision(&format!("refs/heads/{name}"))?, name));
-        let (head, branch) = branch.and_then(tip).map_or((git.head(), git.branch()), |it| (Some(it.0), Some(it.1)));
+        let (head, branch) =
+            branch.and_then(tip).map_or((git.head(), git.branch()), |it| (Some(it.0), Some(it.1)));
         let end = Checkpoint { branch, ..Checkpoint::of_commit(head.map(|it| it.to_string())) };
-        let base = self.base(&mut BranchState::find(&self.checkpoints, &end)?, end.head.as_deref())?;
+        let base =
+            self.base(&mut BranchState::find(&self.checkpoints, &end)?, end.head.as_deref())?;
         let compared = Arc::new(Compared {
             change,
             extent: Extent::Part { name, is_inside: true },
@@ -334,7 +387,8 @@ impl<'a> Reviewer<'a> {
         let mut base = state.base(&self.checkpoints, &texts, head)?;
         self.texts.borrow_mut().extend(texts.made().into_iter().map(|text| (text.id(), text)));
         if !self.is_only_looking
-            && let Err(error) = state.save_with(self.daemon, self.context, &self.checkpoints, &texts)
+            && let Err(error) =
+                state.save_with(self.daemon, self.context, &self.checkpoints, &texts)
         {
             let message = format!("The base of this review was not stored: {error}.");
             base.warnings.push(Warning::new(Code::NotDurable, message));
@@ -358,7 +412,9 @@ impl<'a> Reviewer<'a> {
     }
 
     fn resolve(&self, since: Option<Named>) -> Result<Option<Named>> {
-        let resolve = |it: Named| Ok(Named { id: self.checkpoints.git().require(Some(&it.id))?.to_string(), ..it });
+        let resolve = |it: Named| {
+            Ok(Named { id: self.checkpoints.git().require(Some(&it.id))?.to_string(), ..it })
+        };
         since.map(resolve).transpose()
     }
 
@@ -373,7 +429,8 @@ impl<'a> Reviewer<'a> {
     }
 
     fn key(&self, checkpoint: CheckpointId, start: Option<&str>) -> Key {
-        let (store, worktree) = (self.context.store.folder.path.as_os_str(), &self.context.scope.worktree);
+        let (store, worktree) =
+            (self.context.store.folder.path.as_os_str(), &self.context.scope.worktree);
         let start = start.unwrap_or_default().as_bytes();
         Key::of_parts(&[store.as_encoded_bytes(), worktree.as_bytes(), checkpoint.bytes(), start])
     }
@@ -385,7 +442,8 @@ fn title(state: &BranchState<'_>, start: &Checkpoint, since: Option<&Named>) -> 
     let Some(commit) = start.head.as_deref().map(words::short) else {
         return format!("{name} from its beginning");
     };
-    let approved = (state.is_default() && !state.branch.start.files.is_empty()).then_some("its approval");
+    let approved =
+        (state.is_default() && !state.branch.start.files.is_empty()).then_some("its approval");
     let default = state.default.as_deref().filter(|_| !state.is_default());
     match since.map(|since| &*since.asked).or(approved).or(default) {
         Some(start) if !start.starts_with(commit) => format!("{name} since {start} ({commit})"),

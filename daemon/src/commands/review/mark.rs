@@ -22,7 +22,9 @@ pub(crate) fn mark(call: &Call<'_>, request: MarkReviewed) -> Result<ReviewProgr
     let reviewer = Reviewer::new(call.daemon, &context, &|| false)?;
     if let Some(branch) = reviewer.checkpoints.git().rebasing() {
         return Err(Error::new(ErrorKind::Refused, format!("a rebase of {branch} is in progress"))
-            .hint("Finish it with `git rebase --continue`, or abort it. What has been read is kept."));
+            .hint(
+                "Finish it with `git rebase --continue`, or abort it. What has been read is kept.",
+            ));
     }
     let scope = &request.scope;
     let in_review = |shown: &ShownReview| {
@@ -37,7 +39,9 @@ pub(crate) fn mark(call: &Call<'_>, request: MarkReviewed) -> Result<ReviewProgr
     let shown = shown_reviews(&context, &request)?;
     if let Some((last, earlier)) = shown.split_first() {
         // A hunk may be from another view of the same files.
-        let earlier = earlier.iter().filter(|it| it.checkpoint == last.checkpoint && !request.hunks.is_empty());
+        let earlier = earlier
+            .iter()
+            .filter(|it| it.checkpoint == last.checkpoint && !request.hunks.is_empty());
         return in_review(last).or_else(|error| {
             let mut earlier = earlier.filter(|_| error.kind == ErrorKind::NotFound);
             earlier.find_map(|shown| in_review(shown).ok()).ok_or_else(|| error.clone())
@@ -57,7 +61,8 @@ pub(crate) fn mark(call: &Call<'_>, request: MarkReviewed) -> Result<ReviewProgr
 fn shown_reviews(context: &WorkspaceContext, request: &MarkReviewed) -> Result<Vec<ShownReview>> {
     let scope = &request.scope;
     let checkpoint = scope.checkpoint.as_deref().map(names::checkpoint_id).transpose()?;
-    let is_open = request.as_shown && scope.since.is_none() && scope.turn.is_none() && !scope.as_traced;
+    let is_open =
+        request.as_shown && scope.since.is_none() && scope.turn.is_none() && !scope.as_traced;
     let is = |named: &Option<Named>, asked: &Option<String>| match (named, asked) {
         (Some(named), Some(asked)) => named.is(asked),
         _ => named.is_none() && asked.is_none(),
@@ -74,7 +79,9 @@ fn shown_reviews(context: &WorkspaceContext, request: &MarkReviewed) -> Result<V
     if shown.is_empty() && is_open && checkpoint.is_some() {
         // The checkpoint of a turn's review must not mark a branch's that nobody was shown.
         let others = context.documents().names::<Reader>()?;
-        shown.extend(others.iter().filter_map(|name| super::reader(context, name).ok()).flat_map(meant));
+        shown.extend(
+            others.iter().filter_map(|name| super::reader(context, name).ok()).flat_map(meant),
+        );
         shown.sort_by_key(|it| it.since.is_some() || it.start.is_none());
     }
     Ok(shown)
@@ -91,15 +98,16 @@ fn apply(
     let selection = selection(opened, compared, steps, request)?;
     let lock = daemon.reviews.writing.lock();
     let mut state = BranchState::find(&reviewer.checkpoints, &compared.end)?;
-    let (mut progress, marked) = reviewer.read_on(&mut state, compared, |state, reading, texts| {
-        let marked = if request.undo {
-            reading.unmark(&selection, &steps.explanation)?
-        } else {
-            reading.mark(&selection, &steps.explanation)?
-        };
-        state.write(context, &reviewer.checkpoints, Some(&marked.marks), texts)?;
-        Ok((reading.with(&marked.marks)?.progress(&steps.explanation).to_wire(), marked))
-    })?;
+    let (mut progress, marked) =
+        reviewer.read_on(&mut state, compared, |state, reading, texts| {
+            let marked = if request.undo {
+                reading.unmark(&selection, &steps.explanation)?
+            } else {
+                reading.mark(&selection, &steps.explanation)?
+            };
+            state.write(context, &reviewer.checkpoints, Some(&marked.marks), texts)?;
+            Ok((reading.with(&marked.marks)?.progress(&steps.explanation).to_wire(), marked))
+        })?;
     drop(lock);
     let Marked { marks, not_carried } = marked;
     let names: Vec<_> = marks.changed_paths().map(ToString::to_string).collect();
@@ -115,7 +123,12 @@ fn apply(
     Ok(progress)
 }
 
-fn selection(opened: &OpenedWorkspace, compared: &Compared, steps: &Steps, request: &MarkReviewed) -> Result<Selection> {
+fn selection(
+    opened: &OpenedWorkspace,
+    compared: &Compared,
+    steps: &Steps,
+    request: &MarkReviewed,
+) -> Result<Selection> {
     let mut paths = Vec::new();
     for written in &request.paths {
         let path = names::select(opened, written, &compared.change)?;
@@ -124,8 +137,11 @@ fn selection(opened: &OpenedWorkspace, compared: &Compared, steps: &Steps, reque
     }
     let position = |name: &String| {
         let view = steps.view.as_ref().ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("no trace explains this review, so it has no step `{name}`"))
-                .hint("Name one with `--trace TRACE`.")
+            Error::new(
+                ErrorKind::NotFound,
+                format!("no trace explains this review, so it has no step `{name}`"),
+            )
+            .hint("Name one with `--trace TRACE`.")
         })?;
         Ok(view.step(name)?.index)
     };

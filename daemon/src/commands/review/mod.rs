@@ -87,7 +87,8 @@ pub(crate) fn status(call: &Call<'_>, request: GetReviewStatus) -> Result<Review
     let held = scope.checkpoint.take().as_deref().map(names::checkpoint_id).transpose()?;
     let compared = reviewer.compare(&opened, &scope, None)?;
     let steps = steps::choose(&reviewer, &opened, &compared, scope.trace.as_deref())?;
-    let progress = reviewer.read(&compared, |reading, _| Ok(reading.progress(&steps.explanation)))?;
+    let progress =
+        reviewer.read(&compared, |reading, _| Ok(reading.progress(&steps.explanation)))?;
     let newer = held.is_some_and(|held| reviewer.has_other_files(&compared, held));
     Ok(ReviewStatus { newer, progress: progress.to_wire() })
 }
@@ -106,12 +107,18 @@ pub(super) fn note_checkpoint(
     traces_written: &[RelPath],
 ) -> Result<()> {
     BranchState::find(checkpoints, checkpoint)?.save(daemon, context, checkpoints)?;
-    traces_written.iter().try_for_each(|trace| traced::note(daemon, context, checkpoints, checkpoint, trace))
+    traces_written
+        .iter()
+        .try_for_each(|trace| traced::note(daemon, context, checkpoints, checkpoint, trace))
 }
 
 /// Moves the base up to approved files: on the default branch to those very files, and on another
 /// past the commits that the default branch has taken.
-pub(super) fn approve(daemon: &Daemon, context: &WorkspaceContext, approved: &Checkpoint) -> Result<()> {
+pub(super) fn approve(
+    daemon: &Daemon,
+    context: &WorkspaceContext,
+    approved: &Checkpoint,
+) -> Result<()> {
     let checkpoints = daemon.checkpoints(context)?;
     let lock = daemon.reviews.writing.lock();
     let mut state = BranchState::find(&checkpoints, approved)?;
@@ -133,7 +140,12 @@ fn reader(context: &WorkspaceContext, name: &str) -> Result<Reader> {
     Ok(context.documents().read(name)?.unwrap_or_default())
 }
 
-fn note_shown(daemon: &Daemon, context: &WorkspaceContext, name: &str, shown: ShownReview) -> Result<()> {
+fn note_shown(
+    daemon: &Daemon,
+    context: &WorkspaceContext,
+    name: &str,
+    shown: ShownReview,
+) -> Result<()> {
     let _lock = daemon.reviews.writing.lock();
     let mut reader = reader(context, name)?;
     if reader.show(shown) {

@@ -26,7 +26,10 @@ pub(super) fn text_name(id: ContentId, commit: Option<&str>, path: &FilePath) ->
 }
 
 /// The text that a file's `left` or `right` names. A stored text is also named by its id alone.
-pub(in crate::commands) fn named_text(checkpoints: &Checkpoints<'_>, name: &str) -> Result<Arc<Text>> {
+pub(in crate::commands) fn named_text(
+    checkpoints: &Checkpoints<'_>,
+    name: &str,
+) -> Result<Arc<Text>> {
     let (id, place) = name.split_once(':').unwrap_or((name, ""));
     let id: ContentId = id.parse().map_err(|_| {
         Error::new(ErrorKind::InvalidRequest, format!("`{name:.80}` is not the name of a text"))
@@ -39,7 +42,8 @@ pub(in crate::commands) fn named_text(checkpoints: &Checkpoints<'_>, name: &str)
         checkpoints.text(id).ok()
     };
     checkpoints.text(id).ok().or_else(from_git).ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, "that text is no longer kept").hint("Open the review again.")
+        Error::new(ErrorKind::NotFound, "that text is no longer kept")
+            .hint("Open the review again.")
     })
 }
 
@@ -59,8 +63,10 @@ pub(in crate::commands) fn file_named(opened: &OpenedWorkspace, written: &str) -
         }
     }
     // The root may be reached through a symlink. A symlink inside it is a file like any other.
-    let is_root = |folder: &&Path| *folder == root || folder.canonicalize().is_ok_and(|it| it == *root);
-    let inside = path.ancestors().filter(is_root).last().and_then(|root| path.strip_prefix(root).ok());
+    let is_root =
+        |folder: &&Path| *folder == root || folder.canonicalize().is_ok_and(|it| it == *root);
+    let inside =
+        path.ancestors().filter(is_root).last().and_then(|root| path.strip_prefix(root).ok());
     inside.map(|path| FilePath::new(path.as_os_str().as_encoded_bytes())).ok_or_else(|| {
         let cause = format!("{} is outside the worktree {}", path.display(), root.display());
         Error::new(ErrorKind::Refused, cause)
@@ -83,6 +89,11 @@ pub(super) fn checkpoint_id(written: &str) -> Result<CheckpointId> {
 }
 
 pub(super) fn unknown_checkpoint(id: impl ToString) -> Error {
-    Error::new(ErrorKind::NotFound, format!("this worktree keeps no checkpoint `{:.80}`", id.to_string()))
-        .hint("`debriefctl review` shows the files as they are now, and with `--json` their checkpoint.")
+    Error::new(
+        ErrorKind::NotFound,
+        format!("this worktree keeps no checkpoint `{:.80}`", id.to_string()),
+    )
+    .hint(
+        "`debriefctl review` shows the files as they are now, and with `--json` their checkpoint.",
+    )
 }

@@ -40,14 +40,21 @@ pub(super) fn choose(
         Some(written) => written.iter().any(|it| it == trace.as_str()),
         // One that the base has, just as it is, was written for an earlier change.
         None => {
-            let old = commit(compared.commit.as_deref()).and_then(|base| git.file(base, trace).ok());
+            let old =
+                commit(compared.commit.as_deref()).and_then(|base| git.file(base, trace).ok());
             let present = || reviewer.context.working.text(&reviewer.context.root, trace).ok();
             !old.is_some_and(|old| present().is_some_and(|present| old.agrees(&present, None)))
         }
     };
-    let traces = if compared.change.files.is_empty() { Vec::new() } else { opened.workspace.traces() };
+    let traces =
+        if compared.change.files.is_empty() { Vec::new() } else { opened.workspace.traces() };
     let mut fallback = None;
-    for trace in traces.iter().take(100 * TRACE_SEARCH_LIMIT).filter(|it| is_candidate(it)).take(TRACE_SEARCH_LIMIT) {
+    for trace in traces
+        .iter()
+        .take(100 * TRACE_SEARCH_LIMIT)
+        .filter(|it| is_candidate(it))
+        .take(TRACE_SEARCH_LIMIT)
+    {
         reviewer.check_caller()?;
         let Ok(view) = opened.workspace.view(trace) else { continue };
         let steps = Steps::of(view, &compared.change);
@@ -69,19 +76,29 @@ impl Steps {
 }
 
 /// What a trace's steps show of some files, and how many of those steps are in doubt.
-pub(super) fn explain(view: &TraceView, is_wanted: &dyn Fn(&FilePath) -> bool) -> (Explanation, usize) {
+pub(super) fn explain(
+    view: &TraceView,
+    is_wanted: &dyn Fn(&FilePath) -> bool,
+) -> (Explanation, usize) {
     let prefix = view.context.repository.as_ref().map_or("", |it| &it.location.prefix);
-    let (resolver, mut explanation, mut doubtful) = (Resolver::new(view), Explanation::default(), 0);
+    let (resolver, mut explanation, mut doubtful) =
+        (Resolver::new(view), Explanation::default(), 0);
     for event in view.file.code_steps() {
         let written = event.shows.iter().chain(&event.left).filter_map(|side| side.path.as_ref());
-        let bound = view.binding(event).into_iter().flat_map(|it| it.sides()).filter_map(|it| it.path.as_ref());
+        let bound = view
+            .binding(event)
+            .into_iter()
+            .flat_map(|it| it.sides())
+            .filter_map(|it| it.path.as_ref());
         if !written.chain(bound).any(|path| is_wanted(&FilePath::new(format!("{prefix}{path}")))) {
             continue;
         }
         match resolver.show(event) {
             Some(step) if step.confidence().is_in_doubt() => doubtful += 1,
             Some(step) => {
-                ShownLines::of_step(&step).into_iter().for_each(|it| explanation.add(event.index, prefix, it));
+                ShownLines::of_step(&step)
+                    .into_iter()
+                    .for_each(|it| explanation.add(event.index, prefix, it));
             }
             None => {}
         }

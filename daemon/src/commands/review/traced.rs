@@ -18,7 +18,11 @@ use crate::capture::OpenedWorkspace;
 use crate::commands::Daemon;
 
 /// Gives a trace that was written just now the change up to the working files.
-pub(in crate::commands) fn note_trace(daemon: &Daemon, context: &WorkspaceContext, trace: &RelPath) -> Result<()> {
+pub(in crate::commands) fn note_trace(
+    daemon: &Daemon,
+    context: &WorkspaceContext,
+    trace: &RelPath,
+) -> Result<()> {
     let checkpoints = daemon.checkpoints(context)?;
     note(daemon, context, &checkpoints, &checkpoints.take()?.checkpoint, trace)
 }
@@ -28,7 +32,8 @@ pub(in crate::commands) fn explained(daemon: &Daemon, view: &TraceView) -> Optio
     let mut traced = stored(&view.context, &view.path).ok()??;
     let (explanation, _) = steps::explain(view, &|_| true);
     traced.changes.retain(|change| explanation.mentions(change));
-    let change = Reviewer::new(daemon, &view.context, &|| false).ok()?.change(traced.changes).ok()?;
+    let change =
+        Reviewer::new(daemon, &view.context, &|| false).ok()?.change(traced.changes).ok()?;
     Some((change.explained_lines(&explanation), traced.lines))
 }
 
@@ -52,7 +57,11 @@ pub(super) fn note(
 }
 
 /// Without hooks, a trace gets its change when a review first finds it explaining one.
-pub(super) fn note_if_current(reviewer: &Reviewer<'_>, compared: &Compared, steps: &Steps) -> Result<()> {
+pub(super) fn note_if_current(
+    reviewer: &Reviewer<'_>,
+    compared: &Compared,
+    steps: &Steps,
+) -> Result<()> {
     if let Some(view) = steps.view.as_ref().filter(|_| compared.extent == Extent::Branch)
         && !has_this_version(view)?
     {
@@ -61,7 +70,11 @@ pub(super) fn note_if_current(reviewer: &Reviewer<'_>, compared: &Compared, step
     Ok(())
 }
 
-pub(super) fn change(reviewer: &Reviewer<'_>, opened: &OpenedWorkspace, trace: Option<&str>) -> Result<PastChange> {
+pub(super) fn change(
+    reviewer: &Reviewer<'_>,
+    opened: &OpenedWorkspace,
+    trace: Option<&str>,
+) -> Result<PastChange> {
     let view = opened.view(trace)?;
     let mut traced = stored(reviewer.context, &view.path)?;
     if traced.as_ref().is_none_or(|traced| traced.version != view.file.version()) {
@@ -96,9 +109,13 @@ pub(super) fn change(reviewer: &Reviewer<'_>, opened: &OpenedWorkspace, trace: O
 /// Deletes the changes of traces that the store has forgotten.
 pub(super) fn forget_stale(context: &WorkspaceContext) -> Result<()> {
     let documents = context.documents();
-    for name in documents.names::<TracedChange>()?.iter().filter(|it| is_old::<TracedChange>(documents, it)) {
+    for name in
+        documents.names::<TracedChange>()?.iter().filter(|it| is_old::<TracedChange>(documents, it))
+    {
         let traced = documents.read::<TracedChange>(name)?;
-        if traced.is_some_and(|traced| !context.store.folder.manifest_path(traced.manifest).exists()) {
+        if traced
+            .is_some_and(|traced| !context.store.folder.manifest_path(traced.manifest).exists())
+        {
             documents.delete::<TracedChange>(name)?;
         }
     }
@@ -106,9 +123,14 @@ pub(super) fn forget_stale(context: &WorkspaceContext) -> Result<()> {
 }
 
 /// A trace that explains none of a change, as one that a pull brought, was not written for it.
-fn store_if_explained(reviewer: &Reviewer<'_>, compared: &Compared, steps: &Steps) -> Result<Option<TracedChange>> {
+fn store_if_explained(
+    reviewer: &Reviewer<'_>,
+    compared: &Compared,
+    steps: &Steps,
+) -> Result<Option<TracedChange>> {
     let change = &compared.change;
-    let Some(view) = steps.view.as_ref().filter(|_| change.explained_lines(&steps.explanation) > 0) else {
+    let Some(view) = steps.view.as_ref().filter(|_| change.explained_lines(&steps.explanation) > 0)
+    else {
         return Ok(None);
     };
     let traced = TracedChange {
@@ -131,7 +153,8 @@ fn store_if_explained(reviewer: &Reviewer<'_>, compared: &Compared, steps: &Step
 }
 
 fn has_this_version(view: &TraceView) -> Result<bool> {
-    Ok(stored(&view.context, &view.path)?.is_some_and(|traced| traced.version == view.file.version()))
+    Ok(stored(&view.context, &view.path)?
+        .is_some_and(|traced| traced.version == view.file.version()))
 }
 
 fn stored(context: &WorkspaceContext, trace: &RelPath) -> Result<Option<TracedChange>> {

@@ -59,7 +59,8 @@ pub(in crate::commands) fn list(
     let resolver = Resolver::without_trace(&context);
     for own in rest.filter(|thread| wanted(thread)) {
         let is_here = own.workspace == context.scope.workspace;
-        let described = if is_here { thread(own, None, &resolver) } else { one(daemon, workspace, own)? };
+        let described =
+            if is_here { thread(own, None, &resolver) } else { one(daemon, workspace, own)? };
         listed.threads.push((own.clone(), described));
     }
     Ok(listed)

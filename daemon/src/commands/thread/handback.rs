@@ -86,8 +86,11 @@ pub(crate) fn wait(call: &Call<'_>, request: WaitForReview) -> Result<wire::Hand
 pub(crate) fn confirm(call: &Call<'_>, request: ConfirmHandback) -> Result<Done> {
     let (daemon, context) = (call.daemon, call.open(&request.workspace)?.workspace.context());
     let handback = daemon.offers.offered(call, &context, &request.receipt).ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, "that receipt was not given on this connection, or has lapsed")
-            .hint("What it stood for will be offered again.")
+        Error::new(
+            ErrorKind::NotFound,
+            "that receipt was not given on this connection, or has lapsed",
+        )
+        .hint("What it stood for will be offered again.")
     })?;
     store::update(daemon, &context, NewTexts::default(), |threads| {
         threads.note_delivered(&handback);

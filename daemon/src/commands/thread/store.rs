@@ -83,7 +83,8 @@ pub(super) fn trace_of(
         (found.root == root).then_some(found)
     })?;
     let renamed = || {
-        let mut views = workspace.traces().into_iter().filter_map(|path| workspace.view(&path).ok());
+        let mut views =
+            workspace.traces().into_iter().filter_map(|path| workspace.view(&path).ok());
         views.find(|view| view.paths().any(|path| path == trace))
     };
     let view = workspace.view(trace).ok().or_else(renamed)?;

@@ -57,8 +57,11 @@ pub(super) fn shown(
     reader: Option<&str>,
 ) -> Result<Option<Checkpoint>> {
     let absent = |name: &dyn Display| {
-        Error::new(ErrorKind::NotFound, format!("there is no checkpoint `{name}`, or it has expired"))
-            .hint("Look at the review again.")
+        Error::new(
+            ErrorKind::NotFound,
+            format!("there is no checkpoint `{name}`, or it has expired"),
+        )
+        .hint("Look at the review again.")
     };
     let id = match (named, reader) {
         (Some(name), _) => Some(name.parse().map_err(|_| absent(&name))?),
@@ -80,7 +83,8 @@ fn file_text(
             .hint("`debriefctl review --all` shows the files of the change.")
     };
     if context.repository.is_none() {
-        let is_excluded = |path| source::is_excluded(&context.root, &path, &call.daemon.config.excluded());
+        let is_excluded =
+            |path| source::is_excluded(&context.root, &path, &call.daemon.config.excluded());
         let is_excluded = file.in_workspace("").is_some_and(is_excluded);
         return working_text(context, file, is_excluded).ok_or_else(not_found);
     }
@@ -110,7 +114,11 @@ fn file_text(
 }
 
 /// `None` if there is no such file.
-fn working_text(context: &WorkspaceContext, file: &FilePath, is_excluded: bool) -> Option<KeptText> {
+fn working_text(
+    context: &WorkspaceContext,
+    file: &FilePath,
+    is_excluded: bool,
+) -> Option<KeptText> {
     match source::text(store::worktree_root(context), &file.in_workspace("")?) {
         Err(NoText::Absent) => None,
         _ if is_excluded => Some(Err(NoText::Excluded.predicate())),

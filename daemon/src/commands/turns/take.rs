@@ -178,7 +178,8 @@ fn take(daemon: &Daemon, workspace: &Workspace, occasion: &Occasion) -> Result<O
         let put = |batch: Batch, (number, turn): &(u64, Turn)| batch.put(&number.to_string(), turn);
         checkpoints
             .save(entries.iter().fold(Batch::default(), put).put(Timeline::NAME, &timeline))?;
-        let noted = review::note_checkpoint(daemon, &context, &checkpoints, &now.checkpoint, &written);
+        let noted =
+            review::note_checkpoint(daemon, &context, &checkpoints, &now.checkpoint, &written);
         if let Err(error) = noted {
             tracing::error!(%error, root = ?workspace.root, "a review's base was not stored");
         }

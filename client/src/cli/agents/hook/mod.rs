@@ -93,7 +93,10 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
         if !is_whole {
             let _ = read(&mut bytes);
         }
-        sender.send(report(dir, agent, event, &String::from_utf8_lossy(&bytes), deadline).unwrap_or_default())
+        sender.send(
+            report(dir, agent, event, &String::from_utf8_lossy(&bytes), deadline)
+                .unwrap_or_default(),
+        )
     });
     let Report { answer, confirmations } = receiver.recv_timeout(patience).unwrap_or_else(|_| {
         print_error("gave up waiting for the payload or the daemon");
@@ -154,7 +157,8 @@ fn report(
         transcript: payload.transcript(),
         files,
         quiet: event == Event::TurnEnd && !payload.may_continue(),
-        takes_review: !payload.is_from_subagent() && answer::with_feedback(agent, event, &payload, "").is_some(),
+        takes_review: !payload.is_from_subagent()
+            && answer::with_feedback(agent, event, &payload, "").is_some(),
         prompt: payload.prompt().filter(|_| event == Event::TurnStart),
         continued: payload.was_continued(),
         interrupted: payload.was_interrupted(),

@@ -63,7 +63,8 @@ pub(super) fn run(context: &Context) -> crate::Result<Outcome> {
     let runtime = builder.enable_all().build().map_err(|cause| failed(&cause))?;
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::stdio();
-        let (inner, receipts) = (AsyncRwTransport::new_server(input, output), server.receipts.clone());
+        let (inner, receipts) =
+            (AsyncRwTransport::new_server(input, output), server.receipts.clone());
         match server.serve(Confirming { inner, receipts }).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -283,7 +284,9 @@ impl Server {
         };
         if let Some(removed) = remove {
             if step != (RecordStep { workspace, trace, ..RecordStep::default() }) {
-                return Err("`remove` takes only `trace`; use `replace` to change a step".to_owned());
+                return Err(
+                    "`remove` takes only `trace`; use `replace` to change a step".to_owned()
+                );
             }
             let RecordStep { workspace, trace, .. } = step;
             return self.relay(&RemoveStep { workspace, trace, step: removed });
@@ -299,7 +302,12 @@ impl Server {
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn record_end(&self, Parameters(given): Parameters<EndArguments>) -> Answer {
         let workspace = self.folder(&given)?;
-        let end = EndRecording { workspace, trace: given.trace, title: given.title, summary: given.summary };
+        let end = EndRecording {
+            workspace,
+            trace: given.trace,
+            title: given.title,
+            summary: given.summary,
+        };
         self.connected(|client| self.recordings().end(client, end)).map(compact)
     }
 
@@ -391,7 +399,8 @@ impl Server {
         Parameters(given): Parameters<WaitArguments>,
         context: RequestContext<RoleServer>,
     ) -> Answer {
-        let (workspace, home, cancelled) = (self.folder(&given)?, self.home.clone(), context.ct.clone());
+        let (workspace, home, cancelled) =
+            (self.folder(&given)?, self.home.clone(), context.ct.clone());
         let seconds = given.timeout.unwrap_or(WAIT_SECONDS).clamp(0.0, WAIT_LIMIT);
         let end = Instant::now() + Duration::from_secs_f64(seconds);
         let mut request = WaitForReview { workspace: workspace.clone(), timeout: None };

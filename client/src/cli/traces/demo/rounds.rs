@@ -62,12 +62,20 @@ pub(super) fn run(client: &mut Client, folder: &Path) -> Result<Rounds> {
 
     client.call(&hook(HookEvent::TurnStart))?;
     repository.write(SOURCE, &refund(GUARD, log))?;
-    client.call(&StartRecording { workspace: workspace(), name: TRACE.into(), ..Default::default() })?;
+    client.call(&StartRecording {
+        workspace: workspace(),
+        name: TRACE.into(),
+        ..Default::default()
+    })?;
     let recorded = client.call(&step(GUARD, None))?;
     client.call(&hook(HookEvent::TurnEnd))?;
 
     let first = client.call(&review)?;
-    client.call(&MarkReviewed { workspace: workspace(), reader: reader(), ..Default::default() })?;
+    client.call(&MarkReviewed {
+        workspace: workspace(),
+        reader: reader(),
+        ..Default::default()
+    })?;
     let Thread { thread, .. } = client.call(&StartThread {
         workspace: workspace(),
         text: COMMENT.into(),
@@ -85,7 +93,8 @@ pub(super) fn run(client: &mut Client, folder: &Path) -> Result<Rounds> {
     repository.write(BANK.0, &BANK.1.replace("True", "False"))?;
     client.call(&step(FIXED_GUARD, Some(recorded.id)))?;
     let (text, author) = (Some(REPLY.into()), Some(Author::Agent));
-    let reply = ReplyToThread { workspace: workspace(), thread, text, done: true, author, once: None };
+    let reply =
+        ReplyToThread { workspace: workspace(), thread, text, done: true, author, once: None };
     let thread = client.call(&reply)?;
     client.call(&hook(HookEvent::TurnEnd))?;
 
@@ -120,8 +129,13 @@ fn unread(out: &mut dyn Write, review: &Review) -> io::Result<()> {
             None => paint(style::BAD, "Not explained"),
         };
         writeln!(out, "   {heading}  {}", paint(style::NAME, &file.path))?;
-        let ReviewHunk { left_start, left_lines, right_start, right_lines, lines, .. } = hunk.clone();
-        code::hunks(out, "   ", &[Hunk { left_start, left_lines, right_start, right_lines, lines }])?;
+        let ReviewHunk { left_start, left_lines, right_start, right_lines, lines, .. } =
+            hunk.clone();
+        code::hunks(
+            out,
+            "   ",
+            &[Hunk { left_start, left_lines, right_start, right_lines, lines }],
+        )?;
         writeln!(out)?;
     }
     Ok(())

@@ -36,7 +36,9 @@ impl Repository {
         git.args(["-c", "user.name=Demo", "-c", "user.email=demo@example.com"]);
         git.args(["-c", "maintenance.auto=false"]).args(arguments).current_dir(&self.0);
         // An inherited GIT_DIR would turn this on the caller's own repository.
-        for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
+        for (name, _) in
+            env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
+        {
             git.env_remove(name);
         }
         // The user's settings may sign commits, or run hooks.
