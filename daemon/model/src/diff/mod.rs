@@ -19,7 +19,7 @@ pub(crate) const CONTEXT: usize = 3;
 pub(crate) const BOM: &str = "\u{feff}";
 
 /// A run of lines that differ, counted from 0.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChangedRun {
     pub left: Range<usize>,
     pub right: Range<usize>,

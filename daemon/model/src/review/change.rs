@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{ReviewTexts, Version};
 use crate::checkpoint::{FileChange, FilePath};
-use crate::diff::{self, ChangedRun, endings};
+use crate::diff::{self, ChangedRun, endings, merge};
 use crate::digest::ContentId;
 use crate::text::Text;
 use crate::warning::{Code, Warning};
@@ -73,6 +73,18 @@ impl ChangedFile {
         Arc::new(Self { change, texts, runs, is_coarse })
     }
 
+    /// The same, with these runs if they do turn its left text into its right.
+    pub(super) fn with_runs(change: FileChange, texts: &ReviewTexts<'_>, runs: &[ChangedRun]) -> Arc<Self> {
+        let sides = texts.of(&change.before).zip(texts.of(&change.after)).map(<[_; 2]>::from);
+        let are_whole = |[left, right]: &[Arc<Text>; 2]| {
+            merge::apply(left.content(), right.content(), runs) == right.content()
+        };
+        match sides.filter(|sides| !runs.is_empty() && are_whole(sides)) {
+            None => Self::new(change, texts),
+            texts => Arc::new(Self { change, texts, runs: runs.to_vec(), is_coarse: false }),
+        }
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &FilePath> {
         [&self.change.path].into_iter().chain(&self.change.renamed_from)
     }
@@ -100,7 +112,7 @@ impl ChangedFile {
     pub fn patch(&self) -> Option<String> {
         let [left, right] = self.contents();
         (self.texts.is_some() || self.change.keeps_content())
-            .then(|| diff::patch::of_change(&self.change, left, right))
+            .then(|| diff::patch::of_change(&self.change, left, right, &self.runs))
     }
 
     /// What its hunks cannot show.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::hunks::id_prefix;
-use super::marks::ReadText;
+use super::marks::{ReadText, Round};
 use super::{ChangedFile, Explanation, Extent, Marks, Reading, Version};
 use crate::checkpoint::{FileChange, FilePath};
 use crate::diff::{self, ChangedRun, merge};
@@ -32,21 +32,28 @@ type Chosen = (Arc<ChangedFile>, Vec<ChangedRun>);
 
 impl Reading<'_> {
     pub fn mark(&self, selection: &Selection, explanation: &Explanation) -> Result<Marked> {
-        let mut updates = BTreeMap::new();
+        let (mut updates, mut remaining) = (BTreeMap::new(), BTreeMap::new());
         for (file, runs) in self.chosen_runs(selection, explanation, false)? {
             let path = &file.change.path;
             let update =
                 updates.entry(path.clone()).or_insert_with(|| unchanged(self.pending(path)));
-            update.after = self.carried(&update.after, &file, &runs, false);
+            let read = self.carried(&update.after, &file, &runs, false);
+            let is_exact = update.after == file.change.before;
+            if read != update.after {
+                let rest = is_exact.then(|| remaining_runs(&file, explanation, &runs));
+                remaining.insert(path.clone(), rest.unwrap_or_default());
+            }
+            update.after = read;
         }
         let paths = self.chosen_paths(selection)?;
         for file in self.unread.iter().filter(|file| file.names().any(|it| paths.contains(it))) {
             updates.insert(file.change.path.clone(), file.change.clone());
+remaining.remove(&file.change.path);
         }
         let mut marked = Marked { marks: self.marks.clone(), not_carried: Vec::new() };
         let is_change = |it: &&FileChange| it.before != it.after || it.renamed_from.is_some();
         for update in updates.values().filter(is_change) {
-            self.record(&mut marked.marks, update);
+            self.record(&mut marked.marks, update, remaining.remove(&update.path).unwrap_or_default());
             if *self.extent != Extent::Branch && !self.carry_to_branch(&mut marked.marks, update)? {
                 marked.not_carried.push(update.path.clone());
             }
@@ -82,7 +89,7 @@ impl Reading<'_> {
             if paths.contains(path) {
                 marks.set(path, self.extent.part(), None);
             } else if update.before != update.after {
-                self.record(&mut marks, update);
+                self.record(&mut marks, update, Vec::new());
             }
         }
         Ok(Marked { marks, not_carried: Vec::new() })
@@ -163,7 +170,7 @@ impl Reading<'_> {
             self.change.files.iter().map(|file| &file.change.path).chain(self.marked_paths());
         paths.filter(|path| id_prefix(path) == prefix).find_map(|path| {
             let before_marks = || {
-                let [from, to] = self.round(path)?;
+                let Round { from, to, .. } = self.round(path)?.clone();
                 let change =
                     FileChange { path: path.clone(), renamed_from: None, before: from, after: to };
                 Some(ChangedFile::new(change, self.texts))
@@ -179,12 +186,6 @@ impl Reading<'_> {
                 },
             )
         })
-    }
-
-    /// A file's latest round of marks, if it was on the versions that this change has.
-    fn round(&self, path: &FilePath) -> Option<[Version; 2]> {
-        let (own, sides) = (self.marks.get(path, self.extent.part())?, self.sides(path));
-        own.round.clone().filter(|[_, to]| own.base == sides.left && *to == sides.right)
     }
 
     /// A read text with some runs of a comparison made, or undone. A change of mode is no part of
@@ -208,15 +209,16 @@ impl Reading<'_> {
     }
 
     /// Makes `update.after` this change's read text of a file.
-    fn record(&self, marks: &mut Marks, update: &FileChange) {
-        let mut set = |path: &FilePath, was: &Version, read: &Version| {
+    fn record(&self, marks: &mut Marks, update: &FileChange, remaining: Vec<ChangedRun>) {
+        let mut set = |path: &FilePath, read: &Version, remaining| {
             let sides = self.sides(path);
-            let round = self.round(path).or(Some([was.clone(), sides.right]));
+            let from = self.round(path).map_or(&update.before, |round| &round.from).clone();
+            let round = Some(Round { from, to: sides.right, remaining });
             let read = ReadText { base: sides.left, read: read.clone(), round };
             marks.set(path, self.extent.part(), Some(read));
         };
-        set(&update.path, &update.before, &update.after);
-        update.renamed_from.iter().for_each(|old| set(old, &update.before, &None));
+        set(&update.path, &update.after, remaining);
+        update.renamed_from.iter().for_each(|old| set(old, &None, Vec::new()));
     }
 
     /// A file's version in the branch's base, and what has been read of it in the branch's review.
@@ -257,4 +259,22 @@ impl Reading<'_> {
 /// A change with its names, of which nothing has been made yet.
 fn unchanged(change: FileChange) -> FileChange {
     FileChange { after: change.before.clone(), ..change }
+}
+
+/// A file's other runs, numbered as they are once these have been made in its left text.
+fn remaining_runs(file: &ChangedFile, explanation: &Explanation, made: &[ChangedRun]) -> Vec<ChangedRun> {
+    let (mut remaining, mut made) = (Vec::<ChangedRun>::new(), made.iter().peekable());
+    let (mut added, mut removed) = (0, 0);
+    for run in file.hunks(explanation).into_iter().flat_map(|hunk| hunk.runs) {
+        if made.next_if_eq(&&run).is_some() {
+            (added, removed) = (added + run.right.len(), removed + run.left.len());
+            continue;
+        }
+        let left = run.left.start + added - removed..run.left.end + added - removed;
+        match remaining.last_mut().filter(|last| last.right.end == run.right.start) {
+            Some(last) => (last.left.end, last.right.end) = (left.end, run.right.end),
+            None => remaining.push(ChangedRun { left, right: run.right }),
+        }
+    }
+    remaining
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ReviewTexts, Version};
 use crate::checkpoint::{Content, FilePath};
+use crate::diff::ChangedRun;
 use crate::digest::{ContentId, Digest};
 use crate::document::Document;
 
@@ -40,10 +41,21 @@ pub(super) struct ReadText {
     /// What it started as.
     pub(super) base: Version,
     pub(super) read: Version,
-    /// What it was before the latest marks, and the version that those were made on. The hunks
-    /// between the two keep their ids, so that each of those marks can be taken back.
+    
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) round: Option<[Version; 2]>,
+    pub(super) round: Option<Round>,
+}
+
+/// The latest marks of a file, which were all made on one version of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Round {
+    /// The read text before them. Its hunks keep their ids, so that each mark can be taken back.
+    pub(super) from: Version,
+    pub(super) to: Version,
+    /// The runs that they left unread. A new diff could pair repeated lines in another way, and so
+    /// change the hunks under a reader who is ticking them off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) remaining: Vec<ChangedRun>,
 }
 
 impl Marks {
@@ -140,7 +152,7 @@ impl FileMarks {
     fn texts(&self) -> impl Iterator<Item = ContentId> {
         let all = self.branch.iter().chain(self.parts.iter().map(|(_, read)| read));
         let versions = all.flat_map(|it| {
-            [&it.base, &it.read].into_iter().chain(it.round.iter().map(|[from, _]| from))
+            [&it.base, &it.read].into_iter().chain(it.round.iter().map(|round| &round.from))
         });
         versions.flatten().filter_map(|version| version.text().ok())
     }

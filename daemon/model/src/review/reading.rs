@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::marks::Round;
 use super::{Change, ChangedFile, Explanation, Marks, ReviewHunk, ReviewTexts, Version};
 use crate::checkpoint::{FileChange, FilePath, pair_renames};
 use crate::diff::{self, ChangedRun, merge};
@@ -120,6 +121,12 @@ impl<'a> Reading<'a> {
         })
     }
 
+    /// A file's latest round of marks, if it was on the versions that this change has.
+    pub(super) fn round(&self, path: &FilePath) -> Option<&Round> {
+        let (own, sides) = (self.marks.get(path, self.extent.part())?, self.sides(path));
+        own.round.as_ref().filter(|round| own.base == sides.left && round.to == sides.right)
+    }
+
     pub(super) fn marked_paths(&self) -> impl Iterator<Item = &FilePath> {
         self.marked.keys()
     }
@@ -214,7 +221,10 @@ impl<'a> Reading<'a> {
         let changes = changes.filter(|change| change.before != change.after).collect();
         let compared = pair_renames(changes, &|id| self.texts.get(id)).into_iter().map(|change| {
             let same = self.change.file(&change.path).filter(|file| file.change == change);
-            same.cloned().unwrap_or_else(|| ChangedFile::new(change, self.texts))
+            let own = self.marks.get(&change.path, self.extent.part());
+            let round = self.round(&change.path).filter(|_| own.is_some_and(|it| it.read == change.before));
+            let remaining = round.map_or(&[][..], |round| &round.remaining);
+            same.cloned().unwrap_or_else(|| ChangedFile::with_runs(change, self.texts, remaining))
         });
         let mut unread: Vec<_> = untouched.into_iter().cloned().chain(compared).collect();
         unread.sort_by(|one, other| one.change.path.cmp(&other.change.path));
