@@ -96,13 +96,13 @@ describe('the plugin', function()
 
   it('asks for an upgrade of programs that are too old', function()
     local program = world.root .. '/old'
-    local greeting = vim.json.encode({ version = '0.1.0', socket = world.root .. '/socket' })
+    local greeting = vim.json.encode({ version = '0.1.2', socket = world.root .. '/socket' })
     world:write('../old', ("#!/bin/sh\necho '%s'\n"):format(greeting))
     vim.uv.fs_chmod(program, tonumber('755', 8))
     local editor = world:editor(('require("debrief").setup({ program = %q })'):format(program))
     editor:command('Debrief')
     editor:says(
-      'version 0.1.0 is installed, and this plugin needs 0.1.2 or later\nUpgrade Debrief.'
+      'version 0.1.2 is installed, and this plugin needs 0.2.0 or later\nUpgrade Debrief.'
     )
   end)
 

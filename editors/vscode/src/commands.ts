@@ -12,6 +12,8 @@ import { pin, unpin } from "./pin/pin";
 import type { Playback } from "./player/playback";
 import type { Player } from "./player/player";
 import type { Replays } from "./replay/replays";
+import type { ReviewPages } from "./review/pages";
+import type { Reviews } from "./review/reviews";
 import { SPEEDS } from "./timeline/messages";
 import type { TimelineView } from "./timeline/view";
 import { chooseTrace } from "./traces/choose";
@@ -26,6 +28,8 @@ interface Parts {
   playback: Playback;
   timeline: TimelineView;
   replays: Replays;
+  reviews: Reviews;
+  reviewPages: ReviewPages;
 }
 
 type Command = (argument: unknown) => Promise<unknown>;
@@ -42,6 +46,7 @@ export function registerCommands(extension: vscode.Uri, parts: Parts): vscode.Di
 
 function commands(extension: vscode.Uri, parts: Parts): Record<string, Command> {
   const { daemon, traceList, documents, player, playback, timeline, replays } = parts;
+  const { reviews, reviewPages } = parts;
 
   /** For the trace that was clicked, or else the open one, or else one that the user picks. */
   const onTrace =
@@ -74,7 +79,7 @@ function commands(extension: vscode.Uri, parts: Parts): Record<string, Command> 
     closeTrace: () => player.close(),
     refresh: () => {
       replays.offer();
-      return Promise.all([traceList.reload(), player.refresh()]);
+      return Promise.all([traceList.reload(), player.refresh(), reviews.refresh()]);
     },
     nextStep: () => player.move(1),
     previousStep: () => player.move(-1),
@@ -93,13 +98,22 @@ function commands(extension: vscode.Uri, parts: Parts): Record<string, Command> 
       playback.pause();
       return timeline.compose();
     },
+    openReview: async () => {
+      await traceList.reload();
+      const workspace = reviews.workspace();
+      if (workspace) await reviewPages.open(workspace);
+      else void notices.inform("Open a folder to review its change.");
+    },
+    sendComments: async () => {
+      void notices.inform((await reviews.send()) ?? "No comment is waiting to be sent.");
+    },
     rebind: () => {
       playback.pause();
       return rebind(daemon, player, documents);
     },
     pinTraceToCommit: onTrace("Pin to commit", (ref) => pin(extension, daemon, ref)),
     unpinTrace: onTrace("Unpin", (ref) => unpin(daemon, ref)),
-    deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(daemon, ref)),
+    deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(daemon, player, ref)),
     openTraceAsText: onTrace("Open trace file", openAsText),
     replayPrompt: () => replays.replay(),
     replayTracePrompt: onTrace("Replay prompt", (ref) => replays.replayTrace(ref)),

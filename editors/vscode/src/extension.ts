@@ -13,6 +13,9 @@ import { Playback } from "./player/playback";
 import { Player } from "./player/player";
 import { CodeViewLoader } from "./player/code-view";
 import { Replays } from "./replay/replays";
+import { ReviewPages } from "./review/pages";
+import { Reviews } from "./review/reviews";
+import { showReviewStatus } from "./review/status";
 import * as settings from "./settings";
 import { TimelineView } from "./timeline/view";
 import { announceNewTraces } from "./traces/announce";
@@ -35,15 +38,18 @@ export function activate(context: vscode.ExtensionContext): void {
   const display = new EditorDisplay(extensionUri);
   const player = new Player(daemon, new CodeViewLoader(daemon, documents), display);
   const playback = new Playback(player);
-  const timeline = new TimelineView(extensionUri, daemon, player, playback, display);
+  const reviews = new Reviews(daemon, traceList, player);
+  const reviewPages = new ReviewPages();
+  const timeline = new TimelineView(extensionUri, daemon, player, playback, display, reviews);
   const replays = new Replays(extensionUri, daemon, documents);
-  const parts = { daemon, traceList, documents, display, player, playback, timeline, replays };
+  const parts = { daemon, traceList, documents, display, player, playback, timeline, replays, reviews, reviewPages };
   subscriptions.push(
     ...Object.values(parts),
     registerCommands(extensionUri, parts),
     showTraces(traceList),
     announceNewTraces(traceList, player),
     showStatus(player, playback),
+    showReviewStatus(reviews),
     followSources(player),
     keepPlace(player, workspaceState),
     playback.onDidChange(() => display.point(playback.pointer)),

@@ -30,6 +30,28 @@ export function place(path: string, range?: wire.Range | null): string {
   return startLine === endLine ? `${path}:${startLine}` : `${path}:${startLine}–${endLine}`;
 }
 
+/** How many changed lines are unread, and how many no step explains. Nothing, if there is no change. */
+export function remaining({ lines, unreadLines, explainedLines }: wire.ReviewProgress): string {
+  if (lines === 0 && unreadLines === 0) return "";
+  const unread = unreadLines ? `${count(unreadLines, "line")} unread` : "All read";
+  const unexplained = (lines - explainedLines).toLocaleString("en");
+  return `${unread} · ${lines > explainedLines ? `${unexplained} unexplained` : "all explained"}`;
+}
+
+/** A narration, with what `write` makes of each line pointer where it stood. */
+export function withPointers({ text, pointers }: wire.Step, write: (line: number) => string): string {
+  const characters = Array.from(text);
+  let [written, from] = ["", 0];
+  for (const { line, offset } of pointers) {
+    written += characters.slice(from, offset).join("");
+    const before = /[\p{L}\p{N}]$/u.test(written) ? " " : "";
+    const after = /[^\s.,;:!?)\]]/.test(characters[offset] ?? " ") ? " " : "";
+    written += before + write(line) + after;
+    from = offset;
+  }
+  return written + characters.slice(from).join("");
+}
+
 function withCommit(label: string, commit?: string | null): string {
   return commit ? `${label} (${shortCommit(commit)})` : label;
 }

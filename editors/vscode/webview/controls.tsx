@@ -3,8 +3,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-export function Icon({ name }: { name: string }): VNode {
-  return <span class={`codicon codicon-${name}`} aria-hidden="true" />;
+export function Icon({ name, label }: { name: string; label?: string }): VNode {
+  const meaning = label ? ({ role: "img", "aria-label": label } as const) : { "aria-hidden": true };
+  return <span class={`codicon codicon-${name}`} {...meaning} />;
 }
 
 interface ActionProps {
@@ -16,10 +17,17 @@ interface ActionProps {
 /** A button that looks like a link. */
 export function Action({ run, title, children }: ActionProps): VNode {
   return (
-    <button type="button" class="action" title={title} onClick={run}>
+    <button type="button" class="action" title={title} onClick={singly(run)}>
       {children}
     </button>
   );
+}
+
+/** Ignores the second half of a double click, which may land on a button that has just moved up. */
+export function singly(run: () => void): (event: MouseEvent) => void {
+  return ({ detail }) => {
+    if (detail <= 1) run();
+  };
 }
 
 export function Warning({ children }: { children: ComponentChildren }): VNode {
@@ -62,7 +70,7 @@ export function Composer({ label, text, rows, change, save, cancel }: ComposerPr
         />
       </label>
       <div class="actions">
-        <button type="button" class="primary" title="Ctrl+Enter or ⌘Enter" onClick={save}>
+        <button type="button" class="primary" title="Ctrl+Enter or ⌘Enter" onClick={singly(save)}>
           Save
         </button>
         <Action run={cancel}>Cancel</Action>

@@ -3,7 +3,9 @@ local daemon = require('debrief.daemon')
 local pin = require('debrief.pin')
 local player = require('debrief.player')
 local rebind = require('debrief.rebind')
+local review = require('debrief.review')
 local task = require('debrief.task')
+local threads = require('debrief.threads')
 local wording = require('debrief.wording')
 local workspaces = require('debrief.workspaces')
 
@@ -129,21 +131,54 @@ end
 ---@param text? string By default the reader is asked.
 function M.comment(text)
   local now = shown()
-  text = text
-    or task.await(function(done)
-      vim.ui.input({ prompt = 'Comment (empty removes it): ', default = now.step.comment }, done)
-    end)
+  local discussed = vim.iter(now.step.threads):rfind(function(thread)
+    return not thread.done and #thread.messages > 1
+  end)
+  -- Once it has had an answer, more words are a reply, and replace nothing.
+  if discussed then
+    text = text or task.input('Reply: ')
+    return text and text ~= '' and threads.reply(now.trace.workspace, discussed, text)
+  end
+  text = text or task.input('Comment (empty removes it): ', now.step.comment)
   if text then
     local _, failure = daemon.try('comment', player.address(now.trace, now.step, { text = text }))
-    if failure and failure.kind == 'notFound' then
-      task.refuse(STEP_GONE .. '; nothing was saved', 'You wrote: ' .. text)
-    elseif failure then
-      failure.hint = (failure.hint and failure.hint .. '\n' or '') .. 'You wrote: ' .. text
-      error(failure)
+    if failure then
+      local gone = { kind = 'refused', cause = STEP_GONE .. '; nothing was saved' }
+      task.give_back(failure.kind == 'notFound' and gone or failure, text)
     end
     task.say(text == '' and 'the comment is removed.' or 'the comment is saved.')
     player.refresh()
   end
+end
+
+---@param text? string By default the reader is asked.
+function M.reply(text)
+  local root, thread = threads.meant(player.shown())
+  text = thread and (text or task.input('Reply: '))
+  if thread and text and text ~= '' then
+    threads.reply(root, thread, text)
+  end
+end
+
+---@param text? string A last message.
+function M.done(text)
+  local root, thread = threads.meant(player.shown())
+  if thread then
+    threads.reply(root, thread, text, true)
+  end
+end
+
+function M.send()
+  threads.send(traces().workspace)
+end
+
+function M.threads()
+  threads.open(traces().workspace)
+end
+
+---@param ... string For `debriefctl review`.
+function M.review(...)
+  review.open(traces().workspace, { ... })
 end
 
 ---@param revision? string By default HEAD.
@@ -178,6 +213,12 @@ function M.delete()
   end
 end
 
-M.close = player.close
+function M.close()
+  if threads.is_current() then
+    threads.close()
+  else
+    player.close()
+  end
+end
 
 return M

@@ -25,8 +25,9 @@ end
 
 --- Comes after the filetype is set, since its plugin may map the same keys.
 ---@param buffer integer
-local function map_keys(buffer)
-  for command in pairs(config.options.keys) do
+---@param commands? string[] By default all.
+local function map_keys(buffer, commands)
+  for _, command in ipairs(commands or vim.tbl_keys(config.options.keys)) do
     for _, key in ipairs(config.keys(command)) do
       vim.keymap.set('n', key, function()
         local count = vim.v.count > 0 and (command == 'next' or command == 'prev')
@@ -100,16 +101,15 @@ function M.source(text, root, suffix)
 end
 
 --- One of the plugin's own pages.
----@param name 'card'|'overview'|'pin'
+---@param name 'card'|'overview'|'pin'|'threads'
 ---@param lines debrief.Line[]
+---@param commands? string[] Those whose keys work there; by default all.
 ---@return integer buffer
-function M.page(name, lines)
+function M.page(name, lines, commands)
   local content = table.concat(vim.tbl_map(wording.plain, lines), '\n') .. '\n'
   local buffer = provide('debrief://' .. name, content, function(own)
     vim.bo[own].filetype = 'debrief'
-    if name ~= 'pin' then
-      map_keys(own)
-    end
+    map_keys(own, commands)
   end)
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   for row, pieces in ipairs(lines) do

@@ -24,6 +24,11 @@ local ARITY = {
   workspace = 0,
   toggle = 0,
   comment = 1,
+  reply = 1,
+  done = 1,
+  send = 0,
+  threads = 0,
+  review = math.huge,
   pin = 1,
   unpin = 0,
   rebind = 0,
@@ -36,8 +41,8 @@ local ARITY = {
 ---@param typed string The arguments as they were typed.
 function M.run(words, typed)
   local name, arguments = words[1] or 'list', vim.list_slice(words, 2)
-  if name == 'comment' then
-    arguments = { typed:match('^%s*comment%s+(%S.*)$') }
+  if name == 'comment' or name == 'reply' or name == 'done' then
+    arguments = { typed:match('^%s*%a+%s+(%S.*)$') }
   end
   task.run(function()
     if not ARITY[name] then
@@ -98,6 +103,10 @@ local function candidates(before)
     return step_names(ask('trace.get', (before[2]:gsub('\\(.)', '%1'))))
   elseif name == 'step' and #before == 1 then
     return step_names(shown and shown.trace)
+  elseif name == 'review' and before[#before] == '--trace' then
+    return trace_names()
+  elseif name == 'review' then
+    return { '--all', '--since', '--trace', '--turn' }
   end
   return name == 'pin' and #before == 1 and { 'HEAD' } or {}
 end

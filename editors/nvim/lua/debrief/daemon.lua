@@ -7,8 +7,8 @@ local M = {}
 
 --- The least and most milliseconds between tries to reach a daemon that has gone.
 local SHORTEST_PAUSE, LONGEST_PAUSE = 250, 30000
---- The first to preview a pin.
-local OLDEST_DAEMON = '0.1.2'
+--- The first to have reviews.
+local OLDEST_DAEMON = '0.2.0'
 
 local connection ---@type debrief.Connection?
 local socket ---@type string? Known once there has been a connection.
@@ -16,18 +16,21 @@ local queue ---@type fun(failure?: debrief.Error)[]? The tasks that wait for a c
 local pause, connected_at = SHORTEST_PAUSE, 0
 local timer = assert(vim.uv.new_timer())
 
----@type { changed: fun(change: debrief.TraceChanged)[], reconnected: fun()[] }
-local listeners = { changed = {}, reconnected = {} }
+--- A trace has changed, or a review has, or a connection has replaced a lost one.
+---@alias debrief.Event 'changed'|'reviewed'|'reconnected'
 
---- Has `listener` run as a task whenever a trace changes, or a connection replaces a lost one.
----@param event 'changed'|'reconnected'
----@param listener fun(change: debrief.TraceChanged)
+---@type table<debrief.Event, function[]>
+local listeners = { changed = {}, reviewed = {}, reconnected = {} }
+
+--- Has `listener` run as a task at each such event.
+---@param event debrief.Event
+---@param listener fun(change: debrief.TraceChanged|debrief.ReviewChanged)
 function M.on(event, listener)
   table.insert(listeners[event], listener)
 end
 
----@param event 'changed'|'reconnected'
----@param change? debrief.TraceChanged
+---@param event debrief.Event
+---@param change? debrief.TraceChanged|debrief.ReviewChanged
 local function emit(event, change)
   for _, listener in ipairs(listeners[event]) do
     task.run(listener, change)
@@ -58,6 +61,8 @@ local listener = {
   notified = function(method, params)
     if method == 'trace.changed' then
       emit('changed', params)
+    elseif method == 'review.changed' then
+      emit('reviewed', params)
     end
   end,
   closed = function()

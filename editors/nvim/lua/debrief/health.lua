@@ -12,11 +12,16 @@ local REPLY_TIMEOUT = 30000
 --- The methods that the plugin calls.
 local METHODS = {
   'comment',
+  'comment.list',
   'diff',
   'pin',
   'rebind',
   'rebind.candidates',
   'resolve',
+  'review.reply',
+  'review.round',
+  'review.send',
+  'review.status',
   'subscribe',
   'trace.get',
   'trace.list',

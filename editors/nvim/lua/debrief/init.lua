@@ -23,4 +23,11 @@ function M.statusline()
   return unread > 0 and ('Debrief: %d unread'):format(unread) or ''
 end
 
+--- How much of the current folder's change is unread and unexplained, if it has one.
+---@return string
+function M.review_status()
+  local root = require('debrief.workspaces').root()
+  return root and require('debrief.wording').remaining(require('debrief.progress').of(root)) or ''
+end
+
 return M

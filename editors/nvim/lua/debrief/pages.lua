@@ -1,4 +1,4 @@
---- What the card, the overview and the question before a pin say.
+--- What the card, the overview, the threads and the question before a pin say.
 local wording = require('debrief.wording')
 
 local M = {}
@@ -45,6 +45,40 @@ local function add_narration(page, step)
   page[#page + 1] = pieces
 end
 
+--- Adds a thread's messages, and after the last where it stands.
+---@param page debrief.Line[]
+---@param thread debrief.Thread
+local function add_messages(page, thread)
+  for position, message in ipairs(thread.messages) do
+    local name = message.author == 'agent' and 'Agent' or position == 1 and 'Comment' or 'Reviewer'
+    local lead = (position == 1 and '%s: ' or '  %s: '):format(name)
+    for _, line in ipairs(wording.lines(message.text)) do
+      page[#page + 1] =
+        { { lead, 'DebriefComment' }, { line, thread.done and 'DebriefQuiet' or nil } }
+      lead = (' '):rep(#lead)
+    end
+  end
+  table.insert(page[#page], { ('  [%s]'):format(thread.state), 'DebriefQuiet' })
+end
+
+--- Adds the lines that a thread is about.
+---@param page debrief.Line[]
+---@param heading? string
+---@param code debrief.Excerpt
+local function add_code(page, heading, code)
+  if heading then
+    add(page, heading .. (#code.lines == 0 and ': no lines' or ''), 'DebriefQuiet')
+  end
+  for position, line in ipairs(code.lines) do
+    local number = (code.range and code.range.startLine or 1) + position - 1
+    page[#page + 1] =
+      { { ('%6d │ '):format(number), 'DebriefQuiet' }, { wording.lines(line)[1] } }
+  end
+  for _, warning in ipairs(wording.is_doubtful(code.confidence) and code.warnings or {}) do
+    add(page, '⚠ ' .. warning.message, 'DebriefWarning')
+  end
+end
+
 --- The reasons to doubt what is on screen, each once.
 ---@param shown debrief.Shown
 ---@return { message: string, level?: debrief.Level }[]
@@ -81,7 +115,14 @@ local function closing_note(shown)
   if shown.diff then
     local left, right = shown.diff.left, shown.diff.right
     local is_known = left.confidence ~= 'missing' and right.confidence ~= 'missing'
-    return is_known and #shown.diff.hunks == 0 and 'The two sides are the same.' or nil
+    local is_explained = vim.iter(shown.diff.warnings):any(function(warning)
+      return warning.code == 'line-endings' or warning.code == 'final-newline'
+    end)
+    return is_known
+        and #shown.diff.hunks == 0
+        and not is_explained
+        and 'The two sides are the same.'
+      or nil
   elseif not shown.is_first or text and (text.partial or text.since) then
     return nil
   elseif text and text.source == 'git' then
@@ -123,8 +164,11 @@ function M.card(shown)
   for _, risk in ipairs(step.risks) do
     add(page, ('Risk (%s): %s'):format(risk.category, risk.label), 'DebriefRisk')
   end
-  if step.comment then
-    add(page, 'Comment: ' .. step.comment, 'DebriefComment')
+  for _, thread in ipairs(step.threads) do
+    add_messages(page, thread)
+    if thread.now and not thread.done then
+      add_code(page, 'The code now', thread.now)
+    end
   end
   local since = shown.resolved and shown.resolved.since
   notes[#notes + 1] = since and not said[since.message] and since.message or nil
@@ -161,6 +205,44 @@ function M.overview(shown)
     add(page, '\n' .. shown.trace.summary)
   end
   return page, positions
+end
+
+--- Every thread, those that are done last, under what became of the last round.
+---@param list { comments: debrief.Thread[], warnings: debrief.Warning[] }
+---@param round? debrief.Round
+---@return debrief.Line[] page
+---@return table<integer, debrief.Thread> threads The one that each row is a part of.
+function M.threads(list, round)
+  local page, threads = {}, {}
+  local has_round = round and (round.state or round.drafts > 0)
+  add(
+    page,
+    has_round and assert(round).summary or wording.count(#list.comments, 'thread'),
+    'DebriefQuiet'
+  )
+  for _, warning in ipairs(list.warnings) do
+    add(page, '⚠ ' .. warning.message, 'DebriefWarning')
+  end
+  for _, done in ipairs({ false, true }) do
+    for _, thread in ipairs(list.comments) do
+      if thread.done == done then
+        add(page, '')
+        local first = #page + 1
+        add(page, wording.subject(thread), done and 'DebriefQuiet' or 'DebriefTitle')
+        if thread.code then
+          add_code(page, thread.now and 'Then', thread.code)
+        end
+        if thread.now then
+          add_code(page, 'Now', thread.now)
+        end
+        add_messages(page, thread)
+        for row = first, #page do
+          threads[row] = thread
+        end
+      end
+    end
+  end
+  return page, threads
 end
 
 --- What a pin would do, with all the text that it would publish.

@@ -19,7 +19,7 @@ local function ask(preview)
     vim.api.nvim_buf_delete(asking, { force = true })
   end
   local came_from, accepted = vim.api.nvim_get_current_win(), false
-  local buffer = buffers.page('pin', pages.pin(preview))
+  local buffer = buffers.page('pin', pages.pin(preview), {})
   asking = buffer
   vim.cmd('tab sbuffer ' .. buffer)
   local window = vim.api.nvim_get_current_win()

@@ -2,11 +2,15 @@
 local config = require('debrief.config')
 local daemon = require('debrief.daemon')
 local layout = require('debrief.layout')
+local progress = require('debrief.progress')
 local task = require('debrief.task')
 local view = require('debrief.view')
 local wording = require('debrief.wording')
 
 local M = {}
+
+--- How long a reader waits without being told why, in milliseconds.
+local PATIENCE = 1500
 
 ---@alias debrief.ViewKind 'step'|'diff'|'overview'
 
@@ -16,6 +20,7 @@ local M = {}
 ---@field stops debrief.Step[]
 ---@field stamp? string The trace file's state when it was read; nothing, if that is out of date.
 ---@field position integer Among the stops.
+---@field awaited? { step: debrief.Step, position: integer } The reader's step, while a rewrite lacks it.
 ---@field mode debrief.Mode
 ---@field view_kind debrief.ViewKind
 ---@field moved boolean Whether the reader has gone anywhere since it opened.
@@ -89,7 +94,13 @@ end
 ---@param trace debrief.Trace
 ---@param stops debrief.Step[]
 local function replace_trace(state, trace, stops)
-  state.position = M.find(stops, state.stops[state.position]) or math.min(state.position, #stops)
+  local present = state.stops[state.position]
+  local awaited = state.awaited or { step = present, position = state.position }
+  local found = M.find(stops, awaited.step)
+  -- A step that has taken its place keeps it. One from an unfinished trace does not.
+  local stand_in = state.position >= awaited.position and M.find(stops, present)
+  state.position = found or stand_in or math.min(awaited.position, #stops)
+  state.awaited = not found and awaited or nil
   state.trace, state.stops = trace, stops
 end
 
@@ -155,7 +166,12 @@ end
 ---@param state debrief.Session
 local function draw(state)
   draw_count = draw_count + 1
-  local own_draw = draw_count
+  local own_draw, answered = draw_count, false
+  vim.defer_fn(function()
+    if state.asked and state == session and own_draw == draw_count and not answered then
+      task.say('waiting for the daemon…')
+    end
+  end, PATIENCE)
   local next_shown ---@type debrief.Shown
   repeat
     next_shown = fetch_step(state)
@@ -170,6 +186,7 @@ local function draw(state)
     end
   -- A write between the two questions would pair a step's old words with its new code.
   until next_shown.failure or state.stamp == stamp_of(state.trace)
+  answered = true
   -- No window can be changed from the command-line window.
   if vim.fn.getcmdwintype() ~= '' or not should_draw(state) then
     return
@@ -213,6 +230,7 @@ end
 ---@param changes { position?: integer, mode?: debrief.Mode, view_kind?: debrief.ViewKind }
 function M.show(changes)
   local state = M.session()
+  state.awaited = not changes.position and state.awaited or nil
   state.moved = state.moved or (changes.position or state.position) ~= state.position
   state.position, state.mode = changes.position or state.position, changes.mode or state.mode
   state.view_kind, state.asked = changes.view_kind or 'step', true
@@ -245,7 +263,7 @@ end
 --- Starts to play a trace, in a task.
 ---@param folder string
 ---@param name? string A name or path; by default the newest trace.
----@param step? string By default the first.
+---@param step? string By default the first, or the present one of the open trace.
 function M.open(folder, name, step)
   ---@type debrief.Trace
   local trace = daemon.call('trace.get', { workspace = folder, trace = name })
@@ -255,10 +273,12 @@ function M.open(folder, name, step)
     local why = problem and ('%s:%d: %s'):format(problem.file, problem.line, problem.message)
     task.refuse(('"%s" has no steps'):format(wording.line(trace.info.name)), why)
   end
+  local is_open = session and file_of(session.trace) == file_of(trace)
+  local present = session and is_open and M.find(stops, session.stops[session.position])
   session = {
     trace = trace,
     stops = stops,
-    position = step and M.position_of(stops, step) or 1,
+    position = step and M.position_of(stops, step) or present or 1,
     mode = config.options.source_mode,
     view_kind = 'step',
     moved = false,
@@ -292,6 +312,17 @@ daemon.on('changed', function(change)
     and change.path == session.trace.info.path
   then
     M.refresh()
+  end
+end)
+
+daemon.on('reviewed', function(change)
+  if session and change.workspace == session.trace.workspace and change.part == 'threads' then
+    M.refresh()
+  end
+end)
+progress.on_change(function()
+  if shown then
+    view.draw_card_bar(shown)
   end
 end)
 

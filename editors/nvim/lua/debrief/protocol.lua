@@ -44,6 +44,37 @@
 ---@field change 'added'|'changed'|'removed'
 ---@field info? debrief.TraceInfo
 
+---@class debrief.ReviewChanged
+---@field workspace string
+---@field part 'marks'|'threads'|'files'
+
+---@class debrief.ReviewProgress
+---@field lines integer
+---@field unreadLines integer
+---@field explainedLines integer
+
+---@class debrief.Round
+---@field state? string
+---@field drafts integer
+---@field summary string
+
+---@class debrief.Excerpt
+---@field path string
+---@field range? debrief.Range
+---@field lines string[]
+---@field confidence debrief.Confidence
+---@field warnings debrief.Warning[]
+
+---@class debrief.Thread
+---@field thread string
+---@field name string
+---@field title string
+---@field done boolean
+---@field state string
+---@field messages { author: 'agent'|'reviewer', text: string }[]
+---@field code? debrief.Excerpt
+---@field now? debrief.Excerpt
+
 ---@class debrief.StepState
 ---@field source debrief.Source
 ---@field confidence debrief.Confidence
@@ -66,6 +97,7 @@
 ---@field path? string
 ---@field range? debrief.Range
 ---@field comment? string
+---@field threads debrief.Thread[]
 ---@field risks { category: string, label: string }[]
 ---@field state? debrief.StepState
 

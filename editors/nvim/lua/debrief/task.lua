@@ -28,6 +28,15 @@ function M.refuse(cause, hint)
   error({ kind = 'refused', cause = cause, hint = hint })
 end
 
+--- Ends the running task with a failure to save some words, which are then not lost.
+---@param failure debrief.Error
+---@param text? string
+function M.give_back(failure, text)
+  local hints = { failure.hint }
+  hints[#hints + 1] = text and 'You wrote: ' .. text
+  error(vim.tbl_extend('force', failure, { hint = hints[1] and table.concat(hints, '\n') }))
+end
+
 ---@param thread thread
 ---@param ... any
 local function resume(thread, ...)
@@ -76,6 +85,16 @@ function M.block(milliseconds, work)
     return finished
   end, 5)
   return result
+end
+
+--- Asks the user for a line of text.
+---@param prompt string
+---@param default? string
+---@return string?
+function M.input(prompt, default)
+  return M.await(function(done)
+    vim.ui.input({ prompt = prompt, default = default }, done)
+  end)
 end
 
 --- Asks the user to pick an item.

@@ -4,6 +4,7 @@ local colours = require('debrief.colours')
 local config = require('debrief.config')
 local layout = require('debrief.layout')
 local pages = require('debrief.pages')
+local progress = require('debrief.progress')
 local wording = require('debrief.wording')
 
 local M = {}
@@ -22,6 +23,7 @@ local CONTEXT = 3
 local marked = {}
 --- The buffer that was last put in the code's window.
 local drawn ---@type integer?
+local card_buffer ---@type integer?
 
 --- Text for a bar, in which `%` would start an expression.
 ---@param text string
@@ -185,19 +187,22 @@ local function draw_overview(shown, go)
 end
 
 --- The keys, as many as fit in `width` columns.
+---@param step debrief.Step
 ---@param width integer
 ---@return string
-local function key_hints(width)
+local function key_hints(step, width)
   local hints = ''
   for _, command in ipairs({
     'next',
     'prev',
     'close',
+    #step.threads > 0 and 'reply' or 'comment',
+    'review',
     'diff',
-    'comment',
     'overview',
     'toggle',
     'steps',
+    'threads',
     'pin',
   }) do
     local key = config.keys(command)[1]
@@ -210,23 +215,39 @@ local function key_hints(width)
   return hints
 end
 
+--- Draws the bar over the card: the reader's place, what is left to review, and the keys.
+---@param shown debrief.Shown
+function M.draw_card_bar(shown)
+  local window = layout.window('card')
+  if not window or vim.api.nvim_win_get_buf(window) ~= card_buffer then
+    return
+  end
+  local left = wording.remaining(progress.of(shown.trace.workspace))
+  local heading = (' %d/%d  %s%s'):format(
+    shown.position,
+    #shown.stops,
+    wording.line(pages.breadcrumb(shown)),
+    left == '' and '' or '  · ' .. left
+  )
+  local width = vim.api.nvim_win_get_width(window) - vim.fn.strdisplaywidth(heading)
+  layout.set(window, {
+    winbar = ('%s%%<%%=%%#DebriefQuiet#%s '):format(
+      literal(heading),
+      literal(key_hints(shown.step, width))
+    ),
+  })
+end
+
 ---@param shown debrief.Shown
 ---@param keep_place boolean
 ---@return integer window
 local function draw_card(shown, keep_place)
   local was_open = layout.window('card') ~= nil
-  local window = layout.show('card', buffers.page('card', pages.card(shown)))
-  local heading = (' %d/%d  %s'):format(
-    shown.position,
-    #shown.stops,
-    wording.line(pages.breadcrumb(shown))
-  )
-  local hints = key_hints(vim.api.nvim_win_get_width(window) - vim.fn.strdisplaywidth(heading))
+  card_buffer = buffers.page('card', pages.card(shown))
+  local window = layout.show('card', card_buffer)
   layout.set(window, layout.PAGE_OPTIONS)
-  layout.set(window, {
-    winfixheight = true,
-    winbar = ('%s%%<%%=%%#DebriefQuiet#%s '):format(literal(heading), literal(hints)),
-  })
+  layout.set(window, { winfixheight = true, breakindent = true })
+  M.draw_card_bar(shown)
   local wanted = vim.api.nvim_win_text_height(window, {}).all + 1
   local least = keep_place and was_open and vim.api.nvim_win_get_height(window) or CARD_MIN_ROWS
   local most = math.floor(vim.o.lines * CARD_MAX_SHARE)

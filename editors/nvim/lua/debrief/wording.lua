@@ -105,6 +105,20 @@ function M.trace(info)
   return M.line(('%s %s  %s  [%s]'):format(mark, info.name, info.title, table.concat(facts, ', ')))
 end
 
+--- How many changed lines are unread, and how many no step explains. Nothing, if there is no change.
+---@param progress? debrief.ReviewProgress
+---@return string
+function M.remaining(progress)
+  if not progress or progress.lines + progress.unreadLines == 0 then
+    return ''
+  end
+  local unexplained = progress.lines - progress.explainedLines
+  return ('%s, %s'):format(
+    progress.unreadLines > 0 and M.count(progress.unreadLines, 'line') .. ' unread' or 'all read',
+    unexplained > 0 and unexplained .. ' unexplained' or 'all explained'
+  )
+end
+
 --- `src/a.rs:3-4`.
 ---@param path string
 ---@param range? debrief.Range
@@ -115,6 +129,17 @@ function M.place(path, range)
     lines = lines .. '-' .. range.endLine
   end
   return M.line(path) .. lines
+end
+
+--- What a thread is on.
+---@param thread debrief.Thread
+---@return string
+function M.subject(thread)
+  local parts = {}
+  parts[#parts + 1] = thread.name ~= '' and thread.name or nil
+  parts[#parts + 1] = thread.name ~= '' and thread.title ~= '' and thread.title or nil
+  parts[#parts + 1] = thread.code and M.place(thread.code.path, thread.code.range)
+  return #parts > 0 and M.line(table.concat(parts, ' › ')) or 'The change'
 end
 
 --- A step in a list, as pieces of text with their highlight groups.
@@ -136,8 +161,10 @@ function M.step(step)
   for _, risk in ipairs(step.risks) do
     add(risk.category, 'DebriefRisk')
   end
-  if step.comment then
-    add('comment', 'DebriefComment')
+  for _, thread in ipairs(step.threads) do
+    if not thread.done then
+      add(thread.state == 'answered' and 'answered' or 'comment', 'DebriefComment')
+    end
   end
   if step.state and step.state.since then
     add(step.state.since.message, 'DebriefQuiet')

@@ -100,16 +100,23 @@ function M.enter(folder)
   end
 end
 
---- How many traces are unread in the workspace of the current folder.
----@return integer
-function M.unread()
-  local folder, nearest, count = vim.fn.getcwd() .. '/', '', 0
+--- The root of the current folder's workspace, if that is followed.
+---@return string?
+function M.root()
+  local folder, nearest = vim.fn.getcwd() .. '/', nil
   for root in pairs(known) do
-    if #root > #nearest and vim.startswith(folder, root .. '/') then
+    if #root > #(nearest or '') and vim.startswith(folder, root .. '/') then
       nearest = root
     end
   end
-  for _, unread in pairs(known[nearest] or {}) do
+  return nearest
+end
+
+--- How many traces are unread in the workspace of the current folder.
+---@return integer
+function M.unread()
+  local count = 0
+  for _, unread in pairs(known[M.root()] or {}) do
     count = count + (unread and 1 or 0)
   end
   return count

@@ -6,6 +6,7 @@ import type * as wire from "../protocol";
 import { Connection, type Method, type Params, type Result } from "./connection";
 import { explain, isFailure } from "./failure";
 import { NotInstalled, startDaemon } from "./program";
+import { WaitingSign } from "./waiting";
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 30_000;
@@ -13,25 +14,29 @@ const LONGEST_RETRY_MS = 30_000;
 export class DaemonClient implements vscode.Disposable {
   private readonly connected = new vscode.EventEmitter<void>();
   private readonly traceChanged = new vscode.EventEmitter<wire.TraceChanged>();
+  private readonly reviewChanged = new vscode.EventEmitter<wire.ReviewChanged>();
   /** Subscriptions end with a connection, and changes may have been missed since the last. */
   readonly onDidConnect = this.connected.event;
   readonly onDidChangeTrace = this.traceChanged.event;
+  readonly onDidChangeReview = this.reviewChanged.event;
 
+  private readonly waiting = new WaitingSign();
   private connection?: Promise<Connection>;
   private retry?: NodeJS.Timeout;
   private retryDelay = FIRST_RETRY_MS;
   private lastFailure = "";
   private disposed = false;
 
-  async call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
-    return (await this.connect()).call(method, params);
+  call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
+    const answer = this.connect().then((connection) => connection.call(method, params));
+    return this.waiting.during(method, answer);
   }
 
   /** A call that changes nothing, and so is made again if the daemon goes away under it. */
   async read<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
-    const connection = await this.connect();
+    const connection = await this.waiting.during(method, this.connect());
     try {
-      return await connection.call(method, params);
+      return await this.waiting.during(method, connection.call(method, params));
     } catch (error) {
       if (!isFailure(error, "unavailable")) throw error;
       await connection.close();
@@ -46,6 +51,7 @@ export class DaemonClient implements vscode.Disposable {
 
   dispose(): void {
     this.disposed = true;
+    this.waiting.dispose();
     clearTimeout(this.retry);
     this.connection?.then((connection) => connection.close()).catch(() => undefined);
   }
@@ -60,6 +66,7 @@ export class DaemonClient implements vscode.Disposable {
       const connection = await Connection.open(await startDaemon(), {
         notified: ({ method, params }) => {
           if (method === "trace.changed") this.traceChanged.fire(params);
+          if (method === "review.changed") this.reviewChanged.fire(params);
         },
         closed: () => this.lost(),
       });

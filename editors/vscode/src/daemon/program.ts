@@ -9,8 +9,8 @@ import * as settings from "../settings";
 import { Failure } from "./failure";
 
 const START_LIMIT_MS = 60_000;
-/** The first to preview a pin. */
-const OLDEST_DAEMON = "0.1.2";
+/** The first to have reviews. */
+const OLDEST_DAEMON = "0.2.0";
 
 export class NotInstalled extends Failure {
   constructor(cause: string) {
@@ -26,7 +26,7 @@ export async function startDaemon(): Promise<string> {
   const options = { cwd: homedir(), timeout: START_LIMIT_MS };
   return new Promise((resolve, reject) => {
     execFile(program, ["daemon", "start", "--json"], options, (error, stdout, stderr) => {
-      const reply = parseReply(stdout);
+      const reply = parseReply<wire.Greeting>(stdout);
       if (reply?.socket) {
         const { socket, version = "0" } = reply;
         if (version.localeCompare(OLDEST_DAEMON, "en", { numeric: true }) >= 0) resolve(socket);
@@ -59,7 +59,7 @@ export function programFolders(): string[] {
   ].filter((folder) => isAbsolute(folder));
 }
 
-async function findProgram(): Promise<string> {
+export async function findProgram(): Promise<string> {
   const chosen = settings.programPath().replace(/^~(?=\/)/, homedir);
   if (chosen) {
     if (isAbsolute(chosen) && (await isRunnable(chosen))) return chosen;
@@ -79,11 +79,12 @@ function isRunnable(file: string): Promise<boolean> {
   );
 }
 
-type StartReply = Partial<wire.Greeting> & { error?: wire.Error };
+type Reply<T> = Partial<T> & { error?: wire.Error };
 
-function parseReply(output: string): StartReply | undefined {
+/** What `debriefctl` printed under `--json`. */
+export function parseReply<T = unknown>(output: string): Reply<T> | undefined {
   try {
-    return JSON.parse(output) as StartReply;
+    return JSON.parse(output) as Reply<T>;
   } catch {
     return undefined;
   }

@@ -4,6 +4,8 @@
 import * as vscode from "vscode";
 import type { PlayerState } from "../player/player";
 import type { CodeView } from "../player/code-view";
+import type * as wire from "../protocol";
+import { capitalised, withPointers } from "../words";
 
 /** Below a longer highlight, the card would be out of sight. */
 const LONGEST_ABOVE_CARD = 14;
@@ -25,14 +27,14 @@ export class Card implements vscode.Disposable {
     const badge = confidence === "exact" ? label : `${label} · ${confidence}`;
     const since = step.state?.since?.message;
     const narration = [
-      step.text,
+      withPointers(step, (line) => `▸${line}`),
       ...step.risks.map((risk) => `Risk (${risk.category}): ${risk.label}`),
-      step.comment && `Comment: ${step.comment}`,
       ...notes.map((note) => `Note: ${note}`),
       since && ![...warnings, ...notes].includes(since) && `Note: ${since}`,
     ];
     const comments = [this.comment("debrief", step.label, narration, badge)];
     if (warnings.length) comments.unshift(this.comment("warning", "Warning", warnings));
+    comments.push(...step.threads.filter(({ done }) => !done).flatMap((it) => this.messages(it)));
     const heading = `Step ${stops.indexOf(step) + 1} of ${stops.length}`;
     const line = Math.max(lineAboveCard(codeView), 1) - 1;
     const key = JSON.stringify([codeView.document.uri.toString(), line, heading, comments]);
@@ -56,8 +58,15 @@ export class Card implements vscode.Disposable {
     this.shown = undefined;
   }
 
+  private messages({ messages, state }: wire.Thread): vscode.Comment[] {
+    return messages.map(({ author, text }, at) => {
+      const label = at === messages.length - 1 ? state : undefined;
+      return this.comment(author === "agent" ? "debrief" : "comment", capitalised(author), [text], label);
+    });
+  }
+
   private comment(
-    icon: "debrief" | "warning",
+    icon: "debrief" | "warning" | "comment",
     name: string,
     paragraphs: (string | false | null | undefined)[],
     label?: string,

@@ -9,8 +9,8 @@ import type { Offers } from "../timeline/messages";
 import { shortCommit, traceState } from "../words";
 
 export function showStatus(player: Player, playback: Playback): vscode.Disposable {
-  const source = item("source", "Debrief: source", "debrief.toggleSourceMode", 2);
-  const place = item("place", "Debrief: step", "debrief.togglePlayPause", 1);
+  const source = statusItem("source", "Debrief: source", "debrief.toggleSourceMode", 2);
+  const place = statusItem("place", "Debrief: step", "debrief.togglePlayPause", 1);
 
   function update(): void {
     const { now } = player;
@@ -88,7 +88,7 @@ function describe(
   return { label, tooltip: "Replaying a saved copy so highlights never drift." };
 }
 
-function item(id: string, name: string, command: string, priority: number): vscode.StatusBarItem {
+export function statusItem(id: string, name: string, command: string, priority: number): vscode.StatusBarItem {
   const made = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
   made.name = name;
   made.command = command;

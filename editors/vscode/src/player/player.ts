@@ -12,8 +12,6 @@ import type { CodeView, CodeViewLoader, View } from "./code-view";
 export interface PlayerState {
   ref: TraceRef;
   trace: wire.Trace;
-  /** Its comments with their replies, including those that are done. */
-  threads: wire.Thread[];
   stops: wire.Step[];
   step?: wire.Step;
   /** Absent if the step shows no code. */
@@ -31,12 +29,16 @@ export interface Display {
 }
 
 /** What the reader has asked for. What is shown follows once the daemon has answered. */
-interface RequestedState extends Omit<PlayerState, "scene" | "failure"> {
+interface RequestedState extends Omit<PlayerState, "codeView" | "failure"> {
+  /** The reader's step while it is not in the trace, as in the middle of a rewrite. */
+  awaited?: Place;
   view: View;
   /** The trace must be read again. */
   stale: boolean;
   reveal: boolean;
 }
+
+const GONE = "This trace's file is gone. If it is written again, it goes on from this step.";
 
 export class Player implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -62,6 +64,9 @@ export class Player implements vscode.Disposable {
       daemon.onDidChangeTrace(({ workspace, path }) => {
         if (sameTrace({ workspace, trace: path }, this.requested?.ref)) void this.refresh();
       }),
+      daemon.onDidChangeReview(({ workspace, part }) => {
+        if (part === "threads" && workspace === this.requested?.ref.workspace) void this.refresh();
+      }),
       settings.onDidChange("replaySourceMode", () => void this.setMode(settings.sourceMode())),
       settings.onDidChange("warnOnWorkspaceMode", () => void this.refresh()),
     );
@@ -72,12 +77,13 @@ export class Player implements vscode.Disposable {
     { place = {}, reveal = true }: { place?: Place; reveal?: boolean } = {},
   ): Promise<void> {
     const opening = ++this.openCount;
-    const { trace, threads, stops } = await this.read(wanted);
+    const { trace, stops } = await this.read(wanted);
     if (opening !== this.openCount) return;
     const ref = { workspace: trace.workspace, trace: trace.info.path };
-    const step = stopAt(place, stops);
-    this.mode = settings.sourceMode();
-    this.requested = { ref, trace, threads, stops, step, view: this.mode, stale: false, reveal };
+    const isOpen = sameTrace(ref, this.requested?.ref);
+    const step = stopAt((isOpen && this.requested?.step) || place, stops);
+    if (!isOpen) this.mode = settings.sourceMode();
+    this.requested = { ref, trace, stops, step, view: this.mode, stale: false, reveal };
     this.opened.fire({ reveal });
     await this.update();
   }
@@ -89,14 +95,14 @@ export class Player implements vscode.Disposable {
 
   goTo(index: number): Promise<void> {
     const step = stopAt({ index }, this.requested?.stops ?? []);
-    return this.request({ step, view: this.mode, reveal: true });
+    return this.request({ step, awaited: undefined, view: this.mode, reveal: true });
   }
 
   /** At either end, shows the present step again. */
   move(by: 1 | -1): Promise<void> {
     const { stops = [], step } = this.requested ?? {};
     const target = step && (stops[stops.indexOf(step) + by] ?? step);
-    return this.request({ step: target, view: this.mode, reveal: true });
+    return this.request({ step: target, awaited: undefined, view: this.mode, reveal: true });
   }
 
   /** Shows this step another way. The next step returns to the mode. */
@@ -146,13 +152,16 @@ export class Player implements vscode.Disposable {
     try {
       if (rereads) await this.reread(requested);
     } catch (error) {
-      if (isFailure(error, "notFound") && this.requested === requested) void this.close();
-      failure = explain(error);
+      // An agent may delete a trace and write it again, so it stays open.
+      failure = isFailure(error, "notFound") ? GONE : explain(error);
+      requested.stale = true;
     }
-    const { ref, trace, threads, stops, step, view } = requested;
+    const { ref, trace, stops, step, view } = requested;
     let codeView: CodeView | undefined;
     try {
-      codeView = step && (await this.codeViews.of({ ...ref, step: step.identity }, step, view));
+      if (step && failure !== GONE) {
+ codeView = await this.codeViews.of({ ...ref, step: step.identity }, step, view);
+}
     } catch (error) {
       // The step has left the trace, and the notification is still on its way.
       if (isFailure(error, "notFound") && !rereads) {
@@ -170,24 +179,28 @@ export class Player implements vscode.Disposable {
     if (this.requested !== requested || requested.step !== step || requested.view !== view) return;
     const { reveal } = requested;
     requested.reveal = false;
-    await this.present({ ref, trace, threads, stops, step, codeView, failure }, reveal);
+    await this.present({ ref, trace, stops, step, codeView, failure }, reveal);
     if (reveal && trace.info.unread) {
       // Reading must work where the store cannot be written. The mark then stays.
       await this.daemon.call("trace.markRead", ref).catch(() => undefined);
     }
   }
 
-  private async read(ref: TraceRef): Promise<Pick<PlayerState, "trace" | "threads" | "stops">> {
+  private async read(ref: TraceRef): Promise<Pick<PlayerState, "trace" | "stops">> {
     const trace = await this.daemon.read("trace.get", ref);
-    const { comments } = await this.daemon.read("comment.list", { ...ref, all: true });
-    return { trace, threads: comments, stops: trace.steps.filter(({ stop }) => stop) };
+    return { trace, stops: trace.steps.filter(({ stop }) => stop) };
   }
 
   private async reread(requested: RequestedState): Promise<void> {
     requested.stale = false;
     Object.assign(requested, await this.read(requested.ref));
     const { step, stops } = requested;
-    requested.step = stopAt(step ?? {}, stops);
+    const awaited = requested.awaited ?? step ?? {};
+    const isBack = stops.some(({ identity }) => identity === awaited.identity);
+    // A step that has taken its place keeps it. One from an unfinished trace does not.
+    const standIn = !isBack && step && step.index >= (awaited.index ?? 1) ? step : awaited;
+    requested.step = stopAt(standIn, stops);
+    requested.awaited = isBack || !awaited.identity ? undefined : awaited;
     if (step && requested.step && step.identity !== requested.step.identity)
       requested.view = this.mode;
   }

@@ -2,7 +2,19 @@
 
 import type * as wire from "../protocol";
 
-export type ToReplay = { type: "timeline"; timeline: wire.Timeline } | { type: "saved" };
+/** New words for a section, or with `call` for the arguments of that tool call. */
+export interface Draft {
+  section: string;
+  /** The section's heading, for when the section is not shown. */
+  label: string;
+  call?: string;
+  text: string;
+}
+
+export type ToReplay =
+  | { type: "timeline"; timeline: wire.Timeline }
+  | { type: "drafts"; drafts: Draft[] }
+  | { type: "saved"; section: string };
 
 export type Edit = Omit<wire.EditSection, "fork" | "page">;
 
@@ -10,5 +22,6 @@ export type FromReplay =
   | { type: "ready" }
   | { type: "earlier" }
   | { type: "undo" }
+  | { type: "drafts"; drafts: Draft[] }
   | { type: "diff"; section: string }
   | { type: "edit"; edit: Edit };

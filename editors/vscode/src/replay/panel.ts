@@ -1,12 +1,13 @@
 // The extension's side of the "Replayed prompt" view.
 
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { DaemonClient } from "../daemon/client";
 import type { Documents } from "../editor/documents";
 import * as notices from "../notices";
 import { loadPage } from "../page";
 import type * as wire from "../protocol";
-import type { FromReplay, ToReplay } from "./messages";
+import type { Draft, FromReplay, ToReplay } from "./messages";
 
 /** How many bubbles are shown at first, and how many more each time the reader asks. */
 export const PAGE = 30;
@@ -20,10 +21,12 @@ export class ReplayPanel implements vscode.Disposable {
     private readonly daemon: DaemonClient,
     private readonly documents: Documents,
     private timeline: wire.Timeline,
+    /** By fork. They outlast the tab, but are never stored. */
+    private readonly drafts: Map<string, Draft[]>,
   ) {
     this.panel = vscode.window.createWebviewPanel(
       "debrief.replay",
-      timeline.label,
+      `${timeline.label}: ${basename(timeline.file)}`,
       vscode.ViewColumn.Active,
       { enableFindWidget: true, retainContextWhenHidden: true },
     );
@@ -53,6 +56,10 @@ export class ReplayPanel implements vscode.Disposable {
     switch (message.type) {
       case "ready":
         this.show(this.timeline);
+        this.send({ type: "drafts", drafts: this.drafts.get(this.timeline.id) ?? [] });
+        break;
+      case "drafts":
+        this.drafts.set(this.timeline.id, message.drafts);
         break;
       case "earlier":
         this.show(await this.daemon.read("replay.show", request));
@@ -69,7 +76,7 @@ export class ReplayPanel implements vscode.Disposable {
           this.show(
             await this.daemon.call("replay.edit", { ...request, ...message.edit, version }),
           );
-          if (!message.edit.action) this.send({ type: "saved" });
+          if (!message.edit.action) this.send({ type: "saved", section: message.edit.section });
         } catch (error) {
           // If the fork was edited elsewhere, the reader sees that before saving again.
           void notices.fail(error);

@@ -3,12 +3,13 @@
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import { setContext } from "../context";
-import { isFailure } from "../daemon/failure";
+import { type Failure, explain, isFailure } from "../daemon/failure";
 import type { DaemonClient } from "../daemon/client";
 import type { Documents } from "../editor/documents";
 import * as notices from "../notices";
 import type * as wire from "../protocol";
 import { type TraceRef, openFolders } from "../traces/list";
+import type { Draft } from "./messages";
 import { PAGE, ReplayPanel } from "./panel";
 
 /** The daemon announces no new agent session, so while replay is on it is asked. */
@@ -25,9 +26,18 @@ interface Choice extends vscode.QuickPickItem {
   open(): Promise<wire.Timeline>;
 }
 
+/** The file in the active editor, with its turns or the reason that it has none. */
+interface ActiveFile {
+  workspace: string;
+  name: string;
+  turns?: wire.TurnList;
+  refusal?: Failure;
+}
+
 export class Replays implements vscode.Disposable {
   /** By fork: a turn has one. */
   private readonly panels = new Map<string, ReplayPanel>();
+  private readonly drafts = new Map<string, Draft[]>();
   private readonly listeners: vscode.Disposable[];
   private configWatcher?: vscode.Disposable;
   private enabled = false;
@@ -67,17 +77,22 @@ export class Replays implements vscode.Disposable {
 
   /** Replays the request in the active editor, or else one of the open folders' own. */
   async replay(): Promise<void> {
-    const active = await this.activeRequest();
-    const choices = active ? this.turnsOf(active.workspace, active.turns) : await this.ofFolders();
-    if (choices.length === 0) {
+    const active = await this.activeFile();
+    const choices = active?.turns ? this.turnsOf(active.workspace, active.turns) : await this.ofFolders();
+    const unusable = active && !active.turns;
+    if (unusable) {
+      const cause = active.refusal ? explain(active.refusal) : "It holds no prompt.";
+      void notices.warn(`Nothing to replay in ${active.name}: ${cause}`);
+    } else if (choices.length === 0) {
       void notices.inform(
         "Nothing to replay. Open a saved request, or run an agent in this folder.",
       );
-      return;
     }
-    const options = { title: "Replay prompt", placeHolder: "Newest first" };
-    const choice =
-      choices.length > 1 ? await vscode.window.showQuickPick(choices, options) : choices[0];
+    // Another file's replay must never pass for the one that was asked for.
+    const asks = choices.length > (unusable ? 0 : 1);
+    const title = unusable ? "Replay another prompt" : "Replay prompt";
+    const options = { title, placeHolder: "Newest first" };
+    const choice = asks ? await vscode.window.showQuickPick(choices, options) : choices[0];
     if (choice) await this.show(choice.open());
   }
 
@@ -96,12 +111,13 @@ export class Replays implements vscode.Disposable {
     this.enabled = capabilities.includes("replay.open");
     if (!this.enabled) {
       for (const panel of this.panels.values()) panel.dispose();
+      this.drafts.clear();
       return { replaySessions: false, replayOffered: false };
     }
     const found = await this.available();
     return {
       replaySessions: found.some(({ file }) => file),
-      replayOffered: found.some(({ available }) => available) || !!(await this.activeRequest()),
+      replayOffered: found.some(({ available }) => available) || !!(await this.activeFile())?.turns,
     };
   }
 
@@ -125,16 +141,17 @@ export class Replays implements vscode.Disposable {
     );
   }
 
-  private async activeRequest(): Promise<{ workspace: string; turns: wire.TurnList } | undefined> {
+  private async activeFile(): Promise<ActiveFile | undefined> {
     const uri = vscode.window.activeTextEditor?.document.uri;
     if (uri?.scheme !== "file" || !/\.jsonl?$/.test(uri.path)) return undefined;
     const folder = vscode.workspace.getWorkspaceFolder(uri) ?? openFolders()[0];
     const workspace = folder?.uri.fsPath ?? dirname(uri.fsPath);
+    const name = basename(uri.fsPath);
     try {
       const turns = await this.daemon.read("replay.turns", { workspace, file: uri.fsPath });
-      return turns.turns.length > 0 ? { workspace, turns } : undefined;
+      return { workspace, name, turns: turns.turns.length > 0 ? turns : undefined };
     } catch (error) {
-      if (isFailure(error, "badInput", "notFound", "tooLarge")) return undefined;
+      if (isFailure(error, "badInput", "notFound", "tooLarge")) return { workspace, name, refusal: error };
       throw error;
     }
   }
@@ -174,15 +191,29 @@ export class Replays implements vscode.Disposable {
     }));
   }
 
+  /** A fork whose every section was deleted does not open until one is back. */
+  private async offerToRestore(error: unknown): Promise<wire.Timeline | undefined> {
+    if (!isFailure(error, "notFound")) throw error;
+    const { forks } = await this.daemon.read("replay.list", {});
+    // The refusal's hint names the fork.
+    const emptied = forks.find(({ id, counts }) => counts.total === 0 && error.hint.includes(id));
+    if (!emptied) throw error;
+    const message = `Every section of this replay of ${basename(emptied.file)} is deleted.`;
+    if (!(await notices.inform(message, "Restore the First"))) return undefined;
+    const request = { fork: emptied.id, section: "1", page: { limit: PAGE } };
+    return this.daemon.call("replay.edit", { ...request, action: "restore" });
+  }
+
   private async show(opening: Promise<wire.Timeline>): Promise<void> {
-    const timeline = await opening;
+    const timeline = await opening.catch((error: unknown) => this.offerToRestore(error));
+    if (!timeline) return;
     const known = this.panels.get(timeline.id);
     if (known) {
       known.show(timeline);
       known.panel.reveal();
       return;
     }
-    const made = new ReplayPanel(this.extension, this.daemon, this.documents, timeline);
+    const made = new ReplayPanel(this.extension, this.daemon, this.documents, timeline, this.drafts);
     this.panels.set(timeline.id, made);
     made.panel.onDidDispose(() => this.panels.delete(timeline.id));
   }

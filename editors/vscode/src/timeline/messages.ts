@@ -20,9 +20,15 @@ export type Offers = Record<
   boolean
 >;
 
-export interface Contents {
-  trace: wire.Trace;
+/** Where one workspace's review stands. */
+export interface ReviewState {
+  workspace: string;
+  /** Every thread, those that are done included. */
   threads: wire.Thread[];
+  round?: wire.Round;
+  progress?: wire.ReviewProgress;
+  /** Why the threads could not be read. */
+  failure?: string;
 }
 
 export interface Position {
@@ -37,16 +43,27 @@ export interface Position {
 }
 
 /** A comment that is being written. It holds a copy of its step, which may leave the trace. */
-export interface Draft {
+export interface CommentDraft {
   workspace: string;
   trace: string;
   step: wire.Step;
   text: string;
 }
 
+export interface ReplyDraft {
+  workspace: string;
+  thread: wire.Thread;
+  text: string;
+  /** Lets the daemon take it once, however often it is saved. */
+  once: string;
+}
+
+export type Draft = CommentDraft | ReplyDraft;
+
 export type ToTimeline =
-  /** `contents` are sent only when they have changed; null if no trace is open. */
-  | { type: "state"; contents?: Contents | null; position: Position }
+  /** `trace` is sent only when it has changed; null if none is open. */
+  | { type: "state"; trace?: wire.Trace | null; position: Position }
+  | { type: "review"; review?: ReviewState }
   | { type: "compose" }
   | { type: "saved" };
 
@@ -59,6 +76,8 @@ export type TimelineCommand =
   | "openAuthoredVersion"
   | "showDiff"
   | "comment"
+  | "openReview"
+  | "sendComments"
   | "rebind"
   | "pinTraceToCommit";
 
@@ -70,4 +89,5 @@ export type FromTimeline =
   | { type: "speed"; speed: number }
   | { type: "dismiss" }
   | { type: "openProblem"; problem: wire.Problem }
-  | { type: "comment"; draft: Draft };
+  | { type: "save"; draft: Draft }
+  | { type: "done"; workspace: string; thread: string };

@@ -11,7 +11,8 @@ import { loadPage } from "../page";
 import type { Playback } from "../player/playback";
 import type { Player } from "../player/player";
 import type * as wire from "../protocol";
-import type { Draft, FromTimeline, ToTimeline } from "./messages";
+import type { Reviews } from "../review/reviews";
+import type { CommentDraft, FromTimeline, ReplyDraft, ReviewState, ToTimeline } from "./messages";
 
 const VIEW = "debrief.steps";
 
@@ -20,6 +21,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
   private ready = false;
   /** The trace that the page has. */
   private sent?: wire.Trace | null;
+  private sentReview?: ReviewState;
   private composing = false;
   private dismissed = false;
   private lastIdentity?: string;
@@ -31,6 +33,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     private readonly player: Player,
     private readonly playback: Playback,
     private readonly display: EditorDisplay,
+    private readonly reviews: Reviews,
   ) {
     this.listeners = vscode.Disposable.from(
       vscode.window.registerWebviewViewProvider(VIEW, this, {
@@ -46,6 +49,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
         this.revealIfNeeded();
       }),
       playback.onDidChange(() => this.update()),
+      reviews.onDidChange(() => this.update()),
     );
   }
 
@@ -95,7 +99,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     this.view.description = trace?.info.name;
     this.send({
       type: "state",
-      contents: trace === this.sent ? undefined : trace && { trace, threads: now?.threads ?? [] },
+      trace: trace === this.sent ? undefined : trace,
       position: {
         index: now?.step?.index,
         badge,
@@ -112,6 +116,9 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
       },
     });
     this.sent = trace;
+    const review = this.reviews.now;
+    if (review !== this.sentReview) this.send({ type: "review", review });
+    this.sentReview = review;
     if (this.composing) this.send({ type: "compose" });
     this.composing = false;
   }
@@ -124,7 +131,7 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     switch (message.type) {
       case "ready":
         this.ready = true;
-        this.sent = undefined;
+        this.sent = this.sentReview = undefined;
         this.update();
         break;
       case "command":
@@ -152,20 +159,31 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
         if (workspace) await openAsText({ workspace, trace: file }, line);
         break;
       }
-      case "comment":
-        await this.saveComment(message.draft);
+      case "done": {
+        const { workspace, thread } = message;
+        await this.daemon.call("review.reply", { workspace, thread, done: true, author: "reviewer" });
+        break;
+      }
+      case "save": {
+        const { draft } = message;
+        await ("step" in draft ? this.saveComment(draft) : this.saveReply(draft));
+        await this.player.refresh();
+        // The page keeps the draft until it hears this.
+        this.send({ type: "saved" });
+      }
     }
   }
 
-  /** The page keeps the draft until it hears that it is saved. */
-  private async saveComment({ workspace, trace, step, text }: Draft): Promise<void> {
+  private async saveComment({ workspace, trace, step, text }: CommentDraft): Promise<void> {
     try {
       await this.daemon.call("comment", { workspace, trace, step: step.identity, text });
     } catch (cause) {
       if (!isFailure(cause, "notFound")) throw cause;
       throw new Error("That step is no longer in the trace, so nothing was saved.", { cause });
     }
-    await this.player.refresh();
-    this.send({ type: "saved" });
+  }
+
+  private async saveReply({ workspace, thread: { thread }, text, once }: ReplyDraft): Promise<void> {
+    await this.daemon.call("review.reply", { workspace, thread, text, once, author: "reviewer" });
   }
 }

@@ -3,22 +3,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type * as wire from "../../src/protocol";
-import type { FromReplay } from "../../src/replay/messages";
+import type { Draft, FromReplay } from "../../src/replay/messages";
 import { Action, Composer } from "../controls";
 import { host } from "../host";
 
 const PREVIEW_LENGTH = 200;
 
-/** New words for a section, or with `call` for the arguments of that tool call. */
-export interface Draft {
-  section: string;
-  call?: string;
-  text: string;
-}
-
 interface Props {
   bubble: wire.Bubble;
   editing: boolean;
+  /** Its own. */
   draft?: Draft;
   setDraft: (draft?: Draft) => void;
 }
@@ -28,24 +22,24 @@ export function send(message: FromReplay): void {
 }
 
 export function Bubble({ bubble, editing, draft, setDraft }: Props): VNode {
-  const { id: section, text, tool, toolCalls } = bubble;
-  const [folded, setFolded] = useState(bubble.collapsed);
-  const own = draft?.section === section ? draft : undefined;
+  const { id: section, label, text, tool, toolCalls } = bubble;
+  const [wantsFolded, setFolded] = useState(bubble.collapsed);
+  const folded = bubble.collapsed && wantsFolded;
   const canDraft = editing && bubble.editable && !draft;
   const act = (action: wire.SectionAction) => () =>
     send({ type: "edit", edit: { section, action } });
   return (
     <article class={`bubble ${bubble.kind}`}>
       <div class="heading">
-        <h2>{bubble.label}</h2>
+        <h2>{label}</h2>
         {bubble.edited && <span class="chip edited">Edited</span>}
         {bubble.replayed && <span class="chip">replayed</span>}
         {bubble.answer && <span class="chip">answer, not part of the request</span>}
         <div class="actions">
           {bubble.edited && <Action run={() => send({ type: "diff", section })}>Show diff</Action>}
-          {canDraft && <Action run={() => setDraft({ section, text })}>Edit</Action>}
+          {canDraft && <Action run={() => setDraft({ section, label, text })}>Edit</Action>}
           {editing && bubble.edited && <Action run={act("restore")}>Restore</Action>}
-          {editing && bubble.deletable && !own && <Action run={act("delete")}>Delete</Action>}
+          {editing && bubble.deletable && !draft && <Action run={act("delete")}>Delete</Action>}
           {bubble.collapsed && (
             <Action run={() => setFolded(!folded)}>
               {folded ? "View replayed prompt" : "Collapse"}
@@ -53,8 +47,8 @@ export function Bubble({ bubble, editing, draft, setDraft }: Props): VNode {
           )}
         </div>
       </div>
-      {own ? (
-        <Editor draft={own} setDraft={setDraft} />
+      {draft ? (
+        <Editor draft={draft} setDraft={setDraft} />
       ) : folded ? (
         <p class="preview quiet">
           {[tool?.name, ...toolCalls.map(({ name }) => name), text.slice(0, PREVIEW_LENGTH)]
@@ -69,7 +63,7 @@ export function Bubble({ bubble, editing, draft, setDraft }: Props): VNode {
             <Call
               call={call}
               edit={
-                canDraft && (() => setDraft({ section, call: `${at + 1}`, text: call.arguments }))
+                canDraft && (() => setDraft({ section, label, call: `${at + 1}`, text: call.arguments }))
               }
             />
           ))}
@@ -88,7 +82,7 @@ function Call({ call, edit }: { call: wire.ToolCall; edit?: false | (() => void)
   );
 }
 
-function Editor({ draft, setDraft }: { draft: Draft } & Pick<Props, "setDraft">): VNode {
+export function Editor({ draft, setDraft }: { draft: Draft } & Pick<Props, "setDraft">): VNode {
   const { section, call, text } = draft;
   const edit = call ? { section, call, arguments: text } : { section, text };
   return (

@@ -2,25 +2,36 @@ import "./replay.css";
 import { render, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import type * as wire from "../../src/protocol";
-import type { ToReplay } from "../../src/replay/messages";
+import type { Draft, ToReplay } from "../../src/replay/messages";
 import { count } from "../../src/words";
 import { Action, Warning } from "../controls";
 import { useMessages } from "../host";
-import { Bubble, type Draft, send } from "./bubble";
+import { Bubble, Editor, send } from "./bubble";
 
 function Replay(): VNode | null {
   const [timeline, setTimeline] = useState<wire.Timeline>();
   const [editing, setEditing] = useState(false);
-  const [draft, setDraft] = useState<Draft>();
+  const [drafts, setDrafts] = useState<Draft[]>([]);
+  const setDraftOf = (section: string) => (draft?: Draft) => {
+    const others = drafts.filter((other) => other.section !== section);
+    const next = draft ? [...others, draft] : others;
+    send({ type: "drafts", drafts: next });
+    setDrafts(next);
+  };
   useMessages((message: ToReplay) => {
-    if (message.type === "saved") setDraft(undefined);
-    else setTimeline(message.timeline);
+    if (message.type === "saved") setDraftOf(message.section)();
+    else if (message.type === "timeline") setTimeline(message.timeline);
+    else {
+      setDrafts(message.drafts);
+      setEditing(message.drafts.length > 0);
+    }
   });
   if (!timeline) return null;
 
   const { counts, offset, bubbles } = timeline;
-  const ids = `Session ${timeline.sessionId}\nRequest ${timeline.requestId}\nTurn ${timeline.replay_parent_turn_id}`;
+  const ids = `${timeline.file}\nSession ${timeline.sessionId}\nRequest ${timeline.requestId}\nTurn ${timeline.replay_parent_turn_id}`;
   const facts = [
+    timeline.file.slice(timeline.file.lastIndexOf("/") + 1),
     count(counts.total, "section"),
     counts.edited && `${counts.edited} edited`,
     counts.deleted && `${counts.deleted} deleted`,
@@ -50,6 +61,15 @@ function Replay(): VNode | null {
               </Action>
             </p>
           ))}
+        {drafts
+          .filter(({ section }) => !bubbles.some(({ id }) => id === section))
+          .map((draft) => (
+            <article key={draft.section} class="bubble">
+              <h2>{draft.label}</h2>
+              <p class="quiet">This section is not shown. Saving changes it, and brings it back if it was deleted.</p>
+              <Editor draft={draft} setDraft={setDraftOf(draft.section)} />
+            </article>
+          ))}
         {offset > 0 && (
           <Action run={() => send({ type: "earlier" })}>
             View replayed prompt ({count(offset, "earlier section")})
@@ -60,8 +80,8 @@ function Replay(): VNode | null {
             key={bubble.id}
             bubble={bubble}
             editing={editing}
-            draft={draft}
-            setDraft={setDraft}
+            draft={drafts.find(({ section }) => section === bubble.id)}
+            setDraft={setDraftOf(bubble.id)}
           />
         ))}
       </main>

@@ -2,8 +2,8 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import type * as wire from "../../src/protocol";
 import {
-  type Contents,
   type Position,
   SPEEDS,
   type TimelineCommand,
@@ -12,15 +12,15 @@ import { count, isLoud } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
 import { Markdown } from "./markdown";
 import { command, send } from "./send";
-import { Thread } from "./thread";
 
 const PROBLEMS_SHOWN = 5;
 
-export interface Props extends Contents {
+export interface Props {
+  trace: wire.Trace;
   position: Position;
 }
 
-export function Transport({ trace, position }: Omit<Props, "threads">): VNode {
+export function Transport({ trace, position }: Props): VNode {
   const stops = useMemo(() => trace.steps.filter(({ stop }) => stop), [trace]);
   const number = stops.findIndex(({ index }) => index === position.index) + 1;
   const button = (name: TimelineCommand, icon: string, label: string, hint = ""): VNode => (
@@ -51,9 +51,8 @@ export function Transport({ trace, position }: Omit<Props, "threads">): VNode {
   );
 }
 
-export function Overview({ trace, threads, position }: Props): VNode {
+export function Overview({ trace, position }: Props): VNode {
   const { info, problems, summary } = trace;
-  const strays = threads.filter(({ step }) => !step);
   return (
     <section class="overview">
       {position.banner && <Banner />}
@@ -80,17 +79,6 @@ export function Overview({ trace, threads, position }: Props): VNode {
         <details open={summary.length < 600}>
           <summary>Summary</summary>
           <Markdown text={summary} />
-        </details>
-      )}
-      {strays.length > 0 && (
-        <details open={strays.some(({ done }) => !done)}>
-          <summary>{count(strays.length, "comment")} on earlier steps</summary>
-          {strays.map((thread) => (
-            <>
-              <p>{thread.title}</p>
-              <Thread {...thread} />
-            </>
-          ))}
         </details>
       )}
       {trace.steps.length === 0 && <p class="quiet">This trace has no steps yet.</p>}

@@ -1,11 +1,27 @@
 // Markdown as elements. HTML stays text, links lead nowhere and images are never fetched.
 
-import { lexer, type MarkedToken, type Token } from "marked";
+import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import type * as wire from "../../src/protocol";
+import { withPointers } from "../../src/words";
+import { send } from "./send";
+
+/** A line's number between two characters that Unicode keeps for a program's own use. */
+const POINTER = /\ufdd0(\d+)\ufdd1/;
 
 export function Markdown({ text }: { text: string }): VNode {
   return <div class="markdown">{useMemo(() => all(lexer(text)), [text])}</div>;
+}
+
+/** A step's words, with a link wherever they point at a line. */
+export function Narration({ step }: { step: wire.Step }): VNode | null {
+  const text = withPointers(step, (line) => (step.state ? `\ufdd0${line}\ufdd1` : `line ${line}`));
+  return text ? (
+    <div class="narration">
+      <Markdown text={text} />
+    </div>
+  ) : null;
 }
 
 function all(tokens: Token[]): ComponentChild[] {
@@ -37,27 +53,50 @@ function one(token: MarkedToken): ComponentChild {
         </table>
       );
     case "code":
-      return <pre>{token.text}</pre>;
+      return <pre>{words(token.text)}</pre>;
     case "codespan":
-      return <code>{token.text}</code>;
+      return <code>{words(token.text)}</code>;
     case "strong":
-      return <strong>{all(token.tokens)}</strong>;
+      return isEmphasis(token) ? <strong>{all(token.tokens)}</strong> : words(token.raw);
     case "em":
-      return <em>{all(token.tokens)}</em>;
+      return isEmphasis(token) ? <em>{all(token.tokens)}</em> : words(token.raw);
     case "del":
-      return <del>{all(token.tokens)}</del>;
+      return token.raw.startsWith("~~") ? <del>{all(token.tokens)}</del> : words(token.raw);
     case "link":
-      return <span title={token.href}>{all(token.tokens)}</span>;
+      return /^https?:/.test(token.href) ? <span title={token.href}>{all(token.tokens)}</span> : words(token.raw);
+    case "checkbox":
+      return <input type="checkbox" checked={token.checked} disabled />;
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : words(token.text);
     case "escape":
-    case "image":
       return token.text;
+    case "space":
+      return null;
     case "br":
       return <br />;
     case "hr":
       return <hr />;
     default:
-      return token.raw;
+      return words(token.raw);
   }
+}
+
+/** The marks in a glob pattern, and those of `__init__`, are part of a name. */
+function isEmphasis({ raw, text }: Tokens.Em | Tokens.Strong): boolean {
+  return !raw.startsWith("__") && !/[/_-]$|^[/.].*\S[/.]?\*|^\*|^\/\*/.test(text);
+}
+
+function words(text: string): ComponentChild[] {
+  return text.split(POINTER).map((part, at) =>
+    at % 2 === 0 ? part : (
+      <button
+        type="button"
+        class="pointer"
+        title={`Show line ${part}`}
+        onClick={() => send({ type: "point", line: Number(part) })}
+      >
+        {part}
+      </button>
+    ),
+  );
 }

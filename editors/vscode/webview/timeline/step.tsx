@@ -1,13 +1,14 @@
 // One step. The present one is opened out, with its narration and actions.
 
-import type { ComponentChild, VNode } from "preact";
+import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type * as wire from "../../src/protocol";
 import type { Position } from "../../src/timeline/messages";
 import { place } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
+import { Narration } from "./markdown";
 import { command, send } from "./send";
-import { Thread } from "./thread";
+import { Thread, discussed } from "./thread";
 
 const ICONS: Record<string, string> = {
   highlightRange: "code",
@@ -19,7 +20,6 @@ const DEEPEST_INDENT = 6;
 
 interface Props {
   step: wire.Step;
-  threads: wire.Thread[];
   /** Given for the present step. */
   position?: Position;
   /** Given for a section's heading. */
@@ -28,7 +28,7 @@ interface Props {
 
 type Present = Required<Pick<Props, "step" | "position">>;
 
-export function StepRow({ step, threads, position, fold }: Props): VNode {
+export function StepRow({ step, position, fold }: Props): VNode {
   const row = useRef<HTMLLIElement>(null);
   const isPresent = position !== undefined;
   useLayoutEffect(() => {
@@ -67,8 +67,8 @@ export function StepRow({ step, threads, position, fold }: Props): VNode {
             </span>
           </p>
         ))}
-        {threads.map((thread) => (
-          <Thread {...thread} />
+        {step.threads.map((thread) => (
+          <Thread key={thread.thread} thread={thread} />
         ))}
         {position && <Actions step={step} position={position} />}
       </div>
@@ -99,7 +99,7 @@ function Detail({ step, position: { badge, failure } }: Present): VNode {
       {badge?.warnings.map((warning) => (
         <Warning>{warning}</Warning>
       ))}
-      {step.text && <p class="text narration">{narration(step)}</p>}
+      <Narration step={step} />
       {badge?.notes
         .filter((note) => note !== step.state?.since?.message)
         .map((note) => (
@@ -107,28 +107,6 @@ function Detail({ step, position: { badge, failure } }: Present): VNode {
         ))}
     </>
   );
-}
-
-/** The words, with a link wherever they point at a line. */
-function narration({ text, pointers, state }: wire.Step): ComponentChild[] {
-  const characters = Array.from(text);
-  const parts: ComponentChild[] = [];
-  let from = 0;
-  for (const { line, offset } of state ? pointers : []) {
-    parts.push(
-      characters.slice(from, offset).join(""),
-      <button
-        type="button"
-        class="pointer"
-        title={`Show line ${line}`}
-        onClick={() => send({ type: "point", line })}
-      >
-        {line}
-      </button>,
-    );
-    from = offset;
-  }
-  return [...parts, characters.slice(from).join("")];
 }
 
 function Actions({ step, position: { offers } }: Present): VNode {
@@ -148,7 +126,7 @@ function Actions({ step, position: { offers } }: Present): VNode {
         </Action>
       )}
       {(offers.inDoubt || step.state?.since) && <Action run={command("rebind")}>Rebind…</Action>}
-      <Action run={command("comment")}>{step.comment ? "Edit comment" : "Comment"}</Action>
+      {!discussed(step) && <Action run={command("comment")}>{step.comment ? "Edit comment" : "Comment"}</Action>}
     </div>
   );
 }

@@ -11,7 +11,7 @@ import { StepRow } from "./step";
 /** A trace may have 100,000 steps, so only those near the present one are drawn. */
 const ROWS_EACH_SIDE = 150;
 
-export function Steps({ trace, threads, position }: Props): VNode {
+export function Steps({ trace, position }: Props): VNode {
   const present = position.index ?? 1;
   const [folded, setFolded] = useState<ReadonlySet<number>>(new Set());
   const [paged, setPaged] = useState<{ at: number; centre: number }>();
@@ -70,9 +70,6 @@ export function Steps({ trace, threads, position }: Props): VNode {
         <StepRow
           key={step.index}
           step={step}
-          threads={threads.filter(
-            ({ step: name }) => name === step.id || name === `@${step.index}`,
-          )}
           position={step.index === position.index ? position : undefined}
           fold={step.type === "sectionStart" ? fold(step) : undefined}
         />
