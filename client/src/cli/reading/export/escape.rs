@@ -1,19 +1,36 @@
 //! Other people's text, written as Markdown in which it can only be text.
 
+use pulldown_cmark::{Alignment, Event, Tag, TagEnd};
+
 use crate::cli::reading::prose::{self, Piece, Run};
 use crate::cli::reading::syntax;
 use crate::cli::style;
 
+/// How [`prose`] begins the items of a task list.
+const TASK_BOXES: [&str; 2] = ["[ ] ", "[x] "];
+
 /// A narration or summary, with the little Markdown that is kept of it.
 pub(super) fn prose(text: &str) -> String {
-    let pieces = prose::pieces(text).into_iter().map(|piece| match piece {
-        Piece::Line { lead, runs } => lead + runs.iter().map(run).collect::<String>().trim(),
-        Piece::Code { language, text } => {
-            fence(syntax::language(&language).unwrap_or_default(), &text)
+    let (mut blocks, mut others, mut depth) = (Vec::new(), Vec::new(), 0);
+    let mut events = prose::events(text).into_iter();
+    while let Some(event) = events.next() {
+        match &event {
+            // One in a list or a quote stays there, as aligned text.
+            Event::Start(Tag::Table(columns)) if depth == 0 => {
+                blocks.push(lines(std::mem::take(&mut others)));
+                let rest = events.by_ref().take_while(|event| *event != Event::End(TagEnd::Table));
+                blocks.push(table(columns, rest));
+                continue;
+            }
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
         }
-        Piece::Gap => String::new(),
-    });
-    pieces.collect::<Vec<_>>().join("\n")
+        others.push(event);
+    }
+    blocks.push(lines(others));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n")
 }
 
 /// Plain words, on one line.
@@ -73,6 +90,52 @@ pub(super) fn link(label: &str, address: &str) -> String {
         }
     }
     format!("[{label}]({target})")
+}
+
+fn lines(events: Vec<Event<'static>>) -> String {
+    let pieces = prose::lay_out(events).into_iter().map(|piece| match piece {
+        Piece::Line { mut lead, mut runs } => {
+            let is_item = lead.ends_with("- ") || lead.ends_with(". ");
+            if let Some(first) = runs.first_mut().filter(|run| is_item && !run.text_style.code)
+                && let Some(task) = TASK_BOXES.iter().find(|task| first.text.starts_with(**task))
+            {
+                lead.extend(first.text.drain(..task.len()));
+            }
+            lead + runs.iter().map(run).collect::<String>().trim()
+        }
+        Piece::Code { language, text } => {
+            fence(syntax::language(&language).unwrap_or_default(), &text)
+        }
+        Piece::Gap => String::new(),
+    });
+    pieces.collect::<Vec<_>>().join("\n")
+}
+
+fn table(columns: &[Alignment], events: impl Iterator<Item = Event<'static>>) -> String {
+    let (mut rows, mut row, mut cell) = (Vec::new(), String::from("|"), Vec::new());
+    for event in events {
+        match event {
+            Event::Start(Tag::TableHead | Tag::TableRow | Tag::TableCell) => {}
+            Event::End(TagEnd::TableCell) => {
+                cell.push(Event::End(TagEnd::Paragraph));
+                // A bar ends a cell even in code, unless a backslash comes before it.
+                let text = lines(std::mem::take(&mut cell)).replace("\\|", "|").replace('|', "\\|");
+                row += &format!(" {} |", text.replace('\n', " "));
+            }
+            Event::End(TagEnd::TableHead | TagEnd::TableRow) => {
+                rows.push(std::mem::replace(&mut row, "|".to_owned()));
+            }
+            inline => cell.push(inline),
+        }
+    }
+    let rules = columns.iter().map(|column| match column {
+        Alignment::None => "---|",
+        Alignment::Left => ":--|",
+        Alignment::Center => ":-:|",
+        Alignment::Right => "--:|",
+    });
+    rows.insert(1, format!("|{}", rules.collect::<String>()));
+    rows.join("\n")
 }
 
 fn run(Run { text, text_style }: &Run) -> String {

@@ -8,7 +8,7 @@ use debrief_proto::resolve::Range;
 use serde::Serialize;
 
 use super::{escape, markdown};
-use crate::cli::reading::outline;
+use crate::cli::reading::{outline, prose};
 use crate::cli::style;
 
 #[derive(Serialize)]
@@ -71,7 +71,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
 
 /// A step that CodeTour would show on other lines quotes its code instead, as a diff step does.
 fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
-    let mut blocks = vec![escape::prose(&entry.step.text)];
+    let mut blocks = vec![escape::prose(&prose::pointed(&entry.step))];
     let mut step = TourStep { title: label(&outline::label(&entry.step)), ..TourStep::default() };
     let has_changed = entry.step.state.as_ref().is_some_and(|state| state.lines_changed);
     let is_in_place = !is_partial(entry) && (frozen || !has_changed || entry.step.range.is_none());
