@@ -214,6 +214,48 @@ describe('the player', function()
     editor:highlights({ 'first 120' })
   end)
 
+  it('keeps its place through a slow rewrite, a deletion and a second opening', function()
+    local steps = {}
+    for number = 1, 8 do
+      steps[number] = step('p' .. number, 'a.c', number, number)
+    end
+    world:trace('t', steps)
+    editor:shows('1/8')
+    editor:command('Debrief step 6')
+    editor:highlights({ 'first 6' })
+    world:trace('t', { steps[1] })
+    editor:shows('1/1')
+    world:append('t', steps[2])
+    editor:shows('2/2')
+    world:write_steps('t', vim.list_slice(steps, 3), 'ab')
+    editor:shows('6/8')
+    vim.fn.delete(world.dir .. '/' .. World.trace_path('t'))
+    editor:shows('UNAVAILABLE', 1)
+    world:trace('t', vim.list_slice(steps, 2))
+    editor:shows('5/7')
+    editor:command('Debrief open t')
+    editor:press(']]')
+    editor:highlights({ 'first 7' })
+  end)
+
+  it('says that it waits for a stalled daemon', function()
+    local pid = world:ctl('daemon', 'status').pid
+    vim.uv.kill(pid, 'sigstop')
+    editor:press(']]')
+    local said, failure = pcall(editor.says, editor, 'waiting for the daemon')
+    vim.uv.kill(pid, 'sigcont')
+    assert(said, failure)
+    editor:highlights({ 'first 150', 'first 151' })
+  end)
+
+  it('says when only the line endings of a diff step differ', function()
+    world:write('a.c', (world:read('a.c'):gsub('\n', '\r\n')))
+    local sides = { left = 'git:HEAD:a.c', right = 'workspace:a.c' }
+    world:trace('t', { { type = 'showDiff', title = 'Endings', metadata = { diffRef = sides } } })
+    editor:shows('line endings')
+    assert.no.matches('are the same', editor:screen())
+  end)
+
   it('reports a line of the trace that cannot be read', function()
     world:write(World.trace_path('t'), 'not json\n', 'ab')
     editor:shows('1 line of this trace could not be read')

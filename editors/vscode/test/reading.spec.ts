@@ -1,6 +1,6 @@
 // The timeline, the two versions of a file, playing, and what a reader can do to a trace.
 
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { expect, test } from "./support/fixtures";
 import { highlight, linesOf, say, source, traceFile } from "./support/world";
 
@@ -32,7 +32,7 @@ test("the timeline has sections, risks, a summary and a banner", async ({ code, 
   await expect(code.step("Title deep")).toBeHidden();
   await code.page.keyboard.press("Alt+ArrowRight");
   await code.expectHighlight(linesOf("tour", 150, 152));
-  await expect(code.card).toContainText("First this, then that.");
+  await expect(code.card).toContainText("First ▸150 this, then ▸152 that.");
   const pointed = async () => (await code.editors())[0].pointed;
   await expect.poll(pointed).toEqual(["const tour150 = 0;", "const tour152 = 0;"]);
   await code.step("Title deep").getByTitle("Show line 152").click();
@@ -205,10 +205,8 @@ test("a comment lands on its step, though the trace is rewritten meanwhile", asy
   expect(project.comments("review")).toEqual([undefined, "Rename this.\nIt misleads."]);
 
   project.ctl("comment", "review", "e1", "--done", "Renamed.");
-  await expect(code.step("Title e1").locator(".comment")).toHaveText([
-    /misleads. done/,
-    "Renamed.",
-  ]);
+  await expect(code.step("Title e1").locator(".comment")).toHaveText([/misleads\./, "Renamed."]);
+  await expect(code.step("Title e1").locator(".state")).toHaveText("done");
 });
 
 test("the reader stays on a step that is reworded while another is put above it", async ({
@@ -235,6 +233,75 @@ test("the reader stays on a step that is reworded while another is put above it"
   ]);
   await expect(code.place).toHaveText("1/3");
   await code.expectHighlight(linesOf("stay", 8, 9));
+});
+
+test("the reader's place outlasts a slow rewrite, a deletion, a click and a stall", async ({
+  code,
+  project,
+}) => {
+  project.write("place.ts", source("place"));
+  const steps = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => highlight(`e${n}`, "place.ts", n, n));
+  await project.trace("place", steps);
+  await code.openTrace("place");
+  await code.step("Title e6").locator(".title").click();
+  await expect(code.place).toHaveText("6/8");
+
+  await project.trace("place", steps.slice(0, 1));
+  await expect(code.place).toHaveText("1/1");
+  await project.append("place", steps.slice(1, 3));
+  await expect(code.place).toHaveText("3/3");
+  await project.append("place", [say("new", "Inserted."), ...steps.slice(3)]);
+  await expect(code.place).toHaveText("7/9");
+  await code.expectHighlight(linesOf("place", 6, 6));
+
+  rmSync(project.path(".debrief/replay/place"), { recursive: true });
+  await expect(code.status).toHaveText("Debrief: Unavailable");
+  await expect(code.timeline.getByText("This trace's file is gone.")).toBeVisible();
+  await project.trace("place", steps);
+  await expect(code.place).toHaveText("6/8");
+  await expect(code.status).toHaveText("Debrief: Snapshot");
+
+  await code.run("View: Close All Editors");
+  await code.trace("place").click();
+  await code.expectHighlight(linesOf("place", 6, 6));
+
+  const waiting = code.page.locator(".statusbar-item", { hasText: "Waiting for debriefd" });
+  const { pid } = project.ctl("daemon", "status");
+  process.kill(pid, "SIGSTOP");
+  try {
+    await code.press("Alt+ArrowRight");
+    await expect(waiting).toBeVisible();
+  } finally {
+    process.kill(pid, "SIGCONT");
+  }
+  await expect(code.place).toHaveText("7/8");
+  await expect(waiting).toBeHidden();
+});
+
+test("a narration keeps its pointers, patterns, tables and tasks", async ({ code, project }) => {
+  project.write("rich.ts", source("rich"));
+  const patterns = "**/*.py and src/**/*.ts, test_*.py or spec_*.js, a*b*c and __init__";
+  const table = "| Old | New |\n|---|---|\n| `a` | **b** |";
+  const narration = `It is used at [line:11].\n\n${patterns}\n\n${table}\n\n- [x] Parse\n- [ ] Print`;
+  await project.trace("rich", [highlight("e1", "rich.ts", 1, 1, { narration })]);
+  await code.openTrace("rich");
+  await expect(code.card).toContainText("It is used at ▸11.");
+  const words = code.timeline.locator(".narration");
+  await expect(words.locator(".markdown > p")).toHaveText(["It is used at 11.", patterns]);
+  await expect(words.locator("td")).toHaveText(["a", "b"]);
+  await expect(words.locator("li:has(:checked)")).toHaveText("Parse");
+  await expect(words.locator("li:has(input:not(:checked))")).toHaveText("Print");
+});
+
+test("a diff step says when only its line endings differ", async ({ code, project }) => {
+  project.write("endings.ts", source("endings"));
+  project.commit();
+  project.write("endings.ts", source("endings").replaceAll("\n", "\r\n"));
+  const diffRef = { left: "git:HEAD:endings.ts", right: "workspace:endings.ts" };
+  await project.trace("endings", [{ type: "showDiff", title: "Endings", metadata: { diffRef } }]);
+  await code.openTrace("endings");
+  await expect(code.card).toContainText(/line endings/i);
+  project.commit();
 });
 
 test("a comment on the second of two equal steps lands there after an insertion", async ({
@@ -308,10 +375,10 @@ test("a trace's text is never markup or a command link", async ({ code, project 
   await expect(notice.locator(".notification-list-item-message :is(a, img, b)")).toHaveCount(0);
 
   await code.openTrace("markup");
-  await expect(code.card.locator(".comment-body")).toContainText(text);
+  await expect(code.card.locator(".comment-body")).toContainText([text, text]);
   await expect(code.card.locator(":is(.comment-body, .author) :is(a, img, b)")).toHaveCount(0);
   await expect(code.timeline.locator(".narration")).toHaveText(text);
-  await expect(code.timeline.locator(".markdown")).toHaveText("<img src=x><b>bold</b> run picture");
+  await expect(code.timeline.locator(".overview .markdown")).toHaveText(`${text} ![picture](x.png)`);
   await expect(code.timeline.locator("a, img")).toHaveCount(0);
 });
 

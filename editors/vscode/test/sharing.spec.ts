@@ -74,6 +74,18 @@ test("a pin shows what moved and all that it would publish, and asks once", asyn
   project.commit();
 });
 
+test("a pin whose every step has moved follows them all", async ({ code, project }) => {
+  project.write("lower.ts", source("lower"));
+  await project.trace("lower", [highlight("e1", "lower.ts", 5, 6)]);
+  project.write("lower.ts", IMPORTS + source("lower"));
+  const commit = project.commit();
+  await code.openTrace("lower");
+  await code.run("Debrief: Pin to commit…");
+  await code.panel.locator("button.primary").click();
+  await expect(code.status).toHaveText(`Debrief: Pinned (${commit})`);
+  await code.expectHighlight(linesOf("lower", 5, 6), "debrief-git");
+});
+
 test("a pin publishes nothing but what was shown", async ({ code, project }) => {
   project.write("late.ts", source("late", 20));
   await project.trace("late", [highlight("e1", "late.ts", 2, 3)]);

@@ -26,12 +26,12 @@ test("a window finds a late install, refuses an old one, reads several folders, 
 
   const [old, greeting] = [
     front.path("../old"),
-    { version: "0.1.0", socket: front.path("../socket") },
+    { version: "0.1.2", socket: front.path("../socket") },
   ];
   front.write("../old", `#!/bin/sh\necho '${JSON.stringify(greeting)}'\n`);
   chmodSync(old, 0o755);
   server.settings({ "debrief.programPath": old });
-  await expect(code.toast("version 0.1.0 is installed")).toContainText("Upgrade Debrief.");
+  await expect(code.toast("version 0.1.2 is installed")).toContainText("Upgrade Debrief.");
 
   server.settings({});
   await expect(code.traces.getByRole("treeitem")).toHaveText([/front/, /linked/]);

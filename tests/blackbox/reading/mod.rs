@@ -4,6 +4,7 @@ mod calm;
 mod chat;
 mod export;
 mod import;
+mod markdown;
 mod pinning;
 mod player;
 mod terminal;

@@ -45,7 +45,7 @@ export class Server {
 
   async start() {
     const words = ["--bind-addr", "127.0.0.1:0", "--auth", "none"];
-    const off = ["workspace-trust", "telemetry", "update-check", "proxy"];
+    const off = ["workspace-trust", "telemetry", "update-check"];
     this.child = spawn(
       "code-server",
       [...this.folders(), ...words, ...off.map((feature) => `--disable-${feature}`)],

@@ -6,6 +6,7 @@ import { type Page, expect } from "@playwright/test";
 export class Workbench {
   readonly status;
   readonly place;
+  readonly remaining;
   readonly card;
   readonly dialog;
   readonly traces;
@@ -15,6 +16,7 @@ export class Workbench {
   constructor(readonly page: Page) {
     this.status = page.locator('.statusbar-item[id$="debrief.source"]');
     this.place = page.locator('.statusbar-item[id$="debrief.place"]');
+    this.remaining = page.locator('.statusbar-item[id$="debrief.review"]');
     this.card = page.locator(".editor-instance .review-widget:visible");
     this.dialog = page.locator(".monaco-dialog-box");
     this.traces = page.locator(".sidebar .customview-tree");

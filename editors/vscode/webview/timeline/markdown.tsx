@@ -10,6 +10,9 @@ import { send } from "./send";
 /** A line's number between two characters that Unicode keeps for a program's own use. */
 const POINTER = /\ufdd0(\d+)\ufdd1/;
 
+/** The text on each side of a token. */
+type Around = Record<"before" | "after", string>;
+
 export function Markdown({ text }: { text: string }): VNode {
   return <div class="markdown">{useMemo(() => all(lexer(text)), [text])}</div>;
 }
@@ -25,10 +28,12 @@ export function Narration({ step }: { step: wire.Step }): VNode | null {
 }
 
 function all(tokens: Token[]): ComponentChild[] {
-  return (tokens as MarkedToken[]).map(one);
+  return (tokens as MarkedToken[]).map((token, at) =>
+    one(token, { before: tokens[at - 1]?.raw ?? "", after: tokens[at + 1]?.raw ?? "" }),
+  );
 }
 
-function one(token: MarkedToken): ComponentChild {
+function one(token: MarkedToken, around: Around): ComponentChild {
   switch (token.type) {
     case "heading":
       return <h4>{all(token.tokens)}</h4>;
@@ -57,9 +62,9 @@ function one(token: MarkedToken): ComponentChild {
     case "codespan":
       return <code>{words(token.text)}</code>;
     case "strong":
-      return isEmphasis(token) ? <strong>{all(token.tokens)}</strong> : words(token.raw);
+      return isEmphasis(token, around) ? <strong>{all(token.tokens)}</strong> : words(token.raw);
     case "em":
-      return isEmphasis(token) ? <em>{all(token.tokens)}</em> : words(token.raw);
+      return isEmphasis(token, around) ? <em>{all(token.tokens)}</em> : words(token.raw);
     case "del":
       return token.raw.startsWith("~~") ? <del>{all(token.tokens)}</del> : words(token.raw);
     case "link":
@@ -81,9 +86,13 @@ function one(token: MarkedToken): ComponentChild {
   }
 }
 
-/** The marks in a glob pattern, and those of `__init__`, are part of a name. */
-function isEmphasis({ raw, text }: Tokens.Em | Tokens.Strong): boolean {
-  return !raw.startsWith("__") && !/[/_-]$|^[/.].*\S[/.]?\*|^\*|^\/\*/.test(text);
+/** The stars of file patterns and of sums are no emphasis, and nor are the marks of `__init__`. */
+function isEmphasis({ raw, text }: Tokens.Em | Tokens.Strong, { before, after }: Around): boolean {
+  if (raw.startsWith("_")) return !raw.startsWith("__");
+  const opensInPath = /^\**(\/|\.\w)/.test(text) || before.endsWith("/");
+  const closesInPath = /[/.]\**$/.test(text) || after.startsWith("/");
+  const inWords = /\w$/.test(before) && /^\w/.test(after);
+  return !((opensInPath && closesInPath) || /^\**\.\w/.test(after) || inWords);
 }
 
 function words(text: string): ComponentChild[] {
