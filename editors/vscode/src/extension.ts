@@ -42,7 +42,18 @@ export function activate(context: vscode.ExtensionContext): void {
   const reviewPages = new ReviewPages();
   const timeline = new TimelineView(extensionUri, daemon, player, playback, display, reviews);
   const replays = new Replays(extensionUri, daemon, documents);
-  const parts = { daemon, traceList, documents, display, player, playback, timeline, replays, reviews, reviewPages };
+  const parts = {
+    daemon,
+    traceList,
+    documents,
+    display,
+    player,
+    playback,
+    timeline,
+    replays,
+    reviews,
+    reviewPages,
+  };
   subscriptions.push(
     ...Object.values(parts),
     registerCommands(extensionUri, parts),

@@ -39,7 +39,10 @@ export function remaining({ lines, unreadLines, explainedLines }: wire.ReviewPro
 }
 
 /** A narration, with what `write` makes of each line pointer where it stood. */
-export function withPointers({ text, pointers }: wire.Step, write: (line: number) => string): string {
+export function withPointers(
+  { text, pointers }: wire.Step,
+  write: (line: number) => string,
+): string {
   const characters = Array.from(text);
   let [written, from] = ["", 0];
   for (const { line, offset } of pointers) {

@@ -378,7 +378,9 @@ test("a trace's text is never markup or a command link", async ({ code, project 
   await expect(code.card.locator(".comment-body")).toContainText([text, text]);
   await expect(code.card.locator(":is(.comment-body, .author) :is(a, img, b)")).toHaveCount(0);
   await expect(code.timeline.locator(".narration")).toHaveText(text);
-  await expect(code.timeline.locator(".overview .markdown")).toHaveText(`${text} ![picture](x.png)`);
+  await expect(code.timeline.locator(".overview .markdown")).toHaveText(
+    `${text} ![picture](x.png)`,
+  );
   await expect(code.timeline.locator("a, img")).toHaveCount(0);
 });
 

@@ -130,7 +130,12 @@ test("editing a replay loses no section, draft or button", async ({ code, projec
   await code.run(COMMAND);
   await expect(box).toHaveValue("Unsaved.");
   await button(code.panel, "Save").click();
-  await expect(code.panel.locator(".bubble .text")).toHaveText([/Short/, "Unsaved.", "Two.", "Three."]);
+  await expect(code.panel.locator(".bubble .text")).toHaveText([
+    /Short/,
+    "Unsaved.",
+    "Two.",
+    "Three.",
+  ]);
   await closeTab(code, "edits.json");
 });
 

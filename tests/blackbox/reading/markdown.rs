@@ -97,8 +97,7 @@ fn changed(others: usize) -> World {
     for file in 0..others {
         world.write(&format!("other/{file}.txt"), numbered("aside", 30));
     }
-    world.ctl(&["record", "start", "walk", "--force"]).ok();
-    world.ctl(&["record", "step", "walk", "a.txt:50", "Why."]).ok();
+    record(&world, &[step("e1", "a.txt", 50, 50)]);
     world.ctl(&["record", "end", "walk"]).ok();
     world
 }

@@ -136,8 +136,8 @@ function M.comment(text)
   end)
   -- Once it has had an answer, more words are a reply, and replace nothing.
   if discussed then
-    text = text or task.input('Reply: ')
-    return text and text ~= '' and threads.reply(now.trace.workspace, discussed, text)
+    threads.reply(now.trace.workspace, discussed, text)
+    return
   end
   text = text or task.input('Comment (empty removes it): ', now.step.comment)
   if text then
@@ -154,8 +154,7 @@ end
 ---@param text? string By default the reader is asked.
 function M.reply(text)
   local root, thread = threads.meant(player.shown())
-  text = thread and (text or task.input('Reply: '))
-  if thread and text and text ~= '' then
+  if thread then
     threads.reply(root, thread, text)
   end
 end
@@ -164,7 +163,7 @@ end
 function M.done(text)
   local root, thread = threads.meant(player.shown())
   if thread then
-    threads.reply(root, thread, text, true)
+    threads.finish(root, thread, text)
   end
 end
 

@@ -60,6 +60,8 @@ end
 local function same_row(window, before, after)
   local row = vim.api.nvim_win_get_cursor(window)[1]
   ---@param rows table<integer, debrief.Thread>
+  ---@return number first
+  ---@return number last
   local function span(rows)
     local first, last = math.huge, 0
     for at, thread in pairs(rows) do
@@ -151,30 +153,45 @@ end
 --- Adds to a thread as the reviewer, in a task.
 ---@param root string
 ---@param thread debrief.Thread
----@param text? string
----@param done? boolean
-function M.reply(root, thread, text, done)
-  local request =
-    { workspace = root, thread = thread.thread, text = text, done = done, author = 'reviewer' }
-  ---@type debrief.Thread?, debrief.Error?
-  local saved, failure = daemon.try('review.reply', request)
+---@param message { text?: string, done?: boolean }
+---@return debrief.Thread
+local function add(root, thread, message)
+  local request = { workspace = root, thread = thread.thread, author = 'reviewer' }
+  local saved, failure = daemon.try('review.reply', vim.tbl_extend('error', request, message))
   if failure then
-    task.give_back(failure, text)
+    task.give_back(failure, message.text)
   end
-  task.say(
-    done and 'the thread is done.'
-      or assert(saved).state == 'draft' and 'the reply is saved. :Debrief send hands it to the agent.'
-      or 'the reply is saved.'
-  )
+  return saved
+end
+
+---@param root string
+---@param thread debrief.Thread
+---@param text? string By default the reader is asked.
+function M.reply(root, thread, text)
+  text = text or task.input('Reply: ')
+  if text and text ~= '' then
+    local is_draft = add(root, thread, { text = text }).state == 'draft'
+    task.say('the reply is saved.' .. (is_draft and ' :Debrief send hands it to the agent.' or ''))
+  end
+end
+
+--- Marks a thread as done.
+---@param root string
+---@param thread debrief.Thread
+---@param text? string A last message.
+function M.finish(root, thread, text)
+  add(root, thread, { text = text, done = true })
+  task.say('the thread is done.')
 end
 
 --- Hands the draft comments to the agent, in a task.
 ---@param root string
 function M.send(root)
   if daemon.call('review.round', { workspace = root }).drafts == 0 then
-    return task.say('no comment is waiting to be sent.')
+    task.say('no comment is waiting to be sent.')
+  else
+    task.say(daemon.call('review.send', { workspace = root }).summary)
   end
-  task.say(daemon.call('review.send', { workspace = root }).summary)
 end
 
 local function refresh()

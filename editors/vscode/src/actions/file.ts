@@ -6,7 +6,11 @@ import * as notices from "../notices";
 import type { Player } from "../player/player";
 import { type TraceRef, sameTrace } from "../traces/list";
 
-export async function deleteTrace(daemon: DaemonClient, player: Player, ref: TraceRef): Promise<void> {
+export async function deleteTrace(
+  daemon: DaemonClient,
+  player: Player,
+  ref: TraceRef,
+): Promise<void> {
   const detail = `This deletes ${ref.trace} and the files that belong to it alone.`;
   if (await notices.ask("Delete this trace?", detail, "Delete")) {
     await daemon.call("trace.remove", ref);

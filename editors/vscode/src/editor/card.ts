@@ -61,7 +61,12 @@ export class Card implements vscode.Disposable {
   private messages({ messages, state }: wire.Thread): vscode.Comment[] {
     return messages.map(({ author, text }, at) => {
       const label = at === messages.length - 1 ? state : undefined;
-      return this.comment(author === "agent" ? "debrief" : "comment", capitalised(author), [text], label);
+      return this.comment(
+        author === "agent" ? "debrief" : "comment",
+        capitalised(author),
+        [text],
+        label,
+      );
     });
   }
 

@@ -88,7 +88,12 @@ function describe(
   return { label, tooltip: "Replaying a saved copy so highlights never drift." };
 }
 
-export function statusItem(id: string, name: string, command: string, priority: number): vscode.StatusBarItem {
+export function statusItem(
+  id: string,
+  name: string,
+  command: string,
+  priority: number,
+): vscode.StatusBarItem {
   const made = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
   made.name = name;
   made.command = command;

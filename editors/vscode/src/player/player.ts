@@ -160,8 +160,8 @@ export class Player implements vscode.Disposable {
     let codeView: CodeView | undefined;
     try {
       if (step && failure !== GONE) {
- codeView = await this.codeViews.of({ ...ref, step: step.identity }, step, view);
-}
+        codeView = await this.codeViews.of({ ...ref, step: step.identity }, step, view);
+      }
     } catch (error) {
       // The step has left the trace, and the notification is still on its way.
       if (isFailure(error, "notFound") && !rereads) {

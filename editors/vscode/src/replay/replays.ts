@@ -78,7 +78,9 @@ export class Replays implements vscode.Disposable {
   /** Replays the request in the active editor, or else one of the open folders' own. */
   async replay(): Promise<void> {
     const active = await this.activeFile();
-    const choices = active?.turns ? this.turnsOf(active.workspace, active.turns) : await this.ofFolders();
+    const choices = active?.turns
+      ? this.turnsOf(active.workspace, active.turns)
+      : await this.ofFolders();
     const unusable = active && !active.turns;
     if (unusable) {
       const cause = active.refusal ? explain(active.refusal) : "It holds no prompt.";
@@ -151,7 +153,8 @@ export class Replays implements vscode.Disposable {
       const turns = await this.daemon.read("replay.turns", { workspace, file: uri.fsPath });
       return { workspace, name, turns: turns.turns.length > 0 ? turns : undefined };
     } catch (error) {
-      if (isFailure(error, "badInput", "notFound", "tooLarge")) return { workspace, name, refusal: error };
+      if (isFailure(error, "badInput", "notFound", "tooLarge"))
+        return { workspace, name, refusal: error };
       throw error;
     }
   }
@@ -213,7 +216,13 @@ export class Replays implements vscode.Disposable {
       known.panel.reveal();
       return;
     }
-    const made = new ReplayPanel(this.extension, this.daemon, this.documents, timeline, this.drafts);
+    const made = new ReplayPanel(
+      this.extension,
+      this.daemon,
+      this.documents,
+      timeline,
+      this.drafts,
+    );
     this.panels.set(timeline.id, made);
     made.panel.onDidDispose(() => this.panels.delete(timeline.id));
   }

@@ -161,7 +161,12 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
       }
       case "done": {
         const { workspace, thread } = message;
-        await this.daemon.call("review.reply", { workspace, thread, done: true, author: "reviewer" });
+        await this.daemon.call("review.reply", {
+          workspace,
+          thread,
+          done: true,
+          author: "reviewer",
+        });
         break;
       }
       case "save": {
@@ -183,7 +188,12 @@ export class TimelineView implements vscode.WebviewViewProvider, vscode.Disposab
     }
   }
 
-  private async saveReply({ workspace, thread: { thread }, text, once }: ReplyDraft): Promise<void> {
+  private async saveReply({
+    workspace,
+    thread: { thread },
+    text,
+    once,
+  }: ReplyDraft): Promise<void> {
     await this.daemon.call("review.reply", { workspace, thread, text, once, author: "reviewer" });
   }
 }

@@ -63,7 +63,8 @@ export function Bubble({ bubble, editing, draft, setDraft }: Props): VNode {
             <Call
               call={call}
               edit={
-                canDraft && (() => setDraft({ section, label, call: `${at + 1}`, text: call.arguments }))
+                canDraft &&
+                (() => setDraft({ section, label, call: `${at + 1}`, text: call.arguments }))
               }
             />
           ))}

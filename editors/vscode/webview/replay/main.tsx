@@ -66,7 +66,9 @@ function Replay(): VNode | null {
           .map((draft) => (
             <article key={draft.section} class="bubble">
               <h2>{draft.label}</h2>
-              <p class="quiet">This section is not shown. Saving changes it, and brings it back if it was deleted.</p>
+              <p class="quiet">
+                This section is not shown. Saving changes it, and brings it back if it was deleted.
+              </p>
               <Editor draft={draft} setDraft={setDraftOf(draft.section)} />
             </article>
           ))}

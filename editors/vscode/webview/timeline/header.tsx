@@ -3,11 +3,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type * as wire from "../../src/protocol";
-import {
-  type Position,
-  SPEEDS,
-  type TimelineCommand,
-} from "../../src/timeline/messages";
+import { type Position, SPEEDS, type TimelineCommand } from "../../src/timeline/messages";
 import { count, isLoud } from "../../src/words";
 import { Action, Icon, Warning } from "../controls";
 import { Markdown } from "./markdown";

@@ -42,7 +42,8 @@ function Timeline(): VNode | null {
 
   const workspace = trace?.workspace ?? review?.workspace ?? "";
   const actions = {
-    reply: (thread: wire.Thread) => begin({ workspace, thread, text: "", once: crypto.randomUUID() }),
+    reply: (thread: wire.Thread) =>
+      begin({ workspace, thread, text: "", once: crypto.randomUUID() }),
     close: ({ thread }: wire.Thread) => send({ type: "done", workspace, thread }),
   };
   const step = trace?.steps[(position?.index ?? 0) - 1];

@@ -68,7 +68,11 @@ function one(token: MarkedToken, around: Around): ComponentChild {
     case "del":
       return token.raw.startsWith("~~") ? <del>{all(token.tokens)}</del> : words(token.raw);
     case "link":
-      return /^https?:/.test(token.href) ? <span title={token.href}>{all(token.tokens)}</span> : words(token.raw);
+      return /^https?:/.test(token.href) ? (
+        <span title={token.href}>{all(token.tokens)}</span>
+      ) : (
+        words(token.raw)
+      );
     case "checkbox":
       return <input type="checkbox" checked={token.checked} disabled />;
     case "text":
@@ -97,7 +101,9 @@ function isEmphasis({ raw, text }: Tokens.Em | Tokens.Strong, { before, after }:
 
 function words(text: string): ComponentChild[] {
   return text.split(POINTER).map((part, at) =>
-    at % 2 === 0 ? part : (
+    at % 2 === 0 ? (
+      part
+    ) : (
       <button
         type="button"
         class="pointer"

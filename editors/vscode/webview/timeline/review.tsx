@@ -15,7 +15,10 @@ export function Review({ review, trace }: { review: ReviewState; trace?: wire.Tr
   const elsewhere = review.threads.filter(
     (thread) => !thread.step || thread.trace !== trace?.info.path,
   );
-  const [open, done] = [elsewhere.filter(({ done }) => !done), elsewhere.filter(({ done }) => done)];
+  const [open, done] = [
+    elsewhere.filter(({ done }) => !done),
+    elsewhere.filter(({ done }) => done),
+  ];
   const other = trace ? "other " : "";
   return (
     <section class="overview review" aria-label="Review">

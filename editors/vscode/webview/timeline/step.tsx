@@ -126,7 +126,9 @@ function Actions({ step, position: { offers } }: Present): VNode {
         </Action>
       )}
       {(offers.inDoubt || step.state?.since) && <Action run={command("rebind")}>Rebind…</Action>}
-      {!discussed(step) && <Action run={command("comment")}>{step.comment ? "Edit comment" : "Comment"}</Action>}
+      {!discussed(step) && (
+        <Action run={command("comment")}>{step.comment ? "Edit comment" : "Comment"}</Action>
+      )}
     </div>
   );
 }
