@@ -31,7 +31,8 @@ fn rendered(text: &str) -> String {
 
 #[test]
 fn a_pointer_is_named_and_its_line_is_marked_wherever_it_lies() {
-    let text = markdown(&narrated("Set at [line:3], it is used at [line:11]."), &["--context", "1"]);
+    let text =
+        markdown(&narrated("Set at [line:3], it is used at [line:11]."), &["--context", "1"]);
     assert!(text.contains("Set at line 3, it is used at line 11."), "{text}");
     let code = "   1 │ old 1\n>  2 │ old 2\n>  3 ▶ old 3\n   4 │ old 4\n     ┆\n  11 ▶ old 11\n";
     assert!(text.contains(code), "{text}");
@@ -106,11 +107,17 @@ fn changed(others: usize) -> World {
 fn says_how_much_is_explained_and_holds_the_whole_change_on_request() {
     let world = changed(1);
     let plain = markdown(&world, &[]);
-    assert!(plain.contains("explains 2 of 32 changed lines") && !plain.contains("aside"), "{plain}");
+    assert!(
+        plain.contains("explains 2 of 32 changed lines") && !plain.contains("aside"),
+        "{plain}"
+    );
     let whole = markdown(&world, &["--change"]);
     let rest = whole.split_once("## Not explained\n\n`other/0.txt` · new · +30 −0").unwrap().1;
     let (unexplained, explained) = rest.split_once("## What the steps change").unwrap();
-    assert!(unexplained.contains("<details>") && unexplained.contains("+ 30 │ aside 30"), "{whole}");
+    assert!(
+        unexplained.contains("<details>") && unexplained.contains("+ 30 │ aside 30"),
+        "{whole}"
+    );
     assert!(explained.contains("- 50 │ old 50\n+ 50 │ seen 50"), "{whole}");
 }
 
@@ -125,8 +132,12 @@ fn sixty_steps() -> World {
     let world = recorded(&[]);
     world.write("b.txt", numbered(&"wide ".repeat(10), 1300));
     let steps = (0..60).map(|at| {
-        let narration = format!("Step {at} ends at [line:{}]. {}", at * 20 + 20, "Léger. ".repeat(20));
-        with(step(&format!("e{at}"), "b.txt", at * 20 + 1, at * 20 + 20), json!({"narration": narration}))
+        let narration =
+            format!("Step {at} ends at [line:{}]. {}", at * 20 + 20, "Léger. ".repeat(20));
+        with(
+            step(&format!("e{at}"), "b.txt", at * 20 + 1, at * 20 + 20),
+            json!({"narration": narration}),
+        )
     });
     record(&world, &steps.collect::<Vec<Value>>());
     world
@@ -141,8 +152,10 @@ fn a_long_trace_fits_a_comment_with_all_its_words_and_says_what_went() {
     assert!((58_000..=65_000).contains(&text.chars().count()), "{}", text.chars().count());
     assert_eq!(text.matches("Léger.").count(), 60 * 20);
     assert_eq!(text.matches('▶').count(), 60);
-    let missing = 60 * 20 - text.lines().filter(|line| line.starts_with("> ") && line.contains("wide")).count();
-    let note = format!("this export leaves out {missing} lines of the steps' code and 357 lines around");
+    let missing = 60 * 20
+        - text.lines().filter(|line| line.starts_with("> ") && line.contains("wide")).count();
+    let note =
+        format!("this export leaves out {missing} lines of the steps' code and 357 lines around");
     assert!(text.lines().nth(4).unwrap().contains(&note), "{text}");
 
     let whole = markdown(&world, &["--max-size", "0"]);
@@ -162,5 +175,10 @@ fn any_size_is_kept_and_leaves_no_block_open() {
     }
     assert!(markdown(&world, &["--max-size", "1000"]).contains("leaves out the last"));
     assert!(world.ctl(&["export", "walk", "--max-size", "999"]).fails(2).contains("1000"));
-    assert!(world.ctl(&["export", "--format", "html", "--max-size", "2000"]).fails(2).contains("Markdown"));
+    assert!(
+        world
+            .ctl(&["export", "--format", "html", "--max-size", "2000"])
+            .fails(1)
+            .contains("Markdown")
+    );
 }

@@ -7,9 +7,9 @@ mod tour;
 
 use std::collections::HashSet;
 
-use debrief_proto::Warning;
 use debrief_proto::exchange::{Export, Exported, ExportedStep};
 use debrief_proto::resolve::Confidence;
+use debrief_proto::{Error, ErrorKind, Warning};
 use serde::Serialize;
 use serde_json::json;
 
@@ -35,6 +35,9 @@ pub(in crate::cli) struct Arguments {
     /// Also include the rest of the change that the trace was written for
     #[arg(long)]
     change: bool,
+    /// Trim Markdown to this many characters; 0 keeps everything [default: 65000, or 0 with --whole-files]
+    #[arg(long, value_name = "CHARS", value_parser = markdown::limit)]
+    max_size: Option<usize>,
 }
 
 #[derive(Clone, Copy, Serialize, clap::ValueEnum)]
@@ -50,7 +53,10 @@ enum Format {
 }
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
-    let Arguments { trace, format, context: lines, whole_files, change } = arguments;
+    let Arguments { trace, format, context: lines, whole_files, change, max_size } = arguments;
+    if max_size.is_some() && !matches!(format, Format::Markdown) {
+        return Err(Error::new(ErrorKind::BadInput, "`--max-size` is only for Markdown"));
+    }
     let workspace = context.workspace();
     let mut export =
         context.call(&Export { workspace, trace, context: lines, whole_files, change })?;
@@ -60,7 +66,12 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     }
     let content = match format {
         Format::Html => html::page(&export),
-        Format::Markdown => markdown::document(&export),
+        Format::Markdown => {
+            let usual = if whole_files { usize::MAX } else { markdown::USUAL_LIMIT };
+            let (content, trimmed) = markdown::document(&export, max_size.unwrap_or(usual));
+            export.warnings.extend(trimmed);
+            content
+        }
         Format::Tour => tour::file(&export, whole_files),
     };
     if context.json {

@@ -33,7 +33,9 @@ impl<'a> Listing<'a> {
             marked.get(next).is_some_and(|other| *other <= at.saturating_add(reach))
         };
         let kept = self.shown.iter().copied();
-        self.keep(kept.filter(|at| marked.is_empty() || is_near(*at) || self.is_pointed(*at)).collect())
+        self.keep(
+            kept.filter(|at| marked.is_empty() || is_near(*at) || self.is_pointed(*at)).collect(),
+        )
     }
 
     /// Keeps at most `most` lines: those that are pointed at, and then the first. Gives how many went.

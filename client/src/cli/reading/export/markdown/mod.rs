@@ -14,7 +14,8 @@ use debrief_proto::turn::FileStatus;
 use debrief_proto::{Level, Warning};
 
 use super::escape;
-use crate::cli::reading::{outline, prose, syntax};
+use crate::cli::reading::outline::{self, CodeLine, Mark};
+use crate::cli::reading::{prose, syntax};
 use crate::cli::style::count;
 use crate::cli::traces::{badge, code};
 use fit::{Allowance, LeftOut};
@@ -23,15 +24,25 @@ use listing::Listing;
 /// GitHub takes a comment of 65,536 characters. The rest is room for a line of one's own.
 pub(super) const USUAL_LIMIT: usize = 65_000;
 /// Enough for a title, and for saying what is left out.
-pub(super) const LEAST_LIMIT: usize = 1000;
+const LEAST_LIMIT: usize = 1000;
 /// A step's code is folded if it has more lines than this.
 const LONGEST_UNFOLDED: usize = 40;
 /// Markdown has six levels of heading, and the title takes one.
 const DEEPEST_SECTION: usize = 4;
 
+/// Reads `--max-size`.
+pub(super) fn limit(typed: &str) -> Result<usize, String> {
+    match typed.parse() {
+        Ok(0) => Ok(usize::MAX),
+        Ok(limit) if limit >= LEAST_LIMIT => Ok(limit),
+        _ => Err(format!("give 0, or a number from {LEAST_LIMIT}")),
+    }
+}
+
 /// The document, in at most `limit` characters, and a warning if it leaves anything out.
 pub(super) fn document(export: &Exported, limit: usize) -> (String, Option<Warning>) {
-    let write = |allowance| Writer { limit, folds: true, ..Writer::new(allowance) }.document(export);
+    let write =
+        |allowance| Writer { limit, folds: true, ..Writer::new(allowance) }.document(export);
     let (text, left_out) = fit::fullest(limit, write).expect("the least limit holds a bare title");
     let warning = left_out.map(|message| Warning {
         code: "export-trimmed".to_owned(),
@@ -153,11 +164,11 @@ impl Writer {
         let word = badge::confidence(confidence).0;
         self.push(format!("{place} · {} · {word}", escape::words(&label)));
         super::warnings(entry).for_each(|each| self.push(warning(each)));
-        if super::has_same_sides(entry) {
+        if has_same_sides(entry) {
             self.push(code::NO_DIFFERENCE.to_owned());
         }
         let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
-        let mut listing = Listing::new(super::code_lines(entry), pointed);
+        let mut listing = Listing::new(step_lines(entry), pointed);
         self.left_out.context += listing.narrow(self.allowance.context);
         let dropped = listing.shorten(self.allowance.step_lines);
         self.left_out.step_lines += dropped;
@@ -280,8 +291,38 @@ fn quote(label: &str, markdown: &str) -> String {
     if !markdown.contains('\n') {
         return format!("> **{label}:** {markdown}");
     }
-    let lines = markdown.lines().map(|line| if line.is_empty() { ">".to_owned() } else { format!("> {line}") });
+    let lines = markdown
+        .lines()
+        .map(|line| if line.is_empty() { ">".to_owned() } else { format!("> {line}") });
     format!("> **{label}:**\n>\n{}", lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// Whether it is a diff with no hunks, and no note says how its sides differ.
+fn has_same_sides(entry: &ExportedStep) -> bool {
+    let differs = |note: &Warning| ["line-endings", "final-newline"].contains(&&*note.code);
+    entry.diff.as_ref().is_some_and(|diff| diff.hunks.is_empty())
+        && !super::warnings(entry).any(differs)
+}
+
+/// A step's code, and the lines outside it that its narration points at.
+fn step_lines(entry: &ExportedStep) -> Vec<CodeLine<'_>> {
+    let own = entry.diff.iter().flat_map(|diff| diff.hunks.chunks(1).map(outline::diff_lines));
+    let mut runs: Vec<_> = own.collect();
+    runs.extend(entry.code.iter().chain(&entry.pointed).map(|code| {
+        let lines = code.lines.iter().map(String::as_str);
+        outline::source_lines(code.first_line, lines, entry.step.range).collect()
+    }));
+    let number = |line: &CodeLine<'_>| line.number.filter(|_| line.mark != Mark::Removed);
+    runs.sort_by_key(|run| run.iter().find_map(number));
+    let mut lines: Vec<CodeLine<'_>> = Vec::new();
+    for run in runs {
+        let next = lines.last().and_then(number).map(|last| last + 1);
+        if next != run.first().and_then(number) {
+            lines.push(CodeLine { number: None, mark: Mark::Gap, text: "" });
+        }
+        lines.extend(run);
+    }
+    lines
 }
 
 fn plain_hunk(hunk: &ReviewHunk) -> Hunk {
