@@ -187,6 +187,8 @@ fn no_text_becomes_markup() {
         "2. ",
         "===",
         "|",
+        "\n\n|a|b|\n|-|-|\n|",
+        "\n- [ ] ",
         "&lt;",
         "&#10;",
         "&#27;",
@@ -223,7 +225,7 @@ fn no_text_becomes_markup() {
         let headings = events.filter(|(event, at)| match event {
             Event::Html(_)
             | Event::InlineHtml(_)
-            | Event::Start(Tag::Image { .. } | Tag::Table(_)) => {
+            | Event::Start(Tag::Image { .. }) => {
                 panic!("{event:?} in {:?}", &markdown[at.clone()])
             }
             Event::Start(Tag::Link { dest_url, .. }) => {
@@ -234,7 +236,7 @@ fn no_text_becomes_markup() {
         });
         headings.count()
     };
-    assert_eq!(headings(&export(&world, "markdown", &[])), 401);
+    assert_eq!(headings(&export(&world, "markdown", &["--max-size", "0"])), 401);
     for step in tour(&world, &[])["steps"].as_array().unwrap() {
         assert_eq!(headings(step["description"].as_str().unwrap()), 0);
     }
