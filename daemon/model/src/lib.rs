@@ -23,12 +23,15 @@ pub mod path;
 pub mod pin_file;
 pub mod quote;
 pub mod repairs;
+pub mod review;
 pub mod shown;
 pub mod state;
 #[cfg(test)]
 mod testing;
 pub mod text;
+pub mod thread;
 pub mod tour;
 pub mod trace;
+pub mod turn;
 pub mod warning;
 pub mod words;

@@ -7,6 +7,8 @@ mod import;
 mod markdown;
 mod pinning;
 mod player;
+mod review;
+mod review_threads;
 mod terminal;
 
 use serde_json::Value;

@@ -1,12 +1,14 @@
 //! `debriefctl review`: the whole change, what has been read of it, and the comments on it.
 
+mod comment;
+mod handback;
 mod mark;
 mod print;
 mod reader;
 
 use debrief_proto::review::ReviewScope;
 
-use super::{Context, Outcome};
+use super::{Context, Outcome, reading};
 use crate::Result;
 pub(super) use reader::reader;
 
@@ -27,6 +29,9 @@ pub(super) struct Arguments {
     /// Show the whole change, and not only what is unread
     #[arg(long)]
     all: bool,
+    /// The terminal's background [default: ask the terminal]
+    #[arg(long, value_enum)]
+    theme: Option<reading::Background>,
 }
 
 const AFTER_HELP: &str = "On a terminal it is interactive. Output to a pipe or a file is a patch for `git apply`, and remarks go to standard error.";
@@ -37,6 +42,14 @@ enum Action {
     Mark(mark::Arguments),
     /// Mark as unread again: by default everything
     Unmark(mark::Arguments),
+    /// Comment on lines, on a file or on the whole change; it is a draft until you send it
+    Comment(comment::Comment),
+    /// Answer any thread, or close it
+    Reply(comment::Reply),
+    /// End a round: hand your comments to the agent, as changes requested or approved
+    Send(handback::Send),
+    /// For an agent: wait until a review is sent, and print it
+    Wait(handback::Wait),
 }
 
 /// Which change is meant. By default it is the branch's.
@@ -61,6 +74,13 @@ impl Command {
         match arguments.action {
             Some(Action::Mark(arguments)) => mark::mark(context, arguments),
             Some(Action::Unmark(arguments)) => mark::unmark(context, arguments),
+            Some(Action::Comment(arguments)) => comment::comment(context, arguments),
+            Some(Action::Reply(arguments)) => comment::reply(context, arguments),
+            Some(Action::Send(arguments)) => handback::send(context, arguments),
+            Some(Action::Wait(arguments)) => handback::wait(context, arguments),
+            None if !context.json && reading::has_terminal() => {
+                reading::play_review(context, scope, reader(), arguments.theme)
+            }
             None => print::run(context, scope),
         }
     }
