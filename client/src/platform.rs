@@ -73,3 +73,33 @@ pub(crate) fn without_waiting<T>(read: impl FnOnce() -> io::Result<T>) -> io::Re
     rustix::io::ioctl_fionbio(io::stdin(), false)?;
     result
 }
+
+/// The program that opens an address in the desktop's browser, if there is a desktop.
+#[cfg(feature = "cli")]
+pub(crate) fn desktop_opener() -> Option<&'static str> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    match MACOS {
+        true => (!is_set("SSH_CONNECTION")).then_some("open"),
+        false => (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")).then_some("xdg-open"),
+    }
+}
+
+/// Keeps Ctrl-C at this terminal from ending a program that is started here.
+#[cfg(feature = "cli")]
+pub(crate) fn keep_from_interrupts(command: &mut std::process::Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+/// Whether a loopback connection is known to be from a user who is neither this one nor root.
+/// Only Linux says.
+#[cfg(feature = "cli")]
+pub(crate) fn is_other_users_connection(from: std::net::SocketAddr, to: std::net::SocketAddr) -> bool {
+    let ports = [from, to].map(|address| format!(":{:04X}", address.port()));
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(|table| std::fs::read_to_string(table).unwrap_or_default());
+    tables.iter().flat_map(|table| table.lines()).any(|row| {
+        let [_, local, remote, _, _, _, _, user, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        local.ends_with(&ports[0]) && remote.ends_with(&ports[1]) && user != "0" && user != user_id().to_string()
+    })
+}

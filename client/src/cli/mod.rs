@@ -12,6 +12,7 @@ mod share;
 mod style;
 mod traces;
 mod upkeep;
+mod web;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 mod export;
 mod import;
 mod outline;
+pub(super) mod page;
 mod player;
 mod prose;
 mod syntax;

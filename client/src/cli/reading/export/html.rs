@@ -1,46 +1,45 @@
 //! A walkthrough as one web page. All of it is in the markup; the script only adds keys.
 
-use debrief_proto::Level;
 use debrief_proto::exchange::{Exported, ExportedStep};
-use debrief_proto::resolve::Confidence;
+use debrief_proto::review::{Review, ReviewFile};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::cli::reading::outline::{self, CodeLine, Mark};
-use crate::cli::reading::prose;
-use crate::cli::reading::syntax::{Lexer, Token};
+use crate::cli::reading::page::listing::Listing;
+use crate::cli::reading::page::rows::{Layout, Rows};
+use crate::cli::reading::page::walkthrough::{self, Figure, Stop};
+use crate::cli::reading::page::{STYLE, file, thread, words};
 use crate::cli::style;
-use crate::cli::traces::{badge, code};
+use crate::cli::traces::code;
 
-const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-/// An event, with its number if a reader stops there. One without a number opens a section.
-type Item<'a> = (&'a ExportedStep, Option<usize>);
-
 pub(super) fn page(export: &Exported) -> String {
-    let mut numbers = 1..;
-    let items: Vec<Item<'_>> = (export.steps.iter())
-        .map(|entry| (entry, entry.step.stop.then(|| numbers.next()).flatten()))
-        .filter(|(entry, number)| number.is_some() || outline::opens_section(&entry.step))
-        .collect();
+    let stops = walkthrough::stops(export.steps.iter().map(|entry| &entry.step), &export.sections);
+    let files = export.change.iter().flat_map(|change| &change.files);
+    let files: Vec<_> = files.filter(|changed| file::has_card(changed)).collect();
     let name = style::line(&export.info.name);
     let content = html! {
         header {
             h1 { (name) }
             p.facts { (super::facts(export)) }
-            @for fault in super::faults(export) { p.callout.loud { (style::block(&fault)) } }
-            @if let Some(summary) = &export.summary { (words(summary)) }
+            @for fault in super::faults(export) { p.note.loud { (style::block(&fault)) } }
+            (words::warnings(export.change.iter().flat_map(|change| &change.warnings)))
+            @if let Some(summary) = &export.summary { (words::prose(summary)) }
         }
-        (timeline(&items))
+        (timeline(export, &stops, &files))
         main {
-            @for (entry, number) in &items {
-                @if let Some(number) = number {
-                    (article(entry, *number))
-                } @else {
-                    h2.section id={ "step-" (entry.step.index) } { (outline::label(&entry.step)) }
+            @for stop in &stops {
+                @let entry = &export.steps[stop.position];
+                @let figure = figure(entry, export.change.as_ref());
+                div.entry id=(step_id(entry)) {
+                    (stop.card(&step_id(entry), &entry.step, figure, html! {}, comments(entry)))
                 }
             }
-            @if items.is_empty() { p { "This trace has no steps yet." } }
+            @if stops.is_empty() { p { "This trace has no steps yet." } }
+            @if !files.is_empty() { div.entry { div.section.rest { h2 { (file::UNEXPLAINED) } } } }
+            @for (position, changed) in files.iter().enumerate() {
+                div.entry id=(file_id(position)) { (file::card(changed, unexplained(changed), html! {})) }
+            }
         }
     };
     // A second line of defence. No trace can hold the hash of the page that is made from it.
@@ -59,30 +58,36 @@ pub(super) fn page(export: &Exported) -> String {
                 title { (name) }
                 style nonce=(nonce) { (PreEscaped(STYLE)) }
             }
-            body { (content) script nonce=(nonce) { (PreEscaped(SCRIPT)) } }
+            body.exported { (content) script nonce=(nonce) { (PreEscaped(SCRIPT)) } }
         }
     };
     page.0 + "\n"
 }
 
-fn timeline(items: &[Item<'_>]) -> Markup {
+fn step_id(entry: &ExportedStep) -> String {
+    format!("step-{}", entry.step.index)
+}
+
+fn file_id(position: usize) -> String {
+    format!("file-{}", position + 1)
+}
+
+fn timeline(export: &Exported, stops: &[Stop], files: &[&ReviewFile]) -> Markup {
     html! {
         nav aria-label="Timeline" {
             details open {
                 summary { "Timeline" }
                 ol {
-                    @for (entry, number) in items {
-                        @let step = &entry.step;
-                        @let doubt = super::origin(entry).map(|(_, level)| level).filter(is_loud);
-                        li.section[outline::opens_section(step)] data-depth=(step.depth.min(3)) {
-                            a href={ "#step-" (step.index) } {
-                                @if let Some(number) = number { span.number { (number) } }
-                                span {
-                                    (outline::label(step))
-                                    @if let Some(level) = doubt { " " (confidence(level)) }
-                                    @if !step.risks.is_empty() { " " span.badge.risk { "risk" } }
-                                }
-                            }
+                    @for stop in stops {
+                        @let entry = &export.steps[stop.position];
+                        (stop.link(&step_id(entry), &entry.step))
+                    }
+                }
+                @if !files.is_empty() {
+                    h2 { (file::UNEXPLAINED) }
+                    ol {
+                        @for (position, changed) in files.iter().enumerate() {
+                            (file::link(&file_id(position), changed, files[..position].last().copied()))
                         }
                     }
                 }
@@ -92,105 +97,38 @@ fn timeline(items: &[Item<'_>]) -> Markup {
     }
 }
 
-fn article(entry: &ExportedStep, number: usize) -> Markup {
-    let step = &entry.step;
-    html! {
-        article id={ "step-" (step.index) } tabindex="-1" {
-            h3 { a.number href={ "#step-" (step.index) } { (number) } " " (outline::label(step)) }
-            (words(&prose::pointed(step)))
-            @if let (Some(path), Some(origin)) = (&step.path, super::origin(entry)) {
-                (figure(entry, path, origin))
-            }
-            @for risk in &step.risks {
-                p.callout.risk { b { "Risk: " } (style::block(&outline::risk(risk))) }
-            }
-            @if let Some(comment) = &step.comment {
-                p.callout.comment { b { "Comment: " } (style::block(comment)) }
-            }
-        }
-    }
+fn figure(entry: &ExportedStep, change: Option<&Review>) -> Option<Figure> {
+    let (step, (origin, confidence)) = (&entry.step, super::origin(entry)?);
+    let path = step.path.as_deref()?;
+    let runs = entry.code.iter().chain(&entry.pointed);
+    let lines = runs.flat_map(|run| (run.first_line..).zip(run.lines.iter().map(String::as_str)));
+    let part = change.and_then(|change| change.steps.iter().find(|part| part.index == step.index));
+    let hunks = change.iter().flat_map(|change| &change.files).flat_map(|changed| &changed.hunks);
+    let own = hunks.filter(|hunk| part.is_some_and(|part| part.hunks.contains(&hunk.id)));
+    let listing = match &entry.diff {
+        Some(diff) => Listing::of_diff(path, lines, &diff.hunks),
+        None => Listing::of_step(path, lines, part),
+    };
+    let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
+    let rows = Rows { listing: listing.with_words_of(own), highlight: step.range, pointed, ..Rows::default() };
+    let shown = vec![true; rows.listing.rows.len()];
+    let warnings: Vec<_> = super::warnings(entry).cloned().collect();
+    let is_same = entry.diff.as_ref().is_some_and(|diff| diff.hunks.is_empty())
+        && !warnings.iter().any(|warning| ["line-endings", "final-newline"].contains(&&*warning.code));
+    let code = html! {
+        @if is_same { p.note { (code::NO_DIFFERENCE) } }
+        @if !shown.is_empty() { (rows.frame(&shown, Layout::Fixed)) }
+    };
+    Some(Figure { origin, confidence, permalink: entry.permalink.clone(), warnings, code })
 }
 
-fn figure(entry: &ExportedStep, path: &str, (label, level): (String, Confidence)) -> Markup {
-    let place = code::location(path, entry.step.range);
-    let lines = super::code_lines(entry);
-    html! {
-        figure.doubted[is_loud(&level)] {
-            figcaption {
-                @if let Some(address) = &entry.permalink {
-                    a.place href=(address) { (place) }
-                } @else {
-                    span.place { (place) }
-                }
-                span { (label) " " (confidence(level)) }
-            }
-            @for warning in super::warnings(entry) {
-                p.note.loud[warning.level != Level::Note] { (style::block(&warning.message)) }
-            }
-            @if !lines.is_empty() {
-                (listing(path, &lines))
-            } @else if entry.diff.is_some() {
-                p.note { (code::NO_DIFFERENCE) }
-            }
-        }
-    }
+fn comments(entry: &ExportedStep) -> Markup {
+    html! { @for each in &entry.step.threads { (thread::thread(each, html! {})) } }
 }
 
-fn listing(path: &str, lines: &[CodeLine<'_>]) -> Markup {
-    let mut lexer = Lexer::new(path);
-    let rows = lines.iter().map(|line| {
-        if line.mark == Mark::Gap {
-            lexer = Lexer::new(path);
-        }
-        let text = style::line(line.text);
-        html! {
-            span class=(line_class(line.mark)) data-line=[line.number] {
-                @for (range, token) in lexer.next_line(&text) {
-                    @if let Some(token) = token {
-                        span class=(token_class(token)) { (text[range]) }
-                    } @else {
-                        (text[range])
-                    }
-                }
-                "\n"
-            }
-        }
-    });
-    html! { pre { @for row in rows { (row) } } }
-}
-
-fn words(text: &str) -> Markup {
-    let mut markup = String::new();
-    pulldown_cmark::html::push_html(&mut markup, prose::events(text).into_iter());
-    html! { div.prose { (PreEscaped(markup)) } }
-}
-
-fn confidence(level: Confidence) -> Markup {
-    let exact = level == Confidence::Exact;
-    html! { span.badge.exact[exact].loud[is_loud(&level)] { (badge::confidence(level).0) } }
-}
-
-fn is_loud(level: &Confidence) -> bool {
-    *level >= Confidence::Suspect
-}
-
-fn line_class(mark: Mark) -> &'static str {
-    match mark {
-        Mark::Context => "line",
-        Mark::Highlight => "line highlight",
-        Mark::Added => "line added",
-        Mark::Removed => "line removed",
-        Mark::Gap => "line gap",
-    }
-}
-
-fn token_class(token: Token) -> &'static str {
-    match token {
-        Token::Comment => "c",
-        Token::String => "s",
-        Token::Constant => "n",
-        Token::Keyword => "k",
-        Token::Function => "f",
-        Token::Type => "t",
-    }
+fn unexplained(changed: &ReviewFile) -> Markup {
+    let own = file::hunks(changed).map(|hunk| hunk.id.clone()).collect();
+    let rows = Rows { listing: Listing::new(&changed.path, [], &changed.hunks), own, ..Rows::default() };
+    let shown = rows.listing.around(|row| rows.is_own(row));
+    html! { @if !shown.is_empty() { (rows.frame(&shown, Layout::Fixed)) } }
 }

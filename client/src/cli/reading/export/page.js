@@ -1,7 +1,7 @@
 // Adds keys to a page that reads well without them.
 "use strict";
 
-const steps = [...document.querySelectorAll("article")];
+const entries = [...document.querySelectorAll(".entry")];
 const moves = new Map([
   ["ArrowRight", 1],
   ["j", 1],
@@ -12,18 +12,20 @@ const moves = new Map([
 ]);
 
 /**
- * The step that is `by` away from the chosen one, or the first in view if the reader has scrolled
- * away from that.
+ * The next step or file from the chosen one, or the first in view if the reader has scrolled away
+ * from that. A section's heading can be chosen, but is no stop.
  * @param {number} by
- * @returns {HTMLElement | undefined}
+ * @returns {Element | undefined}
  */
 function destination(by) {
-  const inView = steps.filter((step) => {
-    const box = step.getBoundingClientRect();
+  const inView = entries.filter((entry) => {
+    const box = entry.getBoundingClientRect();
     return box.bottom > 0 && box.top < innerHeight;
   });
-  const chosen = inView.find((step) => `#${step.id}` === location.hash);
-  return chosen ? steps[steps.indexOf(chosen) + by] : (inView[0] ?? steps[0]);
+  const chosen = inView.find((entry) => `#${entry.id}` === location.hash);
+  const at = entries.indexOf(chosen ?? inView[0] ?? entries[0]);
+  const ahead = chosen && by < 0 ? entries.slice(0, at).reverse() : entries.slice(chosen ? at + 1 : at);
+  return ahead.find((entry) => entry.querySelector("article"));
 }
 
 function markTimeline() {
@@ -43,6 +45,13 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   const step = destination(by);
   if (step) location.replace(`#${step.id}`);
+});
+addEventListener("click", ({ target }) => {
+  if (!(target instanceof HTMLElement) || !target.matches(".pointer")) return;
+  const line = target.closest("article")?.querySelector(`[data-right="${target.dataset.line}"]`);
+  document.querySelector(".selected")?.classList.remove("selected");
+  line?.classList.add("selected");
+  line?.scrollIntoView({ block: "nearest" });
 });
 addEventListener("hashchange", markTimeline);
 markTimeline();
