@@ -93,13 +93,22 @@ pub(crate) fn keep_from_interrupts(command: &mut std::process::Command) {
 /// Whether a loopback connection is known to be from a user who is neither this one nor root.
 /// Only Linux says.
 #[cfg(feature = "cli")]
-pub(crate) fn is_other_users_connection(from: std::net::SocketAddr, to: std::net::SocketAddr) -> bool {
+pub(crate) fn is_other_users_connection(
+    from: std::net::SocketAddr,
+    to: std::net::SocketAddr,
+) -> bool {
     let ports = [from, to].map(|address| format!(":{:04X}", address.port()));
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(|table| std::fs::read_to_string(table).unwrap_or_default());
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"]
+        .map(|table| std::fs::read_to_string(table).unwrap_or_default());
     tables.iter().flat_map(|table| table.lines()).any(|row| {
-        let [_, local, remote, _, _, _, _, user, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else {
+        let [_, local, remote, _, _, _, _, user, ..] =
+            row.split_whitespace().collect::<Vec<_>>()[..]
+        else {
             return false;
         };
-        local.ends_with(&ports[0]) && remote.ends_with(&ports[1]) && user != "0" && user != user_id().to_string()
+        local.ends_with(&ports[0])
+            && remote.ends_with(&ports[1])
+            && user != "0"
+            && user != user_id().to_string()
     })
 }

@@ -6,7 +6,7 @@ mod reader;
 
 use debrief_proto::review::ReviewScope;
 
-use super::{Context, Outcome, reading};
+use super::{Context, Outcome, reading, web};
 use crate::Result;
 pub(super) use reader::reader;
 
@@ -30,6 +30,8 @@ pub(super) struct Arguments {
     /// The terminal's background [default: ask the terminal]
     #[arg(long, value_enum)]
     theme: Option<reading::Background>,
+    #[command(flatten)]
+    browser: web::Options,
 }
 
 const AFTER_HELP: &str = "On a terminal it is interactive. Output to a pipe or a file is a patch for `git apply`, and remarks go to standard error.";
@@ -64,6 +66,7 @@ impl Command {
         match arguments.action {
             Some(Action::Mark(arguments)) => mark::mark(context, arguments),
             Some(Action::Unmark(arguments)) => mark::unmark(context, arguments),
+            None if arguments.browser.web => web::serve(context, scope, arguments.browser),
             None if !context.json && reading::has_terminal() => {
                 reading::play_review(context, scope, reader(), arguments.theme)
             }

@@ -99,10 +99,17 @@ struct Nothing {}
 impl Api {
     /// Fails as `review` would, if there is no such change.
     pub(super) fn open(daemon: Daemon, first_scope: ReviewScope) -> Result<Self> {
-        let api = Self { daemon: Arc::new(daemon), first_scope, views: Mutex::default(), last_view: AtomicU64::new(0) };
+        let api = Self {
+            daemon: Arc::new(daemon),
+            first_scope,
+            views: Mutex::default(),
+            last_view: AtomicU64::new(0),
+        };
         let (_, cards) = api.load(api.first_scope.clone())?;
         // Grammars take a while to load, and so does a browser.
-        std::thread::spawn(move || first_cards(&cards, None, &Look { split: false, open: HashMap::new() }));
+        std::thread::spawn(move || {
+            first_cards(&cards, None, &Look { split: false, open: HashMap::new() })
+        });
         Ok(api)
     }
 
@@ -120,13 +127,25 @@ impl Api {
             "rows" => self.in_view(body, |cards, GetRows { card, range, open, split }| {
                 encode(cards.rows(cards.view.card(&card)?, range, open, split)?.0)
             }),
-            "threads" => self.in_view(body, |cards, GetThreads { homes }| encode(threads::list(daemon, cards, &homes)?)),
-            "mark" => self.in_view(body, |cards, mark| encode(marks::mark(daemon, &cards.view, mark)?)),
+            "threads" => self.in_view(body, |cards, GetThreads { homes }| {
+                encode(threads::list(daemon, cards, &homes)?)
+            }),
+            "mark" => {
+                self.in_view(body, |cards, mark| encode(marks::mark(daemon, &cards.view, mark)?))
+            }
             "marks" => self.in_view(body, |cards, Nothing {}| self.marks(&cards.view)),
-            "newer" => self.in_view(body, |cards, Nothing {}| encode(self.has_newer_files(&cards.view)?)),
+            "newer" => {
+                self.in_view(body, |cards, Nothing {}| encode(self.has_newer_files(&cards.view)?))
+            }
             "send" => self.in_view(body, |cards, Send { approve, once }| {
                 let (checkpoint, once) = (cards.view.held.checkpoint.clone(), Some(once));
-                encode(daemon.call(|workspace| SendReview { workspace, approve, checkpoint, once, ..SendReview::default() })?)
+                encode(daemon.call(|workspace| SendReview {
+                    workspace,
+                    approve,
+                    checkpoint,
+                    once,
+                    ..SendReview::default()
+                })?)
             }),
             _ => Err(Error::new(ErrorKind::UnknownMethod, "the review has no such call")),
         }
@@ -135,12 +154,14 @@ impl Api {
     fn open_view(&self, OpenView { scope, hurry, at, look }: OpenView) -> Result<Value> {
         let scope = scope.unwrap_or_else(|| self.first_scope.clone());
         self.require_own_trace(&scope)?;
-        let fits = |(_, cards): &&(u64, Arc<Cards>)| cards.view.asked == scope && cards.view.cost > SLOW;
+        let fits =
+            |(_, cards): &&(u64, Arc<Cards>)| cards.view.asked == scope && cards.view.cost > SLOW;
         let earlier = self.views().iter().find(fits).filter(|_| hurry).cloned();
         let is_earlier = earlier.is_some();
         let (id, cards) = earlier.map_or_else(|| self.load(scope), Ok)?;
         let view = &cards.view;
-        if let Some(info) = view.trace.as_ref().map(|trace| &trace.info).filter(|info| info.unread) {
+        if let Some(info) = view.trace.as_ref().map(|trace| &trace.info).filter(|info| info.unread)
+        {
             // A full disk is no reason to keep a reader from the page.
             let _ = self.daemon.call(|workspace| MarkRead { workspace, trace: info.path.clone() });
         }
@@ -178,11 +199,17 @@ impl Api {
         Ok((id, cards))
     }
 
-    fn in_view<T: DeserializeOwned>(&self, body: &[u8], answer: impl FnOnce(&Cards, T) -> Result<String>) -> Result<String> {
+    fn in_view<T: DeserializeOwned>(
+        &self,
+        body: &[u8],
+        answer: impl FnOnce(&Cards, T) -> Result<String>,
+    ) -> Result<String> {
         let InView { view, rest } = decode(body)?;
         let found = self.views().iter().find(|(id, _)| *id == view).cloned();
         // The page knows this kind from any other.
-        let (_, cards) = found.ok_or_else(|| Error::new(ErrorKind::Disabled, "this view of the review has expired"))?;
+        let (_, cards) = found.ok_or_else(|| {
+            Error::new(ErrorKind::Disabled, "this view of the review has expired")
+        })?;
         answer(&cards, rest)
     }
 
@@ -195,7 +222,8 @@ impl Api {
         let scope = ReviewScope { trace: view.asked.trace.clone(), ..view.held.clone() };
         let now = view.review.as_ref().map(|_| view::review(&self.daemon, &scope)).transpose()?;
         let path = now.as_ref().map_or(view.held.trace.clone(), |now| now.trace.clone());
-        let trace = path.map(|path| self.daemon.call(|workspace| GetTrace { workspace, trace: Some(path) }));
+        let trace = path
+            .map(|path| self.daemon.call(|workspace| GetTrace { workspace, trace: Some(path) }));
         let is_rewritten = trace.transpose()?.as_ref().map(words) != view.trace.as_ref().map(words);
         encode(json!({"marks": marks::of(view, now.as_ref()), "rewritten": is_rewritten}))
     }
@@ -239,9 +267,11 @@ fn words(trace: &Trace) -> impl PartialEq + use<> {
 }
 
 fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_slice(body).map_err(|cause| Error::new(ErrorKind::InvalidRequest, cause.to_string()))
+    serde_json::from_slice(body)
+        .map_err(|cause| Error::new(ErrorKind::InvalidRequest, cause.to_string()))
 }
 
 fn encode(answer: impl Serialize) -> Result<String> {
-    serde_json::to_string(&answer).map_err(|cause| Error::new(ErrorKind::Internal, cause.to_string()))
+    serde_json::to_string(&answer)
+        .map_err(|cause| Error::new(ErrorKind::Internal, cause.to_string()))
 }

@@ -72,7 +72,9 @@ impl Cards {
             let (rows, folded) = match &card.kind {
                 Kind::Step(stop) => {
                     let step = &view.steps()[stop.position];
-                    let lines = step.range.map_or(0, |it| it.end_line.saturating_sub(it.start_line).min(2000) + 10);
+                    let lines = step
+                        .range
+                        .map_or(0, |it| it.end_line.saturating_sub(it.start_line).min(2000) + 10);
                     (changed.max(lines as usize).max(step.text.len() / 60), false)
                 }
                 Kind::File(at) => (changed + 1, view.files()[*at].fold.is_some()),
@@ -84,10 +86,17 @@ impl Cards {
     }
 
     /// A card, with the rows of `open` shown as well as its own.
-    pub(super) fn render(&self, card: &Card, open: &[Range<usize>], layout: Layout) -> Result<Value> {
+    pub(super) fn render(
+        &self,
+        card: &Card,
+        open: &[Range<usize>],
+        layout: Layout,
+    ) -> Result<Value> {
         let view = &self.view;
-        let frame = |code: &Code| html! {
-            @if !code.shown.is_empty() { (code.rows.frame(&opened(code.shown.clone(), open), layout)) }
+        let frame = |code: &Code| {
+            html! {
+                @if !code.shown.is_empty() { (code.rows.frame(&opened(code.shown.clone(), open), layout)) }
+            }
         };
         let mut subject = Subject { label: "the whole change".to_owned(), ..Subject::default() };
         let code = self.code(card);
@@ -105,7 +114,8 @@ impl Cards {
             }
             Kind::Step(stop) => {
                 let step = &view.steps()[stop.position];
-                (subject.trace, subject.step) = (view.held.trace.clone(), Some(step.identity.clone()));
+                (subject.trace, subject.step) =
+                    (view.held.trace.clone(), Some(step.identity.clone()));
                 subject.label = format!("the step “{}”", style::line(&step.label));
                 subject.path = subject.path.or(step.path.clone());
                 let figure = match step.state.as_ref().map(|_| Ok((self.authored(step)?, code?))) {
@@ -113,7 +123,13 @@ impl Cards {
                     Some(Ok((authored, code))) => {
                         subject.uri = Some(authored.uri().to_owned());
                         let (origin, confidence, warnings) = authored.remarks();
-                        Some(Figure { origin, confidence, warnings, permalink: None, code: frame(&code) })
+                        Some(Figure {
+                            origin,
+                            confidence,
+                            warnings,
+                            permalink: None,
+                            code: frame(&code),
+                        })
                     }
                     Some(Err(error)) => Some(not_shown(error)?),
                 };
@@ -127,12 +143,20 @@ impl Cards {
     }
 
     /// The rows of a gap, with those of `open` shown; or with no `open`, every row of a block.
-    pub(super) fn rows(&self, card: &Card, range: Range<usize>, open: Option<Range<usize>>, split: bool) -> Result<Markup> {
+    pub(super) fn rows(
+        &self,
+        card: &Card,
+        range: Range<usize>,
+        open: Option<Range<usize>>,
+        split: bool,
+    ) -> Result<Markup> {
         let code = self.code(card)?;
         let end = range.end.min(code.shown.len());
         let (range, layout) = (range.start.min(end)..end, Layout::Served { split, eager: BLOCK });
         Ok(match open {
-            Some(open) => code.rows.part(range, &opened(vec![false; code.shown.len()], &[open]), layout),
+            Some(open) => {
+                code.rows.part(range, &opened(vec![false; code.shown.len()], &[open]), layout)
+            }
             None if range.is_empty() => html! {},
             None => code.rows.block(range.start..range.end.min(range.start + BLOCK), layout),
         })
@@ -145,7 +169,9 @@ impl Cards {
         }
         let view = &self.view;
         let code = Arc::new(match &card.kind {
-            Kind::File(at) => Code::of_hunks(&self.daemon, &view.files()[*at], &view.hunks_on(card))?,
+            Kind::File(at) => {
+                Code::of_hunks(&self.daemon, &view.files()[*at], &view.hunks_on(card))?
+            }
             Kind::Step(stop) if view.steps()[stop.position].state.is_some() => {
                 let step = &view.steps()[stop.position];
                 self.authored(step)?.code(&self.daemon, view, step)?
@@ -184,7 +210,9 @@ impl Cards {
     pub(super) fn title(&self) -> String {
         let view = &self.view;
         let title = view.review.as_ref().map(|review| &review.title);
-        style::line(title.or(view.trace.as_ref().map(|trace| &trace.info.name)).map_or("", String::as_str))
+        style::line(
+            title.or(view.trace.as_ref().map(|trace| &trace.info.name)).map_or("", String::as_str),
+        )
     }
 
     fn kept_texts(&self) -> std::sync::MutexGuard<'_, HashMap<usize, Arc<Authored>>> {
@@ -217,7 +245,8 @@ impl Cards {
         }
         let about = trace.as_ref().map(|trace| {
             let info = &trace.info;
-            let mut facts = vec![style::line(&info.name), badge::state(info), style::count(info.steps, "step")];
+            let mut facts =
+                vec![style::line(&info.name), badge::state(info), style::count(info.steps, "step")];
             facts.extend(trace.metadata.get("agent").and_then(Value::as_str).map(style::line));
             facts.push(list::age(&info.modified));
             facts.join(" · ")
@@ -278,8 +307,15 @@ fn not_shown(error: debrief_proto::Error) -> Result<Figure> {
     if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::Io) {
         return Err(error);
     }
-    let warnings = vec![Warning::new("not-shown", format!("Its code cannot be shown: {}.", error.cause))];
-    Ok(Figure { origin: String::new(), confidence: Confidence::Missing, permalink: None, warnings, code: html! {} })
+    let warnings =
+        vec![Warning::new("not-shown", format!("Its code cannot be shown: {}.", error.cause))];
+    Ok(Figure {
+        origin: String::new(),
+        confidence: Confidence::Missing,
+        permalink: None,
+        warnings,
+        code: html! {},
+    })
 }
 
 fn opened(mut shown: Vec<bool>, open: &[Range<usize>]) -> Vec<bool> {

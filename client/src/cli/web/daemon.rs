@@ -77,7 +77,8 @@ impl Daemon {
 
     fn require_workspace(&self) -> Result<()> {
         let is_gone = !Path::new(&self.workspace).is_dir();
-        let was_gone = std::mem::replace(&mut *self.is_gone.lock().expect("nothing panics under it"), is_gone);
+        let was_gone =
+            std::mem::replace(&mut *self.is_gone.lock().expect("nothing panics under it"), is_gone);
         if !is_gone {
             return Ok(());
         }

@@ -30,7 +30,8 @@ impl Guard {
     /// token itself is never put there.
     pub(super) fn issue_ticket(&self) -> Result<String> {
         let path = format!("/open/{}", secret()?);
-        *self.ticket.lock().expect("nothing panics under it") = Some((path.clone(), Instant::now()));
+        *self.ticket.lock().expect("nothing panics under it") =
+            Some((path.clone(), Instant::now()));
         Ok(path)
     }
 
@@ -54,11 +55,15 @@ impl Guard {
 /// have any number, but a name that somebody else controls can be made to lead here.
 pub(super) fn is_local(headers: &HeaderMap) -> bool {
     let mut hosts = headers.get_all(HOST).iter();
-    let Some(host) = hosts.next().filter(|_| hosts.next().is_none()).and_then(|host| host.to_str().ok()) else {
+    let Some(host) =
+        hosts.next().filter(|_| hosts.next().is_none()).and_then(|host| host.to_str().ok())
+    else {
         return false;
     };
     let is_loopback = |authority: Authority| {
-        ["127.0.0.1", "localhost", "[::1]"].iter().any(|name| authority.host().eq_ignore_ascii_case(name))
+        ["127.0.0.1", "localhost", "[::1]"]
+            .iter()
+            .any(|name| authority.host().eq_ignore_ascii_case(name))
     };
     let header = |name| headers.get(name).map(|value| value.as_bytes());
     // Following a link that holds the token is as good as pasting it.

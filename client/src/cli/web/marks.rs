@@ -31,7 +31,8 @@ pub(super) struct Marks<'a> {
 
 pub(super) fn mark(daemon: &Daemon, view: &View, mark: Mark) -> Result<ReviewProgress> {
     let card = view.card(&mark.card)?;
-    let mut request = MarkReviewed { scope: view.held.clone(), undo: mark.undo, ..MarkReviewed::default() };
+    let mut request =
+        MarkReviewed { scope: view.held.clone(), undo: mark.undo, ..MarkReviewed::default() };
     let hunks = view.hunks_on(card).into_iter().map(|hunk| hunk.id.clone());
     request.hunks = hunks.filter(|id| mark.hunk.as_ref().is_none_or(|one| one == id)).collect();
     match &card.kind {
@@ -58,14 +59,23 @@ pub(super) fn of<'a>(view: &'a View, now: Option<&Review>) -> Marks<'a> {
     let mut marks = Marks { progress: Some(now.progress.clone()), ..Marks::default() };
     let mut unknown = files.len();
     for held in view.files() {
-        let hunks = files.get(&held.path).inspect(|_| unknown -= 1).map_or(&[][..], |file| &file.hunks);
+        let hunks =
+            files.get(&held.path).inspect(|_| unknown -= 1).map_or(&[][..], |file| &file.hunks);
         if hunks.iter().all(|hunk| view.has_hunk(&hunk.id)) {
-            let unread: HashSet<_> = hunks.iter().filter(|hunk| !hunk.read).map(|hunk| &hunk.id).collect();
-            marks.hunks.extend(held.hunks.iter().filter(|hunk| !unread.contains(&hunk.id)).map(|hunk| hunk.id.as_str()));
+            let unread: HashSet<_> =
+                hunks.iter().filter(|hunk| !hunk.read).map(|hunk| &hunk.id).collect();
+            marks.hunks.extend(
+                held.hunks
+                    .iter()
+                    .filter(|hunk| !unread.contains(&hunk.id))
+                    .map(|hunk| hunk.id.as_str()),
+            );
         } else {
             // In doubt, a line is unread.
             marks.reshaped = true;
-            marks.hunks.extend(held.hunks.iter().filter(|hunk| hunk.read).map(|hunk| hunk.id.as_str()));
+            marks
+                .hunks
+                .extend(held.hunks.iter().filter(|hunk| hunk.read).map(|hunk| hunk.id.as_str()));
         }
     }
     marks.reshaped |= unknown > 0;
@@ -75,8 +85,12 @@ pub(super) fn of<'a>(view: &'a View, now: Option<&Review>) -> Marks<'a> {
             Kind::File(at) if file::is_more_than_lines(&view.files()[*at]) => {
                 files.get(&view.files()[*at].path).is_none_or(|file| file.read)
             }
-            Kind::Step(stop) if hunks.is_empty() => view.part_of(&view.steps()[stop.position]).is_some_and(|part| part.read),
-            _ => !hunks.is_empty() && hunks.iter().all(|hunk| marks.hunks.contains(hunk.id.as_str())),
+            Kind::Step(stop) if hunks.is_empty() => {
+                view.part_of(&view.steps()[stop.position]).is_some_and(|part| part.read)
+            }
+            _ => {
+                !hunks.is_empty() && hunks.iter().all(|hunk| marks.hunks.contains(hunk.id.as_str()))
+            }
         };
         marks.cards.extend(is_read.then_some(card.key.as_str()));
     }

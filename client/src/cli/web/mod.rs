@@ -32,6 +32,7 @@ use guard::Guard;
 const USUAL_PORTS: std::ops::Range<u16> = 20_000..30_000;
 
 #[derive(clap::Args)]
+#[command(about = None, long_about = None)]
 pub(super) struct Options {
     /// Review in a browser; serves the page until it is interrupted
     #[arg(long)]
@@ -44,7 +45,11 @@ pub(super) struct Options {
     port: Option<u16>,
 }
 
-pub(super) fn serve(context: &mut Context, mut scope: ReviewScope, options: Options) -> Result<Outcome> {
+pub(super) fn serve(
+    context: &mut Context,
+    mut scope: ReviewScope,
+    options: Options,
+) -> Result<Outcome> {
     if scope.trace.is_some() {
         let request = GetTrace { workspace: context.workspace(), trace: scope.trace };
         scope.trace = Some(context.call(&request)?.info.path);
@@ -59,7 +64,11 @@ pub(super) fn serve(context: &mut Context, mut scope: ReviewScope, options: Opti
     let url = format!("{origin}{}", guard.page_path());
     context.emit(&json!({"url": url}), |out| {
         writeln!(out, "The review is at {}", style::paint(style::NAME, &url))?;
-        writeln!(out, "{}", style::paint(style::QUIET, "Keep that address to yourself. Ctrl-C stops serving it."))
+        writeln!(
+            out,
+            "{}",
+            style::paint(style::QUIET, "Keep that address to yourself. Ctrl-C stops serving it.")
+        )
     })?;
     if !options.no_open {
         browser::open(format!("{origin}{}", guard.issue_ticket()?), port);

@@ -56,9 +56,11 @@ pub(super) fn run(listener: std::net::TcpListener, guard: Guard, api: Arc<Api>) 
     let changes = broadcast::Sender::new(64);
     let (sender, listening) = (changes.clone(), api.clone());
     std::thread::spawn(move || listening.daemon.listen(|part| drop(sender.send(part))));
-    let server = Arc::new(Server { guard, api, changes, address: listener.local_addr().map_err(failed)? });
+    let server =
+        Arc::new(Server { guard, api, changes, address: listener.local_addr().map_err(failed)? });
     listener.set_nonblocking(true).map_err(failed)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
     runtime.block_on(async {
         let listener = TcpListener::from_std(listener).map_err(failed)?;
         loop {
@@ -75,7 +77,9 @@ pub(super) fn run(listener: std::net::TcpListener, guard: Guard, api: Arc<Api>) 
                 async move { Ok::<_, Infallible>(server.answer(request, peer).await) }
             });
             let mut builder = http1::Builder::new();
-            tokio::spawn(builder.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
+            tokio::spawn(
+                builder.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service),
+            );
         }
     })
 }
@@ -87,22 +91,33 @@ pub(super) fn failed(cause: impl Display) -> Error {
 impl Server {
     async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Response {
         if !guard::is_local(request.headers()) || request.uri().authority().is_some() {
-            return plain(StatusCode::FORBIDDEN, "This review is served to localhost only, and to no other site.");
+            return plain(
+                StatusCode::FORBIDDEN,
+                "This review is served to localhost only, and to no other site.",
+            );
         }
         let path = request.uri().path().to_owned();
         let Some(rest) = self.guard.after_token(&path) else {
-            if self.guard.redeem(&path, || platform::is_other_users_connection(peer, self.address)) {
+            if self.guard.redeem(&path, || platform::is_other_users_connection(peer, self.address))
+            {
                 return redirect(&format!("..{}", self.guard.page_path()));
             }
-            return plain(StatusCode::FORBIDDEN, "Open the address that `debriefctl review --web` printed. Each run has a new one.");
+            return plain(
+                StatusCode::FORBIDDEN,
+                "Open the address that `debriefctl review --web` printed. Each run has a new one.",
+            );
         };
         match (request.method(), rest) {
-            (&Method::POST, _) if let Some(name) = rest.strip_prefix("/api/") => self.call(name, request).await,
+            (&Method::POST, _) if let Some(name) = rest.strip_prefix("/api/") => {
+                self.call(name, request).await
+            }
             (&Method::GET | &Method::HEAD, "") => redirect(&format!(".{}", self.guard.page_path())),
             (&Method::GET, "/changes") => self.stream_changes(),
-            (&Method::GET | &Method::HEAD, "/") => {
-                respond(StatusCode::OK, "text/html; charset=utf-8", shell::page(&self.api.daemon.workspace))
-            }
+            (&Method::GET | &Method::HEAD, "/") => respond(
+                StatusCode::OK,
+                "text/html; charset=utf-8",
+                shell::page(&self.api.daemon.workspace),
+            ),
             (&Method::GET | &Method::HEAD, _) if let Some((kind, text)) = shell::asset(rest) => {
                 respond(StatusCode::OK, kind, text)
             }
@@ -119,7 +134,8 @@ impl Server {
             Ok(body) => {
                 let (api, name) = (self.api.clone(), name.to_owned());
                 let work = tokio::task::spawn_blocking(move || api.call(&name, &body.to_bytes()));
-                work.await.unwrap_or_else(|panic| Err(Error::new(ErrorKind::Internal, panic.to_string())))
+                work.await
+                    .unwrap_or_else(|panic| Err(Error::new(ErrorKind::Internal, panic.to_string())))
             }
             Err(_) => Err(Error::new(ErrorKind::TooLarge, "a request may hold 1 MiB at most")),
         };

@@ -10,41 +10,65 @@ macro_rules! scripts {
 }
 
 const SCRIPTS: [(&str, &str); 14] = scripts![
-    "main.js", "cards.js", "dialogs.js", "dom.js", "drafts.js", "marks.js", "moves.js", "outline.js",
-    "place.js", "selection.js", "server.js", "state.js", "threads.js", "view.js"
+    "main.js",
+    "cards.js",
+    "dialogs.js",
+    "dom.js",
+    "drafts.js",
+    "marks.js",
+    "moves.js",
+    "outline.js",
+    "place.js",
+    "selection.js",
+    "server.js",
+    "state.js",
+    "threads.js",
+    "view.js"
 ];
 
 const KEYS: [(&str, &[(&str, &str)]); 4] = [
-    ("Move", &[
-        ("j n", "Next step or file"),
-        ("k p", "Previous step or file"),
-        ("] [", "Next or previous hunk"),
-        ("u", "Next unread"),
-        ("t", "Next open thread"),
-        ("/", "Filter the outline"),
-    ]),
-    ("Read", &[
-        ("m", "Mark as read and go on"),
-        ("M", "The same, for the whole step or file"),
-        ("U", "Undo the last mark"),
-        ("x X", "More context; the whole file"),
-        ("z", "Fold or unfold"),
-    ]),
-    ("Comment", &[
-        ("v", "Select lines: ↑ ↓ move, Shift extends, ← → change side, Esc leaves"),
-        ("c C", "Comment here; on the whole change"),
-        ("r D", "Reply to the thread; resolve it"),
-        ("Ctrl+Enter", "Save the comment"),
-        ("s", "Send or approve"),
-    ]),
-    ("View", &[
-        ("R", "Show the newer changes"),
-        ("A", "Unread only, or everything"),
-        ("|", "Unified or split"),
-        ("T", "Choose the branch, a turn or a trace"),
-        ("L", "Light or dark"),
-        ("?", "This help"),
-    ]),
+    (
+        "Move",
+        &[
+            ("j n", "Next step or file"),
+            ("k p", "Previous step or file"),
+            ("] [", "Next or previous hunk"),
+            ("u", "Next unread"),
+            ("t", "Next open thread"),
+            ("/", "Filter the outline"),
+        ],
+    ),
+    (
+        "Read",
+        &[
+            ("m", "Mark as read and go on"),
+            ("M", "The same, for the whole step or file"),
+            ("U", "Undo the last mark"),
+            ("x X", "More context; the whole file"),
+            ("z", "Fold or unfold"),
+        ],
+    ),
+    (
+        "Comment",
+        &[
+            ("v", "Select lines: ↑ ↓ move, Shift extends, ← → change side, Esc leaves"),
+            ("c C", "Comment here; on the whole change"),
+            ("r D", "Reply to the thread; resolve it"),
+            ("Ctrl+Enter", "Save the comment"),
+            ("s", "Send or approve"),
+        ],
+    ),
+    (
+        "View",
+        &[
+            ("R", "Show the newer changes"),
+            ("A", "Unread only, or everything"),
+            ("|", "Unified or split"),
+            ("T", "Choose the branch, a turn or a trace"),
+            ("L", "Light or dark"),
+            ("?", "This help"),
+        ],
+    ),
 ];
 
 /// The type and text of what the page loads from `path`.
@@ -52,7 +76,10 @@ pub(super) fn asset(path: &str) -> Option<(&'static str, &'static str)> {
     match path.strip_prefix('/')? {
         "page.css" => Some(("text/css; charset=utf-8", page::STYLE)),
         "icon.svg" => Some(("image/svg+xml", include_str!("icon.svg"))),
-        name => SCRIPTS.iter().find(|script| script.0 == name).map(|script| ("text/javascript; charset=utf-8", script.1)),
+        name => SCRIPTS
+            .iter()
+            .find(|script| script.0 == name)
+            .map(|script| ("text/javascript; charset=utf-8", script.1)),
     }
 }
 
@@ -124,10 +151,12 @@ fn bar() -> Markup {
 }
 
 fn dialogs() -> Markup {
-    let dialog = |id: &str, title: &str, content: Markup| html! {
-        dialog id=(id) aria-label=(title) {
-            header { h2 { (title) } button.quiet data-action="close" aria-label="Close" { "✕" } }
-            (content)
+    let dialog = |id: &str, title: &str, content: Markup| {
+        html! {
+            dialog id=(id) aria-label=(title) {
+                header { h2 { (title) } button.quiet data-action="close" aria-label="Close" { "✕" } }
+                (content)
+            }
         }
     };
     html! {

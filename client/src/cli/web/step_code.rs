@@ -44,7 +44,10 @@ impl Authored {
         }
         let answer = daemon.call(|_| request)?;
         if answer.range != step.range {
-            return Err(Error::new(ErrorKind::NotFound, "this step has been rewritten since the page was loaded"));
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                "this step has been rewritten since the page was loaded",
+            ));
         }
         Ok(Self::Text(answer))
     }
@@ -69,13 +72,16 @@ impl Authored {
         let quiet = |since: &Warning| Warning { level: Level::Note, ..since.clone() };
         match self {
             Self::Text(answer) => {
-                let warnings = answer.warnings.iter().cloned().chain(answer.since.iter().map(quiet));
+                let warnings =
+                    answer.warnings.iter().cloned().chain(answer.since.iter().map(quiet));
                 (answer.origin.clone(), answer.confidence, warnings.collect())
             }
             Self::Diff(diff) => {
                 let mut warnings = code::diff_warnings(diff);
                 warnings.extend(diff.steps.iter().flat_map(|step| &step.since).map(quiet));
-                warnings.extend(code::why_no_hunks(diff).map(|why| quiet(&Warning::new("no-hunks", why))));
+                warnings.extend(
+                    code::why_no_hunks(diff).map(|why| quiet(&Warning::new("no-hunks", why))),
+                );
                 let origin = style::line(&format!("{} → {}", diff.left.label, diff.right.label));
                 (origin, diff.left.confidence.max(diff.right.confidence), warnings)
             }
@@ -86,7 +92,8 @@ impl Authored {
         let own: Vec<_> = view.hunks_of(step).collect();
         let (listing, content) = match self {
             Self::Text(answer) => {
-                let listing = Listing::of_step(&answer.path, code::known_lines(answer), view.part_of(step));
+                let listing =
+                    Listing::of_step(&answer.path, code::known_lines(answer), view.part_of(step));
                 (listing, &answer.content)
             }
             Self::Diff(FileDiff { right, hunks, .. }) => {
@@ -96,9 +103,13 @@ impl Authored {
         };
         // Where the review has the same text, its rows say more: old numbers, and the changes around.
         let mut code = Code::default();
-        let file = view.file_of(step).filter(|_| matches!(self, Self::Text(_)) || shows_only(&listing, &own));
+        let file = view
+            .file_of(step)
+            .filter(|_| matches!(self, Self::Text(_)) || shows_only(&listing, &own));
         match file.map(|file| right_text(daemon, file).map(|text| (file, text))).transpose()? {
-            Some((file, text)) if numbered(&text).eq(numbered(content)) => code = Code::of_file(file, &text),
+            Some((file, text)) if numbered(&text).eq(numbered(content)) => {
+                code = Code::of_file(file, &text)
+            }
             _ => code.rows.listing = listing.with_words_of(own.iter().copied()),
         }
         code.rows.own = own.iter().map(|hunk| hunk.id.clone()).collect();
@@ -116,21 +127,31 @@ impl Authored {
 
 impl Code {
     /// A changed file, showing these of its hunks.
-    pub(super) fn of_hunks(daemon: &Daemon, file: &ReviewFile, hunks: &[&ReviewHunk]) -> Result<Self> {
+    pub(super) fn of_hunks(
+        daemon: &Daemon,
+        file: &ReviewFile,
+        hunks: &[&ReviewHunk],
+    ) -> Result<Self> {
         let text = if hunks.is_empty() { String::new() } else { right_text(daemon, file)? };
         let mut code = Self::of_file(file, &text);
         code.rows.own = hunks.iter().map(|hunk| hunk.id.clone()).collect();
         // A file that is all white space is folded as a whole.
         let open = hunks.iter().filter(|hunk| !hunk.white_space || file.fold.is_some());
         let open: HashSet<_> = open.map(|hunk| &hunk.id).collect();
-        code.shown = code.rows.listing.around(|row| row.hunk.as_ref().is_some_and(|id| open.contains(id)));
+        code.shown =
+            code.rows.listing.around(|row| row.hunk.as_ref().is_some_and(|id| open.contains(id)));
         Ok(code)
     }
 
     fn of_file(file: &ReviewFile, text: &str) -> Self {
         let listing = Listing::new(&file.path, numbered(text), &file.hunks);
         let ReviewFile { path, left, right, .. } = file;
-        let names = ReviewFile { path: path.clone(), left: left.clone(), right: right.clone(), ..ReviewFile::default() };
+        let names = ReviewFile {
+            path: path.clone(),
+            left: left.clone(),
+            right: right.clone(),
+            ..ReviewFile::default()
+        };
         Self { rows: Rows { listing, ..Rows::default() }, shown: Vec::new(), file: Some(names) }
     }
 }
@@ -139,7 +160,12 @@ impl Code {
 fn shows_only(listing: &Listing, hunks: &[&ReviewHunk]) -> bool {
     let changed = hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| !line.starts_with(' '));
     let mut theirs: Vec<_> = changed.filter_map(|line| line.get(1..)).collect();
-    let mut ours: Vec<_> = listing.rows.iter().filter(|row| Row::is_changed(row)).map(|row| row.text.as_str()).collect();
+    let mut ours: Vec<_> = listing
+        .rows
+        .iter()
+        .filter(|row| Row::is_changed(row))
+        .map(|row| row.text.as_str())
+        .collect();
     theirs.sort_unstable();
     ours.sort_unstable();
     !ours.is_empty() && ours == theirs

@@ -48,8 +48,13 @@ pub(super) struct Reply {
 }
 
 /// Every thread with its place, and the last round. `homes` has the cards that some were written on.
-pub(super) fn list(daemon: &Daemon, cards: &Cards, homes: &HashMap<String, String>) -> Result<Value> {
-    let threads = daemon.call(|workspace| ListComments { workspace, trace: None, all: true })?.comments;
+pub(super) fn list(
+    daemon: &Daemon,
+    cards: &Cards,
+    homes: &HashMap<String, String>,
+) -> Result<Value> {
+    let threads =
+        daemon.call(|workspace| ListComments { workspace, trace: None, all: true })?.comments;
     let round = match daemon.call(|workspace| GetRound { workspace }) {
         // Outside git there are comments, but no rounds.
         Err(error) if matches!(error.kind, ErrorKind::Refused | ErrorKind::NotFound) => None,
@@ -94,28 +99,62 @@ pub(super) fn start(daemon: &Daemon, comment: Comment) -> Result<Thread> {
         && !still_shows(daemon, trace.clone(), identity, uri.as_deref())?
     {
         let text = format!("On {about}\n\n{text}");
-        return daemon.call(|workspace| StartThread { workspace, text, once, ..StartThread::default() });
+        return daemon.call(|workspace| StartThread {
+            workspace,
+            text,
+            once,
+            ..StartThread::default()
+        });
     }
-    daemon.call(|workspace| StartThread { workspace, text, trace, step, path, range, in_text, checkpoint, once, ..StartThread::default() })
+    daemon.call(|workspace| StartThread {
+        workspace,
+        text,
+        trace,
+        step,
+        path,
+        range,
+        in_text,
+        checkpoint,
+        once,
+        ..StartThread::default()
+    })
 }
 
 pub(super) fn reply(daemon: &Daemon, Reply { thread, text, done, once }: Reply) -> Result<Thread> {
-    daemon.call(|workspace| ReplyToThread { workspace, thread, text, done, once, author: Some(Author::Reviewer) })
+    daemon.call(|workspace| ReplyToThread {
+        workspace,
+        thread,
+        text,
+        done,
+        once,
+        author: Some(Author::Reviewer),
+    })
 }
 
-fn still_shows(daemon: &Daemon, trace: Option<String>, identity: &str, uri: Option<&str>) -> Result<bool> {
+fn still_shows(
+    daemon: &Daemon,
+    trace: Option<String>,
+    identity: &str,
+    uri: Option<&str>,
+) -> Result<bool> {
     let trace = match daemon.call(|workspace| GetTrace { workspace, trace }) {
         Err(error) if error.kind == ErrorKind::NotFound => return Ok(false),
         trace => trace?,
     };
     Ok(match (trace.steps.iter().find(|step| step.identity == identity), uri) {
-        (Some(step), Some(uri)) => step.state.is_some() && Authored::read(daemon, &trace, step)?.uri() == uri,
+        (Some(step), Some(uri)) => {
+            step.state.is_some() && Authored::read(daemon, &trace, step)?.uri() == uri
+        }
         (step, _) => step.is_some(),
     })
 }
 
 /// The card that a thread stands on, and the row that it follows there.
-fn place<'a>(cards: &'a Cards, thread: &Thread, home: Option<&String>) -> Option<(&'a Card, Option<usize>)> {
+fn place<'a>(
+    cards: &'a Cards,
+    thread: &Thread,
+    home: Option<&String>,
+) -> Option<(&'a Card, Option<usize>)> {
     let view = &cards.view;
     let path = thread.code.as_ref().map(|code| code.path.as_str());
     let own = view.cards.iter().find(|card| is_on_step(view, card, thread));
@@ -159,7 +198,9 @@ fn row_of(code: &Code, thread: &Thread, is_on_step: bool) -> Option<usize> {
     let (then, rows) = (thread.code.as_ref()?, &code.rows.listing.rows);
     let find = |range: Option<Range>, lines: &[String], number: fn(&Row) -> Option<u32>| {
         let range = range.filter(|_| !lines.is_empty())?;
-        let within = |(_, row): &(usize, &Row)| number(row).is_some_and(|it| (range.start_line..=range.end_line).contains(&it));
+        let within = |(_, row): &(usize, &Row)| {
+            number(row).is_some_and(|it| (range.start_line..=range.end_line).contains(&it))
+        };
         let found: Vec<_> = rows.iter().enumerate().filter(within).collect();
         let texts = found.iter().map(|(_, row)| &row.text).take(lines.len());
         texts.eq(lines).then(|| found[found.len() - 1].0)

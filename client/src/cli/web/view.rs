@@ -83,14 +83,19 @@ impl View {
         }
     }
 
-    fn new(scope: &ReviewScope, warnings: Vec<Warning>, review: Option<Review>, trace: Option<Trace>) -> Self {
+    fn new(
+        scope: &ReviewScope,
+        warnings: Vec<Warning>,
+        review: Option<Review>,
+        trace: Option<Trace>,
+    ) -> Self {
         let files = review.as_ref().map_or(&[][..], |review| &review.files);
         let card = |key: &str, kind| Card { key: key.to_owned(), kind };
         let mut cards = vec![card("overview", Kind::Overview)];
         if let Some(trace) = &trace {
-            cards.extend(walkthrough::stops(&trace.steps, &trace.sections).into_iter().map(|stop| {
-                card(&key("step", &trace.steps[stop.position].identity), Kind::Step(stop))
-            }));
+            cards.extend(walkthrough::stops(&trace.steps, &trace.sections).into_iter().map(
+                |stop| card(&key("step", &trace.steps[stop.position].identity), Kind::Step(stop)),
+            ));
         }
         if trace.is_some() && files.iter().any(file::has_card) {
             cards.push(card("unexplained", Kind::Rest));
@@ -169,7 +174,12 @@ impl View {
 
 pub(super) fn review(daemon: &Daemon, scope: &ReviewScope) -> Result<Review> {
     let reader = Some("web".to_owned());
-    daemon.call(|workspace| GetReview { workspace, scope: scope.clone(), reader, ..GetReview::default() })
+    daemon.call(|workspace| GetReview {
+        workspace,
+        scope: scope.clone(),
+        reader,
+        ..GetReview::default()
+    })
 }
 
 pub(super) fn key(kind: &str, name: &str) -> String {

@@ -110,11 +110,18 @@ fn figure(entry: &ExportedStep, change: Option<&Review>) -> Option<Figure> {
         None => Listing::of_step(path, lines, part),
     };
     let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
-    let rows = Rows { listing: listing.with_words_of(own), highlight: step.range, pointed, ..Rows::default() };
+    let rows = Rows {
+        listing: listing.with_words_of(own),
+        highlight: step.range,
+        pointed,
+        ..Rows::default()
+    };
     let shown = vec![true; rows.listing.rows.len()];
     let warnings: Vec<_> = super::warnings(entry).cloned().collect();
     let is_same = entry.diff.as_ref().is_some_and(|diff| diff.hunks.is_empty())
-        && !warnings.iter().any(|warning| ["line-endings", "final-newline"].contains(&&*warning.code));
+        && !warnings
+            .iter()
+            .any(|warning| ["line-endings", "final-newline"].contains(&&*warning.code));
     let code = html! {
         @if is_same { p.note { (code::NO_DIFFERENCE) } }
         @if !shown.is_empty() { (rows.frame(&shown, Layout::Fixed)) }
@@ -128,7 +135,8 @@ fn comments(entry: &ExportedStep) -> Markup {
 
 fn unexplained(changed: &ReviewFile) -> Markup {
     let own = file::hunks(changed).map(|hunk| hunk.id.clone()).collect();
-    let rows = Rows { listing: Listing::new(&changed.path, [], &changed.hunks), own, ..Rows::default() };
+    let rows =
+        Rows { listing: Listing::new(&changed.path, [], &changed.hunks), own, ..Rows::default() };
     let shown = rows.listing.around(|row| rows.is_own(row));
     html! { @if !shown.is_empty() { (rows.frame(&shown, Layout::Fixed)) } }
 }

@@ -91,12 +91,7 @@ fn explained(export: &Exported) -> Option<String> {
 
 /// What is wrong with the trace as a whole.
 fn faults(export: &Exported) -> Vec<String> {
-    let doubts = [(export.info.suspect, "suspect"), (export.info.missing, "missing")];
-    let doubts = doubts.into_iter().filter(|(steps, _)| *steps > 0);
-    doubts
-        .map(|(steps, word)| format!("The code of {} is {word}.", style::count(steps, "step")))
-        .chain(export.problems.iter().map(outline::problem))
-        .collect()
+    super::page::faults(&export.info, &export.problems)
 }
 
 /// Where a step's code is from, and how sure that is.

@@ -75,13 +75,18 @@ pub(in crate::cli) fn counts(added: u64, removed: u64) -> Markup {
 }
 
 fn size(file: &ReviewFile) -> Markup {
-    let count = |sign| hunks(file).flat_map(|hunk| &hunk.lines).filter(|line| line.starts_with(sign)).count();
+    let count = |sign| {
+        hunks(file).flat_map(|hunk| &hunk.lines).filter(|line| line.starts_with(sign)).count()
+    };
     counts(count('+') as u64, count('-') as u64)
 }
 
 /// Whether something changed that its hunks do not show.
 pub(in crate::cli) fn is_more_than_lines(file: &ReviewFile) -> bool {
-    file.hunks.is_empty() || file.old_path.is_some() || modes(file).is_some() || !file.notes.is_empty()
+    file.hunks.is_empty()
+        || file.old_path.is_some()
+        || modes(file).is_some()
+        || !file.notes.is_empty()
 }
 
 fn modes(file: &ReviewFile) -> Option<(&String, &String)> {

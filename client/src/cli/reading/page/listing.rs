@@ -195,7 +195,8 @@ mod tests {
 
     #[test]
     fn hunks_that_share_context_give_each_line_once_with_both_numbers() {
-        let hunks = [hunk(1, &[" a", "-b", "-c", "+B", " d"]), hunk(3, &[" d", "+e"]), hunk(5, &["-g"])];
+        let hunks =
+            [hunk(1, &[" a", "-b", "-c", "+B", " d"]), hunk(3, &[" d", "+e"]), hunk(5, &["-g"])];
         let listing = Listing::new("a.txt", (1..).zip(["a", "B", "d", "e", "f"]), &hunks);
         let expected = [
             ("a", Some(1), Some(1)),

@@ -41,7 +41,8 @@ pub(in crate::cli) enum Layout {
 
 impl Rows {
     pub(in crate::cli) fn is_highlighted(&self, row: &Row) -> bool {
-        let is_within = |lines: resolve::Range| (lines.start_line..=lines.end_line).contains(&row.position);
+        let is_within =
+            |lines: resolve::Range| (lines.start_line..=lines.end_line).contains(&row.position);
         self.highlight.is_some_and(is_within)
     }
 
@@ -67,7 +68,12 @@ impl Rows {
     }
 
     /// The rows of `range` that are shown, and a gap for each run of the others.
-    pub(in crate::cli) fn part(&self, range: Range<usize>, shown: &[bool], layout: Layout) -> Markup {
+    pub(in crate::cli) fn part(
+        &self,
+        range: Range<usize>,
+        shown: &[bool],
+        layout: Layout,
+    ) -> Markup {
         let mut room = if let Layout::Served { eager, .. } = layout { eager } else { usize::MAX };
         let mut pieces = Vec::new();
         let mut start = range.start;
@@ -106,7 +112,9 @@ impl Rows {
         if !self.is_split(layout) {
             return html! { @for at in range.clone() { (line(at, None)) } };
         }
-        let cell = |at: Option<usize>, side| at.map_or_else(|| html! { div.void {} }, |at| line(at, Some(side)));
+        let cell = |at: Option<usize>, side| {
+            at.map_or_else(|| html! { div.void {} }, |at| line(at, Some(side)))
+        };
         html! {
             @for (left, right) in self.pairs(range.clone()) {
                 div.pair { (cell(left, Side::Left)) (cell(right, Side::Right)) }
@@ -178,7 +186,10 @@ impl Rows {
         let rows = &self.listing.rows;
         let Range { start, end } = range;
         let (own, changed) = (|row: &&Row| self.is_own(row), |row: &&Row| row.is_changed());
-        let counts = [rows[range.clone()].iter().filter(own).count(), rows[range.clone()].iter().filter(changed).count()];
+        let counts = [
+            rows[range.clone()].iter().filter(own).count(),
+            rows[range.clone()].iter().filter(changed).count(),
+        ];
         let mut label = style::count(range.len(), "line");
         match counts {
             [_, 0] => {}
@@ -186,7 +197,11 @@ impl Rows {
             [own, _] => label += &format!(", {own} changed in white space only"),
         }
         // What a diff's hunk header would name.
-        let heading = rows[range.clone()].iter().rev().find(|row| is_top_level(row)).filter(|_| end < rows.len());
+        let heading = rows[range.clone()]
+            .iter()
+            .rev()
+            .find(|row| is_top_level(row))
+            .filter(|_| end < rows.len());
         html! {
             @if layout == Layout::Fixed {
                 @if start > 0 && end < rows.len() { div.gap {} }
@@ -213,7 +228,8 @@ impl Rows {
         let rows = &self.listing.rows;
         let joined = (range.start.saturating_sub(RUN_UP)..range.start).rev();
         let joined = joined.take_while(|at| rows[*at].adjoins(&rows[at + 1]));
-        let is_safe = |at: &usize| *at == 0 || (is_top_level(&rows[*at]) && rows[at - 1].text.is_empty());
+        let is_safe =
+            |at: &usize| *at == 0 || (is_top_level(&rows[*at]) && rows[at - 1].text.is_empty());
         let first = [range.start].into_iter().chain(joined).find(is_safe).unwrap_or(range.start);
         let mut lexer = Lexer::new(&self.listing.path);
         let mut old_lexer = None;
@@ -225,7 +241,11 @@ impl Rows {
             lexer.next_line(&row.text)
         });
         let tokens: Vec<_> = tokens.collect();
-        rows[range.clone()].iter().zip(&tokens[range.start - first..]).map(|(row, tokens)| text(row, tokens)).collect()
+        rows[range.clone()]
+            .iter()
+            .zip(&tokens[range.start - first..])
+            .map(|(row, tokens)| text(row, tokens))
+            .collect()
     }
 }
 
@@ -236,13 +256,16 @@ enum Side {
 }
 
 fn is_top_level(row: &Row) -> bool {
-    row.sign != Sign::Removed && row.text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+    row.sign != Sign::Removed
+        && row.text.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 fn text(row: &Row, tokens: &Tokens) -> Markup {
     let (head, rest) = row.text.split_at(row.text.floor_char_boundary(LONGEST_LINE));
     let piece = |range: Range<usize>| {
-        let within = tokens.iter().map(|(at, token)| (at.start.max(range.start)..at.end.min(range.end), token));
+        let within = tokens
+            .iter()
+            .map(|(at, token)| (at.start.max(range.start)..at.end.min(range.end), token));
         html! {
             @for (at, token) in within.filter(|(at, _)| !at.is_empty()) {
                 @match token {

@@ -33,15 +33,21 @@ pub(in crate::cli) struct Figure {
     pub(in crate::cli) code: Markup,
 }
 
-pub(in crate::cli) fn stops<'a>(steps: impl IntoIterator<Item = &'a Step>, sections: &[Section]) -> Vec<Stop> {
+pub(in crate::cli) fn stops<'a>(
+    steps: impl IntoIterator<Item = &'a Step>,
+    sections: &[Section],
+) -> Vec<Stop> {
     let (mut numbers, mut open) = (1.., 0);
     let steps = steps.into_iter().enumerate();
     let steps = steps.filter(|(_, step)| step.stop || outline::opens_section(step));
     let stop = |(position, step): (usize, &Step)| {
-        let around = sections.iter().filter(|it| it.start < step.index && it.end.is_none_or(|end| step.index < end));
+        let around = sections
+            .iter()
+            .filter(|it| it.start < step.index && it.end.is_none_or(|end| step.index < end));
         let within = around.map(|section| style::line(&section.title)).collect();
         let opens = outline::opens_section(step);
-        let resumes = std::mem::replace(&mut open, step.depth + usize::from(opens)) > step.depth && !opens;
+        let resumes =
+            std::mem::replace(&mut open, step.depth + usize::from(opens)) > step.depth && !opens;
         Stop { position, number: step.stop.then(|| numbers.next()).flatten(), within, resumes }
     };
     steps.map(stop).collect()
