@@ -1,6 +1,4 @@
-import { execFileSync } from "node:child_process";
-
-const chromium = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+import { launchOptions } from "./project.js";
 
 export default {
   outputDir: "../../target/page-tests",
@@ -8,5 +6,16 @@ export default {
   timeout: 120_000,
   expect: { timeout: 30_000 },
   workers: 1,
-  use: { launchOptions: { executablePath: chromium } },
+  projects: [
+    { name: "chromium", use: { launchOptions: launchOptions("chromium") } },
+    {
+      name: "firefox",
+      // The installed Firefox, over WebDriver BiDi.
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: launchOptions("firefox-esr", "firefox"),
+      },
+    },
+  ],
 };

@@ -9,6 +9,7 @@ mod player;
 mod review;
 mod review_threads;
 mod terminal;
+mod web;
 
 use serde_json::Value;
 

@@ -24,7 +24,8 @@ function destination(by) {
   });
   const chosen = inView.find((entry) => `#${entry.id}` === location.hash);
   const at = entries.indexOf(chosen ?? inView[0] ?? entries[0]);
-  const ahead = chosen && by < 0 ? entries.slice(0, at).reverse() : entries.slice(chosen ? at + 1 : at);
+  const ahead =
+    chosen && by < 0 ? entries.slice(0, at).reverse() : entries.slice(chosen ? at + 1 : at);
   return ahead.find((entry) => entry.querySelector("article"));
 }
 

@@ -134,7 +134,8 @@ export function holderOf(entry, row) {
 export async function reveal(entry, row) {
   await draw(entry);
   const holder = holderOf(entry, row);
-  if (holder?.matches(".gap")) await fill(entry, holder, { start: Math.max(0, row - 6), end: row + 4 });
+  if (holder?.matches(".gap"))
+    await fill(entry, holder, { start: Math.max(0, row - 6), end: row + 4 });
   else if (holder?.matches(":empty")) await fill(entry, holder);
 }
 
@@ -179,7 +180,12 @@ function jobAmong(entries, margin) {
  * @param {unknown} error
  */
 function fail(entry, error) {
-  if (!(error instanceof Failure) || error.isGeneral || ["disabled", "outdated"].includes(error.kind)) throw error;
+  if (
+    !(error instanceof Failure) ||
+    error.isGeneral ||
+    ["disabled", "outdated"].includes(error.kind)
+  )
+    throw error;
   entry.element.classList.add("failed");
   entry.element.style.height = "";
   entry.element.append(make("p", { className: "note loud" }, error.message));
@@ -199,7 +205,7 @@ const jobWithin = (margin) => jobAmong(entriesBetween(-margin, innerHeight + mar
 
 /** Draws what is in the window. */
 export async function drawVisible() {
-  for (let job; (job = jobWithin(0)); ) await job();
+  for (let job; (job = jobWithin(0));) await job();
 }
 
 /** Draws what the reader may soon see, a piece at a time and the nearest first. */

@@ -71,7 +71,8 @@ function open(fields, text = "") {
   const once = crypto.randomUUID();
   const opened = same ?? add({ ...fields, id: `draft-${once}`, once, text });
   holdingStill(() => {
-    for (const other of drafts.values()) if (other !== opened && !other.draft.text) close(other.draft);
+    for (const other of drafts.values())
+      if (other !== opened && !other.draft.text) close(other.draft);
     const entry = entryFor(opened.draft);
     if (entry) setFolded(entry, false);
     placeAll();
@@ -97,13 +98,18 @@ export function commentOnLines(entry, selected) {
   if (!entry.subject) return;
   const { path, trace, step, uri } = entry.subject;
   const side = selected.some((line) => line.dataset.right) ? "right" : "left";
-  const numbers = selected.flatMap((line) => (line.dataset[side] ? Number(line.dataset[side]) : []));
+  const numbers = selected.flatMap((line) =>
+    line.dataset[side] ? Number(line.dataset[side]) : [],
+  );
   const code = selected.map((line) => `    ${line.firstElementChild?.textContent}`).join("\n");
   const inText = entry.subject[side];
   if (!numbers.length || (!inText && side === "left")) {
     // The old side of a step has no name of its own, so the comment quotes it.
     const on = { trace, step, about: `${entry.subject.label}:`, quoting: code };
-    open({ label: `Comment on removed lines of ${path}`, card: entry.key, on }, `Removed:\n\n${code}\n\n`);
+    open(
+      { label: `Comment on removed lines of ${path}`, card: entry.key, on },
+      `Removed:\n\n${code}\n\n`,
+    );
     return;
   }
   const [startLine, endLine] = [numbers[0], numbers[numbers.length - 1]];
@@ -130,7 +136,8 @@ const threadFor = (draft) => talk.threads.find((thread) => thread.id === draft.t
  * A draft whose card has gone stands at the top of the page.
  * @param {Draft} draft
  */
-const entryFor = (draft) => state.byKey.get(threadFor(draft)?.card ?? draft.card) ?? state.entries[0];
+const entryFor = (draft) =>
+  state.byKey.get(threadFor(draft)?.card ?? draft.card) ?? state.entries[0];
 
 /** @param {Entry} entry */
 function placeDrafts(entry) {

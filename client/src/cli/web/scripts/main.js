@@ -11,7 +11,16 @@ import { adoptTextSelection, cursorLine, deselect, select, selectedLines } from 
 import { listen, report } from "./server.js";
 import { entryOf, state, storage } from "./state.js";
 import { resolve, talk, threadOf } from "./threads.js";
-import { holdView, navigate, poll, refresh, reload, showAddress, showAll, showNewer } from "./view.js";
+import {
+  holdView,
+  navigate,
+  poll,
+  refresh,
+  reload,
+  showAddress,
+  showAll,
+  showNewer,
+} from "./view.js";
 
 /** @typedef {(target: HTMLElement) => unknown} Action */
 
@@ -60,8 +69,11 @@ const actions = {
     const label = button.ariaLabel;
     await fill(entry, gap, rangeOf(button));
     // The button has gone with its gap, so its like in what is left of that takes the focus.
-    const rest = every(entry.element, ".gap button").filter((it) => start <= rangeOf(it).start && rangeOf(it).end <= end);
-    const next = rest.find((it) => it.ariaLabel === label) ?? rest[0] ?? (after && one(after, "button"));
+    const rest = every(entry.element, ".gap button").filter(
+      (it) => start <= rangeOf(it).start && rangeOf(it).end <= end,
+    );
+    const next =
+      rest.find((it) => it.ariaLabel === label) ?? rest[0] ?? (after && one(after, "button"));
     next?.focus({ preventScroll: true });
     await pump();
   }),
@@ -140,7 +152,8 @@ function lineKey({ key, shiftKey }) {
   if (!line || !isInView(line)) return undefined;
   if (["ArrowDown", "j", "J"].includes(key)) return () => moves.moveByLine(1, shiftKey);
   if (["ArrowUp", "k", "K"].includes(key)) return () => moves.moveByLine(-1, shiftKey);
-  if (["ArrowLeft", "ArrowRight"].includes(key)) return () => moves.moveToColumn(key === "ArrowLeft" ? 0 : 1);
+  if (["ArrowLeft", "ArrowRight"].includes(key))
+    return () => moves.moveToColumn(key === "ArrowLeft" ? 0 : 1);
   return key === "Enter" && document.activeElement === line ? actions.comment : undefined;
 }
 
@@ -189,7 +202,7 @@ addEventListener("keydown", (event) => {
   if (target.matches("input, textarea")) action = typingKey(event, target);
   else if (one(document, "dialog[open]") || event.metaKey) return;
   // Some keyboards need AltGr, which is Ctrl and Alt, for brackets and the bar.
-  else if (event.ctrlKey === event.altKey || "[]|".includes(key) && !event.ctrlKey) {
+  else if (event.ctrlKey === event.altKey || ("[]|".includes(key) && !event.ctrlKey)) {
     action = lineKey(event) ?? (Object.hasOwn(keys, key) ? keys[key] : undefined);
   }
   if (!action) return;
@@ -232,7 +245,10 @@ addEventListener("mousedown", (event) => {
   getSelection()?.removeAllRanges();
   // A finger cannot drag here, so a second tap extends a comment that has no text yet.
   const isTouch = matchMedia("(hover: none)").matches;
-  const isOpen = one(entryOf(target)?.element ?? target, ".notes > .composer textarea:placeholder-shown");
+  const isOpen = one(
+    entryOf(target)?.element ?? target,
+    ".notes > .composer textarea:placeholder-shown",
+  );
   select(target, event.shiftKey || (isTouch && isOpen !== null));
   const dragging = new AbortController();
   const { signal } = dragging;

@@ -91,7 +91,8 @@ export async function moveByHunk(by) {
     await draw(entry);
     for (;;) {
       const stops = every(entry.element, ".starts, .block:empty");
-      const isAhead = (/** @type {HTMLElement} */ it) => entry !== start || (topOf(it) - from) * by > 0;
+      const isAhead = (/** @type {HTMLElement} */ it) =>
+        entry !== start || (topOf(it) - from) * by > 0;
       const next = (by > 0 ? stops : stops.reverse()).find(isAhead);
       if (!next) break;
       if (next.matches(".starts")) {
@@ -110,7 +111,10 @@ export async function startSelecting() {
   if (!entry) return;
   setFolded(entry, false);
   await drawVisible();
-  const changed = every(entry.element, ".line[data-row]:is(.added, .removed, .highlight):not(.other)");
+  const changed = every(
+    entry.element,
+    ".line[data-row]:is(.added, .removed, .highlight):not(.other)",
+  );
   const isClear = (/** @type {HTMLElement} */ it) => isInView(it) && topOf(it) > ceiling() + HEADER;
   const line = changed.find(isClear) ?? firstLineInView(entry, HEADER);
   if (!line) return toast("There are no lines here. Press j to go on.");
@@ -173,7 +177,8 @@ export async function markAndGoOn() {
   const line = cursorLine();
   const [entry, hunk] = [entryOf(line ?? null), line?.dataset.hunk];
   if (!line || !entry || !isInView(line)) return markCardAndGoOn();
-  if (!hunk || line.matches(".other")) return toast("That line is in none of the hunks here. M marks them all.");
+  if (!hunk || line.matches(".other"))
+    return toast("That line is in none of the hunks here. M marks them all.");
   await Promise.all([isRead(entry, hunk) || setRead(entry, hunk, true), moveByHunk(1)]);
 }
 
@@ -189,7 +194,9 @@ export async function expand(whole) {
   const entry = current();
   if (!entry || entry.folded) return;
   for (const gap of every(entry.element, ".gap[data-from]").filter((it) => whole || isInView(it))) {
-    const button = whole ? gap : (topOf(gap) < innerHeight / 2 && every(gap, "button").at(-2)) || one(gap, "button");
+    const button = whole
+      ? gap
+      : (topOf(gap) < innerHeight / 2 && every(gap, "button").at(-2)) || one(gap, "button");
     await fill(entry, gap, rangeOf(button ?? gap));
   }
   await pump();

@@ -69,7 +69,9 @@ export function filter() {
   byId("links").classList.toggle("filtered", words.length > 0);
   for (const link of links.values()) {
     const name = (link.title || link.textContent).toLowerCase();
-    /** @type {HTMLElement} */ (link.parentElement).hidden = !words.every((word) => name.includes(word));
+    /** @type {HTMLElement} */ (link.parentElement).hidden = !words.every((word) =>
+      name.includes(word),
+    );
   }
   for (const group of every(byId("links"), ".group")) {
     group.hidden = !one(group, "li:not([hidden]) > a");

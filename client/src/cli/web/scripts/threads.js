@@ -82,7 +82,8 @@ function update(thread, old) {
 }
 
 /** @param {Thread} thread */
-export const focusThread = (thread) => one(thread.element, "summary")?.focus({ preventScroll: true });
+export const focusThread = (thread) =>
+  one(thread.element, "summary")?.focus({ preventScroll: true });
 
 /**
  * Puts a thread or a draft after a line, or with no line at the foot of its card.
@@ -92,7 +93,8 @@ export const focusThread = (thread) => one(thread.element, "summary")?.focus({ p
  */
 export function attach(element, entry, line) {
   const row = around(line, ".pair") ?? line;
-  if (row && !row.nextElementSibling?.matches(".notes")) row.after(make("div", { className: "notes" }));
+  if (row && !row.nextElementSibling?.matches(".notes"))
+    row.after(make("div", { className: "notes" }));
   const holder = row?.nextElementSibling ?? one(entry.element, ".foot");
   if (element.parentElement === holder) return;
   const focused = element.contains(document.activeElement) ? document.activeElement : null;
@@ -118,7 +120,8 @@ function placeThreads(entry) {
 whenDrawn.push(placeThreads);
 
 /** @param {EventTarget | null} target */
-export const threadOf = (target) => talk.threads.find((it) => it.element === around(target, ".thread"));
+export const threadOf = (target) =>
+  talk.threads.find((it) => it.element === around(target, ".thread"));
 
 /** @param {Thread | undefined} thread */
 export async function resolve(thread) {

@@ -36,9 +36,18 @@ function scopeInAddress() {
 
 /** @param {Scope} scope */
 function addressOf({ trace, since, turn, asTraced, all }) {
-  const parts = Object.entries({ branch: !since && !turn && !asTraced, trace, since, turn, asTraced, all });
+  const parts = Object.entries({
+    branch: !since && !turn && !asTraced,
+    trace,
+    since,
+    turn,
+    asTraced,
+    all,
+  });
   const given = parts.filter(([, value]) => value);
-  const written = given.map(([name, value]) => (value === true ? name : `${name}=${encodeURIComponent(value ?? "")}`));
+  const written = given.map(([name, value]) =>
+    value === true ? name : `${name}=${encodeURIComponent(value ?? "")}`,
+  );
   return `?${written.join("&")}`;
 }
 
@@ -77,7 +86,9 @@ async function load({ scope, at, open = {}, hurry = false }) {
   document.title = `${view.title} · ${document.body.dataset.name} · Debrief`;
   const restored = restore(at);
   // What is in the window is painted first.
-  await new Promise((resume) => (document.hidden ? resume(0) : requestAnimationFrame(() => setTimeout(resume))));
+  await new Promise((resume) =>
+    document.hidden ? resume(0) : requestAnimationFrame(() => setTimeout(resume)),
+  );
   await Promise.all([restored, loadOutline(), refreshThreads()]);
   if (focused instanceof HTMLTextAreaElement) focused.focus({ preventScroll: true });
   void pump();
@@ -92,7 +103,8 @@ async function restore(at) {
   const isSame = key === at.cards[0] && entry.element.offsetHeight > ceiling() - at.offset;
   scrollBy(0, topOf(entry.element) - (isSame ? at.offset : ceiling()));
   await drawVisible();
-  const line = key === at.cards[0] && one(entry.element, `.line[data-row][data-right="${at.line}"]`);
+  const line =
+    key === at.cards[0] && one(entry.element, `.line[data-row][data-right="${at.line}"]`);
   if (line && line.offsetParent) scrollBy(0, topOf(line) - (at.lineOffset ?? 0));
   markCurrent();
 }
@@ -103,7 +115,13 @@ export async function showAddress() {
   const saved = history.state;
   try {
     if (state.view && shownQuery === location.search) await restore(saved?.place);
-    else await load({ scope: scopeInAddress(), at: saved?.place, open: saved?.open, hurry: !state.view });
+    else
+      await load({
+        scope: scopeInAddress(),
+        at: saved?.place,
+        open: saved?.open,
+        hurry: !state.view,
+      });
   } catch (error) {
     if (!(error instanceof Failure) || error.isGeneral || error.kind === "outdated") throw error;
     showRefusal(error.message);
@@ -117,7 +135,9 @@ function showRefusal(message) {
   const button = make("button", {}, "Choose what to review");
   button.dataset.action = "choose";
   byId("links").replaceChildren();
-  byId("cards").replaceChildren(make("section", { className: "end" }, make("p", { role: "alert" }, message), button));
+  byId("cards").replaceChildren(
+    make("section", { className: "end" }, make("p", { role: "alert" }, message), button),
+  );
 }
 
 /**
@@ -139,7 +159,11 @@ export async function navigate(address) {
 export async function reload(changes) {
   if (!state.view) return;
   const { scope, checkpoint, turn } = state.view;
-  await load({ scope: { ...scope, checkpoint, turn, ...changes }, at: place(), open: changes ? {} : state.open });
+  await load({
+    scope: { ...scope, checkpoint, turn, ...changes },
+    at: place(),
+    open: changes ? {} : state.open,
+  });
 }
 
 /** @param {boolean} all */
@@ -202,6 +226,7 @@ export async function refresh(part) {
 /** Nothing tells of an edit in the middle of a turn, so the page looks, for a tenth of the time at most. */
 export async function poll() {
   const started = performance.now();
-  if (!document.hidden) await (state.view || !isTroubled() ? refresh("files") : showAddress().catch(report));
+  if (!document.hidden)
+    await (state.view || !isTroubled() ? refresh("files") : showAddress().catch(report));
   setTimeout(poll, Math.max(POLL, 10 * (performance.now() - started)));
 }
