@@ -10,7 +10,9 @@ export default {
     { name: "chromium", use: { launchOptions: launchOptions("chromium") } },
     {
       name: "firefox",
-      // The installed Firefox, over WebDriver BiDi.
+      // The installed Firefox, over WebDriver BiDi, which cannot imitate these settings.
+      // Playwright 1.65 sends it commands that it does not have.
+      grepInvert: /a dark page|with scripts off/,
       use: {
         browserName: "firefox",
         channel: "moz-firefox",

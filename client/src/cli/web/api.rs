@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use debrief_proto::review::{GetReviewStatus, ReviewScope};
 use debrief_proto::thread::SendReview;
-use debrief_proto::trace::{GetTrace, ListTraces, MarkRead, Step, Trace};
+use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace};
 use debrief_proto::{Error, ErrorKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -153,7 +153,7 @@ impl Api {
 
     fn open_view(&self, OpenView { scope, hurry, at, look }: OpenView) -> Result<Value> {
         let scope = scope.unwrap_or_else(|| self.first_scope.clone());
-        self.require_own_trace(&scope)?;
+        scope.trace.iter().try_for_each(|trace| self.daemon.require_own_trace(trace))?;
         let fits =
             |(_, cards): &&(u64, Arc<Cards>)| cards.view.asked == scope && cards.view.cost > SLOW;
         let earlier = self.views().iter().find(fits).filter(|_| hurry).cloned();
@@ -176,16 +176,6 @@ impl Api {
             "first": first_cards(&cards, at.as_deref(), &look),
             "marks": marks::of(view, view.review.as_ref()),
         }))
-    }
-
-    /// A path would let the daemon open any workspace's trace.
-    fn require_own_trace(&self, scope: &ReviewScope) -> Result<()> {
-        let Some(path) = &scope.trace else { return Ok(()) };
-        let traces = self.daemon.call(|workspace| ListTraces { workspace })?.traces;
-        if traces.iter().any(|info| info.path == *path || info.name == *path) {
-            return Ok(());
-        }
-        Err(Error::new(ErrorKind::NotFound, format!("this workspace has no trace `{path}`")))
     }
 
     fn load(&self, scope: ReviewScope) -> Result<(u64, Arc<Cards>)> {

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use debrief_proto::event::{ReviewPart, Subscribe};
+use debrief_proto::trace::ListTraces;
 use debrief_proto::{Error, ErrorKind, Request};
 
 use crate::cli::context;
@@ -41,6 +42,15 @@ impl Daemon {
             }
             Some(reply) => reply,
         }
+    }
+
+    /// Refuses a path that would have the daemon open some other workspace's trace.
+    pub(super) fn require_own_trace(&self, trace: &str) -> Result<()> {
+        let traces = self.call(|workspace| ListTraces { workspace })?.traces;
+        if traces.iter().any(|info| info.path == trace || info.name == trace) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::NotFound, format!("this workspace has no trace `{trace}`")))
     }
 
     /// Names each part of the review that changes, or `all` where some may have been missed.

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use debrief_proto::ErrorKind;
 use debrief_proto::agent::{ListComments, Thread};
 use debrief_proto::resolve::Range;
 use debrief_proto::thread::{Author, GetRound, ReplyToThread, StartThread};
 use debrief_proto::trace::GetTrace;
+use debrief_proto::{Error, ErrorKind};
 use maud::html;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -94,7 +94,10 @@ pub(super) fn list(
 /// A comment whose step has gone, or shows other text by now, goes on the review and says what it was on.
 pub(super) fn start(daemon: &Daemon, comment: Comment) -> Result<Thread> {
     let Comment { text, once, trace, step, uri, path, in_text, checkpoint, range, about } = comment;
-    let once = Some(once);
+    let (once, trace) = (Some(once), trace.filter(|_| step.is_some()));
+    if range.is_some() && in_text.is_none() && step.is_none() {
+        return Err(Error::new(ErrorKind::InvalidRequest, "lines need the text that they are in"));
+    }
     if let Some(identity) = &step
         && !still_shows(daemon, trace.clone(), identity, uri.as_deref())?
     {
@@ -137,7 +140,8 @@ fn still_shows(
     identity: &str,
     uri: Option<&str>,
 ) -> Result<bool> {
-    let trace = match daemon.call(|workspace| GetTrace { workspace, trace }) {
+    let own = daemon.require_own_trace(trace.as_deref().unwrap_or_default());
+    let trace = match own.and_then(|()| daemon.call(|workspace| GetTrace { workspace, trace })) {
         Err(error) if error.kind == ErrorKind::NotFound => return Ok(false),
         trace => trace?,
     };

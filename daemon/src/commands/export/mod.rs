@@ -1,5 +1,6 @@
 //! What an export may hold: authored lines near a highlight, and nothing that git ignores.
 
+mod change;
 mod permalink;
 
 use std::collections::BTreeSet;
@@ -71,26 +72,38 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
             left_out.extend(ignored);
         }
         size += weight(&entry);
-        if size > CODE_LIMIT {
-            let cause =
-                format!("the code of {} is past the limit of 64 MiB for an export", view.name());
-            return Err(
-                Error::new(ErrorKind::TooLarge, cause).hint("Export fewer lines with `--context`.")
-            );
-        }
+        require_within_limit(size, view.name())?;
         steps.push(entry);
     }
+    // Many traces have no change, such as those of a clone.
+    let change = match change::of(call, view) {
+        Err(_) if !request.change => None,
+        change => Some(change?),
+    };
+    let progress = change.as_ref().map(|change| change.progress.clone());
+    let change = change.filter(|_| request.change);
+    size += change.iter().flat_map(|change| &change.files).map(change::weight).sum::<usize>();
+    require_within_limit(size, view.name())?;
     Ok(Exported {
         info: TraceInfo { warnings: Vec::new(), ..trace.info },
         summary: trace.summary,
         agent: trace.metadata.get("agent").and_then(|agent| agent.as_str()).map(str::to_owned),
         sections: trace.sections,
-        progress: None,
-        change: None,
+        progress,
+        change,
         problems: trace.problems,
         warnings: left_out.iter().map(|path| ignored_warning(path).to_wire()).collect(),
         steps,
     })
+}
+
+fn require_within_limit(size: usize, trace: &str) -> Result<()> {
+    if size <= CODE_LIMIT {
+        return Ok(());
+    }
+    let cause = format!("the code of {trace} is past the limit of 64 MiB for an export");
+    Err(Error::new(ErrorKind::TooLarge, cause)
+        .hint("Export fewer lines with `--context`, or without `--change`."))
 }
 
 /// To the commit that the text is from, or else to the one that its lines are pinned in.
