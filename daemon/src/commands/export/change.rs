@@ -24,7 +24,7 @@ pub(super) fn of(call: &Call<'_>, view: &TraceView) -> Result<Review> {
     for file in &mut change.files {
         let names = [&file.path].into_iter().chain(&file.old_path);
         let ignored =
-            names.filter_map(|name| RelPath::parse(name).ok()).find(|it| ignores.covers(it));
+            names.filter_map(|name| RelPath::parse(name)).find(|it| ignores.covers(it));
         if let Some(path) = ignored {
             let is_left_out = |id: &String| file.hunks.iter().any(|hunk| hunk.id == *id);
             for step in change.steps.iter_mut().filter(|step| step.hunks.iter().any(is_left_out)) {

@@ -72,7 +72,7 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
             left_out.extend(ignored);
         }
         size += weight(&entry);
-        require_within_limit(size, view.name())?;
+        require_within_limit(size, &view.name())?;
         steps.push(entry);
     }
     // Many traces have no change, such as those of a clone.
@@ -83,7 +83,7 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
     let progress = change.as_ref().map(|change| change.progress.clone());
     let change = change.filter(|_| request.change);
     size += change.iter().flat_map(|change| &change.files).map(change::weight).sum::<usize>();
-    require_within_limit(size, view.name())?;
+    require_within_limit(size, &view.name())?;
     Ok(Exported {
         info: TraceInfo { warnings: Vec::new(), ..trace.info },
         summary: trace.summary,
