@@ -67,7 +67,8 @@ fn mark(world: &World) -> Duration {
         let id = file["hunks"][0]["id"].as_str().unwrap();
         time(|| drop(world.ctl(&["review", "mark", "--hunk", id]).ok()))
     };
-    let median = percentile(review["files"].as_array().unwrap()[..ROUNDS].iter().map(mark).collect(), 50);
+    let median =
+        percentile(review["files"].as_array().unwrap()[..ROUNDS].iter().map(mark).collect(), 50);
     world.ctl(&["review", "unmark"]).ok();
     median
 }

@@ -14,6 +14,7 @@ mod threads;
 mod traces;
 mod turns;
 mod upkeep;
+mod web;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

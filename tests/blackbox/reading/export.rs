@@ -223,9 +223,7 @@ fn no_text_becomes_markup() {
         let events = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_GFM)
             .into_offset_iter();
         let headings = events.filter(|(event, at)| match event {
-            Event::Html(_)
-            | Event::InlineHtml(_)
-            | Event::Start(Tag::Image { .. }) => {
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }) => {
                 panic!("{event:?} in {:?}", &markdown[at.clone()])
             }
             Event::Start(Tag::Link { dest_url, .. }) => {

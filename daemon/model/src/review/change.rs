@@ -74,7 +74,11 @@ impl ChangedFile {
     }
 
     /// The same, with these runs if they do turn its left text into its right.
-    pub(super) fn with_runs(change: FileChange, texts: &ReviewTexts<'_>, runs: &[ChangedRun]) -> Arc<Self> {
+    pub(super) fn with_runs(
+        change: FileChange,
+        texts: &ReviewTexts<'_>,
+        runs: &[ChangedRun],
+    ) -> Arc<Self> {
         let sides = texts.of(&change.before).zip(texts.of(&change.after)).map(<[_; 2]>::from);
         let are_whole = |[left, right]: &[Arc<Text>; 2]| {
             merge::apply(left.content(), right.content(), runs) == right.content()

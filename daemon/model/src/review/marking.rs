@@ -48,12 +48,16 @@ impl Reading<'_> {
         let paths = self.chosen_paths(selection)?;
         for file in self.unread.iter().filter(|file| file.names().any(|it| paths.contains(it))) {
             updates.insert(file.change.path.clone(), file.change.clone());
-remaining.remove(&file.change.path);
+            remaining.remove(&file.change.path);
         }
         let mut marked = Marked { marks: self.marks.clone(), not_carried: Vec::new() };
         let is_change = |it: &&FileChange| it.before != it.after || it.renamed_from.is_some();
         for update in updates.values().filter(is_change) {
-            self.record(&mut marked.marks, update, remaining.remove(&update.path).unwrap_or_default());
+            self.record(
+                &mut marked.marks,
+                update,
+                remaining.remove(&update.path).unwrap_or_default(),
+            );
             if *self.extent != Extent::Branch && !self.carry_to_branch(&mut marked.marks, update)? {
                 marked.not_carried.push(update.path.clone());
             }
@@ -262,7 +266,11 @@ fn unchanged(change: FileChange) -> FileChange {
 }
 
 /// A file's other runs, numbered as they are once these have been made in its left text.
-fn remaining_runs(file: &ChangedFile, explanation: &Explanation, made: &[ChangedRun]) -> Vec<ChangedRun> {
+fn remaining_runs(
+    file: &ChangedFile,
+    explanation: &Explanation,
+    made: &[ChangedRun],
+) -> Vec<ChangedRun> {
     let (mut remaining, mut made) = (Vec::<ChangedRun>::new(), made.iter().peekable());
     let (mut added, mut removed) = (0, 0);
     for run in file.hunks(explanation).into_iter().flat_map(|hunk| hunk.runs) {

@@ -41,7 +41,7 @@ pub(super) struct ReadText {
     /// What it started as.
     pub(super) base: Version,
     pub(super) read: Version,
-    
+
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) round: Option<Round>,
 }

@@ -222,7 +222,8 @@ impl<'a> Reading<'a> {
         let compared = pair_renames(changes, &|id| self.texts.get(id)).into_iter().map(|change| {
             let same = self.change.file(&change.path).filter(|file| file.change == change);
             let own = self.marks.get(&change.path, self.extent.part());
-            let round = self.round(&change.path).filter(|_| own.is_some_and(|it| it.read == change.before));
+            let round =
+                self.round(&change.path).filter(|_| own.is_some_and(|it| it.read == change.before));
             let remaining = round.map_or(&[][..], |round| &round.remaining);
             same.cloned().unwrap_or_else(|| ChangedFile::with_runs(change, self.texts, remaining))
         });
