@@ -86,6 +86,7 @@ wire! {
         /// Whether it explains some lines, and all of them are read.
         pub read: bool,
         /// The added lines among those that it highlights, numbered as in the text that it shows.
+        /// Where `files` has only what is unread of it, so have this and `removed`.
         pub added: Vec<u32>,
         /// The lines that were removed among them.
         pub removed: Vec<RemovedLines>,

@@ -11,6 +11,9 @@ pub struct Digest<const N: usize>([u8; N]);
 
 /// Names a text by its raw bytes.
 pub type ContentId = Digest<32>;
+
+/// What `purge` leaves in a document in place of a text's id. No text has it.
+pub const PURGED: ContentId = ContentId::MIN;
 /// Names a step, a list of steps or a manifest.
 pub type Key = Digest<16>;
 

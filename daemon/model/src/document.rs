@@ -3,11 +3,8 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::checkpoint::FilePath;
+use crate::checkpoint::{Checkpoint, FilePath};
 use crate::digest::ContentId;
-
-/// What `purge` leaves in a document in place of a text's id. No text has it.
-pub const PURGED: ContentId = ContentId::MIN;
 
 /// Changing a type that implements this changes the store's format.
 pub trait Document: Serialize + DeserializeOwned {
@@ -29,3 +26,11 @@ pub const KINDS: [&str; 9] = [
     "traced",
     "turns",
 ];
+
+impl Document for Checkpoint {
+    const KIND: &'static str = "checkpoints";
+
+    fn texts(&self) -> Vec<(FilePath, ContentId)> {
+        self.versions().filter_map(|(path, it)| Some((path.clone(), it.text().ok()?))).collect()
+    }
+}

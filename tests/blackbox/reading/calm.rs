@@ -49,7 +49,7 @@ fn readers_get_the_same_words_for_moved_and_changed_and_exports_have_none() {
     world.ctl(&["comment", "walk", "e1", "Why?"]).ok();
     world.write("a.txt", format!("added\n{}", numbered("old", 100).replace("old 80", "new 80")));
     let (moved, changed) = (since(&world, "e1"), since(&world, "e2"));
-    assert!(moved.contains("moved") && changed.contains("changed"), "{moved} {changed}");
+    assert!(moved.contains("moved") && changed.contains("has changed"), "{moved} {changed}");
     for command in [&["show"][..], &["diff", "walk"]] {
         let ran = world.ctl(command);
         let text = ran.stdout + &ran.stderr;
@@ -59,7 +59,7 @@ fn readers_get_the_same_words_for_moved_and_changed_and_exports_have_none() {
     Terminal::ctl(&world, &["play", "walk"]).shows(&[&moved]).press("n").shows(&[&changed]);
     for format in ["markdown", "html", "tour"] {
         let text = world.ctl(&["export", "--format", format]).ok();
-        assert!(!text.contains("moved to") && !text.contains("changed"), "{text}");
+        assert!(!text.contains("moved to") && !text.contains("has changed"), "{text}");
     }
     assert_calm(&world);
     world.git(&["rm", "-q", "--force", "a.txt"]);

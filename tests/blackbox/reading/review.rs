@@ -107,10 +107,12 @@ fn a_step_shows_only_what_is_new_in_it() {
     record(&world, &[step("e1", "a.txt", 9, 11)]);
     let terminal = review(&world, &[]);
     terminal.press("m").shows(&["100% read"]);
+    world.ctl(&["review", "comment", "Made before that"]).ok();
+    terminal.shows(&["1 draft"]);
     world.write("a.txt", changed(&[9, 10]).replace("new 10", "fixed 10"));
     world.ctl(&["record", "step", "walk", "--replace", "e1", "--lines", "9-11"]).ok();
     world.ctl(&["review", "comment", "Made after that"]).ok();
-    terminal.shows(&["1 draft", "R shows the newer changes", "+ 10 ▌ new 10"]);
+    terminal.shows(&["2 drafts", "R shows the newer changes", "+ 10 ▌ new 10"]);
     terminal.press("R").shows(&["   9 ▌ new 9", "-    ▌ new 10", "+ 10 ▌ fixed 10", "● unread"]);
 }
 

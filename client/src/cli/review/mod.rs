@@ -54,9 +54,8 @@ enum Action {
     Wait(handback::Wait),
 }
 
-/// Which change is meant. By default it is the branch's.
+// Which change is meant. A doc comment here would replace that of each command that takes it.
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
 struct Scope {
     /// The trace that explains the change; by default the newest that does
     #[arg(long, value_name = "TRACE")]

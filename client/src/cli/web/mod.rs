@@ -32,7 +32,6 @@ use guard::Guard;
 const USUAL_PORTS: std::ops::Range<u16> = 20_000..30_000;
 
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
 pub(super) struct Options {
     /// Review in a browser; serves the page until it is interrupted
     #[arg(long)]

@@ -11,8 +11,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::{ContentId, Digest};
-use crate::document::Document;
+use crate::digest::Digest;
 use crate::warning::{Code, Warning};
 pub use change::{FileChange, FileStatus};
 pub use path::FilePath;
@@ -63,7 +62,7 @@ impl Checkpoint {
         (!folders.is_empty()).then(|| Warning::new(Code::FilesLeftOut, message))
     }
 
-    fn versions(&self) -> impl Iterator<Item = (&FilePath, &FileVersion)> {
+    pub(crate) fn versions(&self) -> impl Iterator<Item = (&FilePath, &FileVersion)> {
         self.files.iter().filter_map(|(path, version)| Some((path, version.as_ref()?)))
     }
 }
@@ -94,11 +93,3 @@ impl HeadMove {
 pub const FOLDER_LIMIT: usize = 5_000;
 /// The most that are taken from a whole worktree. The folders with the most are left out first.
 pub const UNTRACKED_LIMIT: usize = 10_000;
-
-impl Document for Checkpoint {
-    const KIND: &'static str = "checkpoints";
-
-    fn texts(&self) -> Vec<(FilePath, ContentId)> {
-        self.versions().filter_map(|(path, it)| Some((path.clone(), it.text().ok()?))).collect()
-    }
-}

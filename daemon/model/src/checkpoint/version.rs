@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::ContentId;
-use crate::document::PURGED;
+use crate::digest::{ContentId, PURGED};
 use crate::warning::Code;
 
 /// Two versions of a file are the same exactly when they are equal.
@@ -93,7 +92,7 @@ impl Mode {
         matches!(self, Self::Plain | Self::Executable)
     }
 
-    fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         *self == Self::Plain
     }
 }

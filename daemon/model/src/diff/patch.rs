@@ -73,7 +73,13 @@ pub fn of_change(change: &FileChange, before: &str, after: &str, runs: &[Changed
             patch += &format!("old mode {}\nnew mode {}\n", old.octal(), new.octal());
         }
         (None, Some(new)) => patch += &format!("new file mode {}\n", new.octal()),
-        (Some(old), None) => patch += &format!("deleted file mode {}\n", old.octal()),
+        (Some(old), None) => {
+            patch += &format!("deleted file mode {}\n", old.octal());
+            // Without this, git 2.47 undoes the deletion of a symlink or a script with a plain file.
+            if !old.is_plain() {
+                patch += &format!("new mode {}\n", old.octal());
+            }
+        }
         _ => {}
     }
     if let Some(from) = &change.renamed_from {

@@ -173,22 +173,24 @@ impl Reading<'_> {
         let paths =
             self.change.files.iter().map(|file| &file.change.path).chain(self.marked_paths());
         paths.filter(|path| id_prefix(path) == prefix).find_map(|path| {
-            let before_marks = || {
-                let Round { from, to, .. } = self.round(path)?.clone();
-                let change =
-                    FileChange { path: path.clone(), renamed_from: None, before: from, after: to };
-                Some(ChangedFile::new(change, self.texts))
-            };
+            let before_marks = self.round(path).into_iter().flat_map(|round| {
+                let earlier =
+                    round.previous.clone().into_iter().chain([(round.from.clone(), Vec::new())]);
+                earlier.map(|(before, runs)| {
+                    let after = round.to.clone();
+                    let change =
+                        FileChange { path: path.clone(), renamed_from: None, before, after };
+                    ChangedFile::with_runs(change, self.texts, &runs)
+                })
+            });
             let unread = self.unread_file(path).cloned().into_iter();
             let whole = self.change.file(path).cloned();
-            unread.chain(std::iter::once_with(before_marks).flatten()).chain(whole).find_map(
-                |file| {
-                    let left = diff::exact_lines(file.contents()[0]);
-                    let mut hunks = file.hunks(explanation).into_iter();
-                    let runs = hunks.find(|hunk| file.hunk_id(hunk, &left) == id)?.runs;
-                    Some((file, runs))
-                },
-            )
+            unread.chain(before_marks).chain(whole).find_map(|file| {
+                let left = diff::exact_lines(file.contents()[0]);
+                let mut hunks = file.hunks(explanation).into_iter();
+                let runs = hunks.find(|hunk| file.hunk_id(hunk, &left) == id)?.runs;
+                Some((file, runs))
+            })
         })
     }
 
@@ -216,8 +218,10 @@ impl Reading<'_> {
     fn record(&self, marks: &mut Marks, update: &FileChange, remaining: Vec<ChangedRun>) {
         let mut set = |path: &FilePath, read: &Version, remaining| {
             let sides = self.sides(path);
-            let from = self.round(path).map_or(&update.before, |round| &round.from).clone();
-            let round = Some(Round { from, to: sides.right, remaining });
+            let earlier = self.round(path);
+            let from = earlier.map_or(&update.before, |round| &round.from).clone();
+            let previous = earlier.map(|round| (update.before.clone(), round.remaining.clone()));
+            let round = Some(Round { from, to: sides.right, remaining, previous });
             let read = ReadText { base: sides.left, read: read.clone(), round };
             marks.set(path, self.extent.part(), Some(read));
         };

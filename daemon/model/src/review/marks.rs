@@ -41,7 +41,6 @@ pub(super) struct ReadText {
     /// What it started as.
     pub(super) base: Version,
     pub(super) read: Version,
-
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) round: Option<Round>,
 }
@@ -56,6 +55,10 @@ pub(super) struct Round {
     /// change the hunks under a reader who is ticking them off.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) remaining: Vec<ChangedRun>,
+    /// The read text and `remaining` before the last of them, unless that was also the first. A step
+    /// that was written since `from` may have cut the hunks in other places.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) previous: Option<(Version, Vec<ChangedRun>)>,
 }
 
 impl Marks {
@@ -152,7 +155,9 @@ impl FileMarks {
     fn texts(&self) -> impl Iterator<Item = ContentId> {
         let all = self.branch.iter().chain(self.parts.iter().map(|(_, read)| read));
         let versions = all.flat_map(|it| {
-            [&it.base, &it.read].into_iter().chain(it.round.iter().map(|round| &round.from))
+            let previous = it.round.iter().flat_map(|round| &round.previous).map(|(read, _)| read);
+            let first = it.round.iter().map(|round| &round.from);
+            [&it.base, &it.read].into_iter().chain(first).chain(previous)
         });
         versions.flatten().filter_map(|version| version.text().ok())
     }

@@ -235,8 +235,11 @@ fn every_changed_line_is_marked_or_unread_and_marking_each_hunk_leaves_none() {
                 assert!(marked.contains(&line) || unread.contains(&line), "seed {seed}: {line}");
             }
         }
-        for (id, ..) in desk.hunks(false) {
-            desk.mark(hunk(&id), false);
+        // A step can claim another of two equal lines once a hunk is marked, and that one stays unread.
+        for _ in 0..if are_unique { 1 } else { 2 } {
+            for (id, ..) in desk.hunks(false) {
+                desk.mark(hunk(&id), false);
+            }
         }
         assert_eq!(desk.outline(), "", "seed {seed}");
     }

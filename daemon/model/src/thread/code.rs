@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::binding::{Basis, BoundSide, Decision};
 use crate::checkpoint::FilePath;
 use crate::diff;
-use crate::document::PURGED;
+use crate::digest::PURGED;
 use crate::error::{Error, ErrorKind, Result};
 use crate::shown::{self, Fate, ShownSide, Texts};
 use crate::text::{NewTexts, NoText, Range, Text};

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use debrief_model::checkpoint::FilePath;
-use debrief_model::digest::{ContentId, Digest};
-use debrief_model::document::{Document, KINDS, PURGED};
+use debrief_model::digest::{ContentId, Digest, PURGED};
+use debrief_model::document::{Document, KINDS};
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::text::Text;
 use debrief_system::disk;

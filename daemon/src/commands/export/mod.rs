@@ -58,8 +58,12 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
             // A missing step would be shown the working file, which its author may never have seen.
             if ignored.is_empty() && !shown.confidence().is_missing() {
                 if event.left.is_some() {
-                    let FileDiff { left, right, hunks, .. } =
+                    let FileDiff { left, right, hunks, warnings, .. } =
                         diff::of_step(view, &resolver, event)?;
+                    let unseen = [Code::LineEndings, Code::FinalNewline].map(Code::name);
+                    state
+                        .warnings
+                        .extend(warnings.into_iter().filter(|it| unseen.contains(&&*it.code)));
                     entry.diff = Some(ExportedDiff { left: left.label, right: right.label, hunks });
                 } else {
                     entry.code = excerpt(&shown.shown, extent);

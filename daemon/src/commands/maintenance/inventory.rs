@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use debrief_model::binding::BoundSide;
 use debrief_model::checkpoint::FilePath;
-use debrief_model::digest::{ContentId, Key};
-use debrief_model::document::PURGED;
+use debrief_model::digest::{ContentId, Key, PURGED};
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Manifest, Record, Subject};
 use debrief_model::path::RelPath;

@@ -33,7 +33,7 @@ pub(super) fn describe(
     let has_new_rules =
         compared.change.files.iter().any(|it| it.change.path.file_name() == b".gitattributes");
     let mut is_generated = (!has_new_rules).then(|| git.generated_files());
-    let mut by_step = describe_steps(reading, steps);
+    let mut by_step = describe_steps(reading, steps, all);
     let (mut files, mut patch) = (Vec::new(), request.patch.then(String::new));
     for file in
         if all { &compared.change.files } else { &reading.unread }.iter().filter(is_asked_for)
@@ -78,7 +78,7 @@ pub(super) fn describe(
 }
 
 /// Each step that shows code, by its position, still without its hunks.
-fn describe_steps(reading: &Reading<'_>, steps: &Steps) -> BTreeMap<usize, ReviewStep> {
+fn describe_steps(reading: &Reading<'_>, steps: &Steps, all: bool) -> BTreeMap<usize, ReviewStep> {
     let explanation = &steps.explanation;
     let events = steps.view.iter().flat_map(|view| view.file.code_steps());
     let mut described: BTreeMap<_, _> = events
@@ -88,10 +88,18 @@ fn describe_steps(reading: &Reading<'_>, steps: &Steps) -> BTreeMap<usize, Revie
         let mentioned = files.iter().filter(|file| explanation.mentions(&file.change));
         mentioned.flat_map(|file| file.hunks(explanation)).flat_map(|hunk| hunk.steps).collect()
     };
-    for index in explaining(&reading.change.files).difference(&explaining(&reading.unread)) {
+    let unread = explaining(&reading.unread);
+    for index in explaining(&reading.change.files).difference(&unread) {
         described.entry(*index).or_default().read = true;
     }
-    for (index, lines) in reading.change.files.iter().flat_map(|file| explanation.step_lines(file))
+    // In a later round, a step marks only what is new in it.
+    let is_news = |index: &usize| !all && unread.contains(index);
+    let lines_in = |files: &[Arc<ChangedFile>], are_news: bool| {
+        let lines = files.iter().flat_map(|file| explanation.step_lines(file));
+        Vec::from_iter(lines.filter(|(index, _)| is_news(index) == are_news))
+    };
+    for (index, lines) in
+        lines_in(&reading.change.files, false).into_iter().chain(lines_in(&reading.unread, true))
     {
         let step = described.entry(index).or_default();
         step.added = lines.added.into_iter().map(|line| line as u32 + 1).collect();

@@ -64,6 +64,11 @@ impl Turns {
         Some(Warning::new(Code::NotDurable, message))
     }
 
+    /// For when its cause has been repaired.
+    pub(in crate::commands) fn forget_failure(&self, context: &WorkspaceContext) {
+        self.failures.lock().remove(&key(context));
+    }
+
     fn lock_of(&self, context: &WorkspaceContext) -> Arc<Mutex<()>> {
         let mut locks = self.locks.lock();
         locks.retain(|_, lock| lock.strong_count() > 0);

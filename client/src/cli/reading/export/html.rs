@@ -118,12 +118,8 @@ fn figure(entry: &ExportedStep, change: Option<&Review>) -> Option<Figure> {
     };
     let shown = vec![true; rows.listing.rows.len()];
     let warnings: Vec<_> = super::warnings(entry).cloned().collect();
-    let is_same = entry.diff.as_ref().is_some_and(|diff| diff.hunks.is_empty())
-        && !warnings
-            .iter()
-            .any(|warning| ["line-endings", "final-newline"].contains(&&*warning.code));
     let code = html! {
-        @if is_same { p.note { (code::NO_DIFFERENCE) } }
+        @if super::has_same_sides(entry) { p.note { (code::NO_DIFFERENCE) } }
         @if !shown.is_empty() { (rows.frame(&shown, Layout::Fixed)) }
     };
     Some(Figure { origin, confidence, permalink: entry.permalink.clone(), warnings, code })

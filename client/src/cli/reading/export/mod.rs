@@ -13,7 +13,6 @@ use debrief_proto::{Error, ErrorKind, Warning};
 use serde::Serialize;
 use serde_json::json;
 
-use super::outline::{self, CodeLine};
 use crate::Result;
 use crate::cli::context::print_verbatim;
 use crate::cli::traces::badge;
@@ -120,13 +119,7 @@ fn warnings(entry: &ExportedStep) -> impl Iterator<Item = &Warning> {
     entry.step.state.iter().flat_map(|state| &state.warnings)
 }
 
-fn code_lines(entry: &ExportedStep) -> Vec<CodeLine<'_>> {
-    match (&entry.diff, &entry.code) {
-        (Some(diff), _) => outline::diff_lines(&diff.hunks),
-        (None, Some(code)) => {
-            let lines = code.lines.iter().map(String::as_str);
-            outline::source_lines(code.first_line, lines, entry.step.range).collect()
-        }
-        (None, None) => Vec::new(),
-    }
+fn has_same_sides(entry: &ExportedStep) -> bool {
+    let differs = |note: &Warning| ["line-endings", "final-newline"].contains(&&*note.code);
+    entry.diff.as_ref().is_some_and(|diff| diff.hunks.is_empty()) && !warnings(entry).any(differs)
 }

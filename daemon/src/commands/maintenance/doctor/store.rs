@@ -88,6 +88,7 @@ impl Maintenance<'_> {
             None => failed(error),
             Some(Err(error)) => failed(&error),
             Some(Ok(kept)) => {
+                self.daemon.turns.forget_failure(&self.context);
                 repaired(&error.cause, format!("Set it aside as {}.", kept.display()))
             }
         };

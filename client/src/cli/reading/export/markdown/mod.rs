@@ -164,7 +164,7 @@ impl Writer {
         let word = badge::confidence(confidence).0;
         self.push(format!("{place} · {} · {word}", escape::words(&label)));
         super::warnings(entry).for_each(|each| self.push(warning(each)));
-        if has_same_sides(entry) {
+        if super::has_same_sides(entry) {
             self.push(code::NO_DIFFERENCE.to_owned());
         }
         let pointed = step.pointers.iter().map(|pointer| pointer.line).collect();
@@ -298,12 +298,6 @@ fn quote(label: &str, markdown: &str) -> String {
 }
 
 /// Whether it is a diff with no hunks, and no note says how its sides differ.
-fn has_same_sides(entry: &ExportedStep) -> bool {
-    let differs = |note: &Warning| ["line-endings", "final-newline"].contains(&&*note.code);
-    entry.diff.as_ref().is_some_and(|diff| diff.hunks.is_empty())
-        && !super::warnings(entry).any(differs)
-}
-
 /// A step's code, and the lines outside it that its narration points at.
 fn step_lines(entry: &ExportedStep) -> Vec<CodeLine<'_>> {
     let own = entry.diff.iter().flat_map(|diff| diff.hunks.chunks(1).map(outline::diff_lines));

@@ -128,7 +128,9 @@ impl Player<'_> {
 
     fn read(&mut self, Stale { mut trace, marks, threads }: Stale) -> Result<()> {
         if let (Some(change), Some(paths), false) = (&mut self.change, marks, trace) {
-            trace = paths.is_empty() || !change.refresh_marks(self.daemon, paths)?;
+            let are_current = !paths.is_empty() && change.refresh_marks(self.daemon, paths)?;
+            // Catching up will read them, once the reader moves on.
+            trace = !are_current && !self.is_behind_trace;
         }
         if trace {
             self.is_behind_trace = false;
