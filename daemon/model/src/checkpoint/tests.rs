@@ -1,4 +1,5 @@
 use super::*;
+use crate::digest::ContentId;
 use crate::text::Text;
 
 #[test]

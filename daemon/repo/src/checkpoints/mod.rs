@@ -21,7 +21,6 @@ use crate::git::{Git, ObjectId, Worktree};
 use crate::store::{Batch, Documents};
 pub use compare::Comparison;
 pub use take::Taken;
-pub(crate) use versions::KnownFile;
 
 /// One request's work on a worktree. It knows every text that it has seen, stored or not.
 pub struct Checkpoints<'a> {

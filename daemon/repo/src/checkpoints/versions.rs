@@ -11,20 +11,12 @@ use debrief_system::disk;
 use debrief_system::platform::{self, Stamp};
 
 use super::{Checkpoints, Source};
-use crate::git::{ObjectId, TreeFile};
+use crate::git::{KnownFile, ObjectId, TreeFile};
 
 /// A larger file is not read. Its times tell its versions apart.
 pub(super) const HASH_LIMIT: u64 = 64 << 20;
 /// Git takes a file with a NUL among this many bytes to be binary.
 const BINARY_PROBE: usize = 8_000;
-
-/// What a working file held when it had this stamp.
-#[derive(Clone)]
-pub(crate) struct KnownFile {
-    stamp: Stamp,
-    blob: ObjectId,
-    content: Content,
-}
 
 impl Checkpoints<'_> {
     /// A file of a commit or of the index.

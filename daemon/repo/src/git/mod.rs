@@ -20,7 +20,7 @@ mod worktree;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use debrief_model::checkpoint::FilePath;
+use debrief_model::checkpoint::{Content, FilePath};
 use debrief_model::dating::FileTime;
 use debrief_model::error::Result;
 use debrief_model::path::RelPath;
@@ -32,7 +32,6 @@ use gix::ThreadSafeRepository;
 use gix::sec::Permission;
 use parking_lot::Mutex;
 
-use crate::checkpoints::KnownFile;
 pub use gix::ObjectId;
 pub use ignore::Ignores;
 pub(crate) use location::jj_workspace;
@@ -64,6 +63,14 @@ struct Caches {
     renames: Cache<(ObjectId, RelPath), Option<RelPath>>,
     /// By their paths from the root of the work tree.
     known_files: Cache<FilePath, KnownFile>,
+}
+
+/// What a working file held when it had this stamp.
+#[derive(Clone)]
+pub(crate) struct KnownFile {
+    pub(crate) stamp: Stamp,
+    pub(crate) blob: ObjectId,
+    pub(crate) content: Content,
 }
 
 /// One thread's use of a repository. Paths are relative to the workspace.
