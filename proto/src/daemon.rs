@@ -77,6 +77,9 @@ wire! {
         /// The bytes on disk that count against the cap on turns.
         #[serde(default)]
         pub turn_bytes: u64,
+        /// The bytes on disk of read marks, threads and reviewed files, beyond what traces need.
+        #[serde(default)]
+        pub review_bytes: u64,
     }
 
     /// Watches a workspace, across restarts. Returns after its first look.

@@ -40,6 +40,9 @@ wire! {
         pub path: String,
         /// The `title` in its metadata, or else the first title in it.
         pub title: String,
+        /// Whether `title` is from its metadata.
+        #[serde(default)]
+        pub has_own_title: bool,
         /// When it was last written, in RFC 3339.
         pub modified: String,
         /// How many events it has, without section marks that say nothing.

@@ -61,8 +61,9 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     const patch = machine.print("review", "--turn", "last", "--all");
     machine.run("git", ["add", "--all"]);
     const expected = machine.run("git", ["diff", "--cached", "--no-renames", "--", ":!notes.txt"]);
-    const withoutIds = (text) => text.replaceAll(/^index .*\n/gm, "");
-    assert.equal(withoutIds(patch), withoutIds(expected));
+    // Git adds object ids, and leaves out a count of one.
+    const plain = (text) => text.replaceAll(/^index .*\n|(?<=^@@ .*),1(?= )/gm, "");
+    assert.equal(plain(patch), plain(expected));
     assert.deepEqual(turn.files.map(({ path }) => path), ["app.py", "limits.py", "new.txt", "old.txt"]);
     machine.run("git", ["apply", "--reverse"], patch);
     assert.equal(machine.run("git", ["diff", "HEAD", "--name-only"]), "notes.txt\n");

@@ -67,6 +67,7 @@ test.beforeAll(() => {
     project.json("comments", "shapes").comments[0].thread,
     "Unsent words",
   );
+  for (const name of ["walk", "shapes"]) project.ctl("review", "--trace", name);
   project.write("app.js", "const edited = true;\n");
   for (const name of ["walk", "hostile", "shapes"]) save(name, name);
   save("whole", "walk", "--whole-files", "--change");

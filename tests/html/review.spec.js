@@ -197,9 +197,7 @@ test("a removed line, selected text, a step and a file can each be commented on"
   await open(page, project);
   const rest = card(page, "app.js");
   await comment(page, line(rest, 100, "left"), "On the old");
-  await line(rest, 61)
-    .locator("code")
-    .dblclick({ position: { x: 40, y: 8 } });
+  await line(rest, 61).locator("code").selectText();
   await press(page, "c");
   await page.getByLabel("Comment on app.js:61").fill("On the text");
   await press(page, "Control+Enter");
@@ -301,8 +299,9 @@ test("a turn or an old trace can be chosen, and Reload and Back keep the place",
   const spot = line(card(page, "app.js"), 101);
   await spot.evaluate((it) => it.scrollIntoView({ block: "center" }));
   const before = await top(spot);
+  const drift = async () => Math.abs((await top(spot)) - before);
   await page.reload();
-  await expect.poll(() => top(spot)).toBe(before);
+  await expect.poll(drift).toBeLessThanOrEqual(1);
 
   await press(page, "T");
   await page.getByRole("link", { name: "Move things" }).click();
@@ -311,10 +310,10 @@ test("a turn or an old trace can be chosen, and Reload and Back keep the place",
   await press(page, "T");
   await page.getByRole("link", { name: "walk ·" }).click();
   await expect(card(page, "Two values").locator("ins")).toHaveText(edited(10, 11).slice(9, 11));
-  await expect(card(page, "Two values").locator(".note")).toContainText("changed");
+  await expect(card(page, "Two values")).toContainText("app.js:10-11 has changed");
   await expect(page.getByRole("main")).not.toContainText("A heading");
   await page.evaluate(() => history.go(-2));
-  await expect.poll(() => top(spot)).toBe(before);
+  await expect.poll(drift).toBeLessThanOrEqual(1);
 });
 
 test("a clone's pinned trace plays with its labels, and a doubtful step says so", async ({

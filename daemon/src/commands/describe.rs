@@ -74,6 +74,7 @@ fn summarise(
     });
     TraceInfo {
         title: titles.find(|title| !title.trim().is_empty()).unwrap_or_default().to_owned(),
+        has_own_title: own_title.is_some_and(|title| !title.trim().is_empty()),
         steps: events.iter().filter(|event| is_step(event)).count(),
         commit: commit.filter(|_| state != TraceState::Snapshot),
         state,

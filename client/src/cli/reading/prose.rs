@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use debrief_proto::trace::Step;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use unicode_width::UnicodeWidthStr;
 use url::Url;
@@ -39,30 +38,6 @@ pub(super) struct TextStyle {
     pub(super) strong: bool,
     pub(super) emphasis: bool,
     pub(super) link: Option<String>,
-}
-
-/// A step's narration, with words such as `line 11` where its pointers stood.
-pub(super) fn pointed(step: &Step) -> String {
-    pointed_with(step, |line| format!("line {line}"))
-}
-
-/// The same, with whatever `name` makes of each pointer's line.
-pub(super) fn pointed_with(step: &Step, name: impl Fn(u32) -> String) -> String {
-    let mut pointers = step.pointers.iter().peekable();
-    let mut text = String::new();
-    for (offset, next) in step.text.chars().map(Some).chain([None]).enumerate() {
-        while let Some(pointer) = pointers.next_if(|pointer| pointer.offset <= offset) {
-            if text.ends_with(|last: char| !last.is_whitespace() && !"([*_`".contains(last)) {
-                text.push(' ');
-            }
-            text += &name(pointer.line);
-            if next.is_some_and(|next| next.is_alphanumeric() || "`([".contains(next)) {
-                text.push(' ');
-            }
-        }
-        text.extend(next);
-    }
-    text
 }
 
 /// Parses Markdown. HTML, images and links that are not to the web come out as the text that
@@ -321,8 +296,6 @@ impl Layout {
 
 #[cfg(test)]
 mod tests {
-    use debrief_proto::trace::Pointer;
-
     use super::*;
 
     fn plain(text: &str) -> String {
@@ -355,13 +328,5 @@ mod tests {
     fn tables_and_task_lists_are_laid_out() {
         assert_eq!(plain("| a | bb |\n|-|-|\n| `ccc` | d |"), "a    bb\n───  ──\nccc  d\n");
         assert_eq!(plain("- [x] one\n- [ ] two"), "- [x] one\n- [ ] two");
-    }
-
-    #[test]
-    fn a_pointer_is_named_where_it_stood() {
-        let pointers = [(11, 11), (3, 13), (4, 17)].map(|(line, offset)| Pointer { line, offset });
-        let step =
-            Step { text: "is used at . Then".into(), pointers: pointers.into(), ..Step::default() };
-        assert_eq!(pointed(&step), "is used at line 11. line 3 Then line 4");
     }
 }

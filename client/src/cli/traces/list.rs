@@ -67,6 +67,11 @@ pub(in crate::cli) fn notes(trace: &TraceInfo) -> Vec<String> {
     present.map(|(_, colour, text)| paint(colour, text)).collect()
 }
 
+/// What heads a trace: its own title, or else its name.
+pub(in crate::cli) fn heading(trace: &TraceInfo) -> &str {
+    if trace.has_own_title { &trace.title } else { &trace.name }
+}
+
 /// `explains 40% of 120 lines`. It says 100% only of a trace that explains every line.
 pub(super) fn explained(trace: &TraceInfo) -> Option<String> {
     let Explained { lines, explained_lines } = trace.explained.clone()?;

@@ -7,6 +7,7 @@ mod config;
 mod daemon;
 mod demo;
 pub(in crate::cli) mod list;
+pub(in crate::cli) mod pointers;
 mod resolve;
 mod rm;
 pub(in crate::cli) mod show;

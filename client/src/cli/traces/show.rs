@@ -12,7 +12,7 @@ use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
 use debrief_proto::{Error, ErrorKind, Warning};
 
 use super::resolve::View;
-use super::{badge, code, list};
+use super::{badge, code, list, pointers};
 use crate::Result;
 use crate::cli::style::{self, paint};
 use crate::cli::{Context, Outcome, threads};
@@ -189,8 +189,7 @@ fn heading(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     parts.extend(list::explained(info));
     let name = paint(style::NAME.bold(), style::line(&info.name));
     writeln!(out, "{name}  {}", parts.join(&paint(style::QUIET, " · ")))?;
-    // Otherwise the title is only the first step's.
-    if trace.metadata.get("title").is_some_and(|title| *title == *info.title) {
+    if info.has_own_title {
         style::paragraph(out, "", style::HEADING, &info.title)?;
     }
     style::warnings(out, &info.warnings)?;
@@ -217,7 +216,7 @@ fn words(out: &mut dyn Write, step: &Step) -> io::Result<()> {
     } else {
         style::paragraph(out, &format!("{id}  "), style::HEADING, &title)?;
     }
-    style::paragraph(out, INDENT, Style::new(), step.text.trim())
+    style::paragraph(out, INDENT, Style::new(), pointers::narration(step).trim())
 }
 
 /// What the author flagged, and each thread on the step.

@@ -22,13 +22,16 @@ fn print(out: &mut dyn Write, report: &StatusReport) -> io::Result<()> {
         field(out, "Store", &style::line(store))?;
     }
     if let Some(usage) = report.usage.as_ref().filter(|usage| usage.texts > 0) {
-        let stored = usage.stored_bytes.saturating_sub(usage.turn_bytes);
+        let stored = usage.stored_bytes.saturating_sub(usage.turn_bytes + usage.review_bytes);
         let (stored, plain) = (style::bytes(stored), style::bytes(usage.plain_bytes));
         let texts = style::count(usage.texts, "text");
         field(out, "", &format!("{texts} in {stored}; plain copies would take {plain}"))?;
     }
     if let Some(usage) = report.usage.as_ref().filter(|usage| usage.turns > 0) {
         field(out, "Turns", &format!("{} in {}", usage.turns, style::bytes(usage.turn_bytes)))?;
+    }
+    if let Some(usage) = report.usage.as_ref().filter(|usage| usage.review_bytes > 0) {
+        field(out, "Reviews", &style::bytes(usage.review_bytes))?;
     }
     let version = style::line(&report.daemon.version);
     field(out, "Daemon", &format!("debriefd {version}, process {}", report.daemon.pid))?;

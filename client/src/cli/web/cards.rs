@@ -234,7 +234,8 @@ impl Cards {
 
     fn overview(&self) -> Markup {
         let View { review, trace, warnings, .. } = &self.view;
-        let mut facts = Vec::new();
+        let titled = trace.as_ref().filter(|trace| trace.info.has_own_title);
+        let mut facts = Vec::from_iter(titled.and(review.as_ref()).map(|_| self.title()));
         if let Some(progress) = review.as_ref().map(|review| &review.progress) {
             facts.push(style::count(progress.files, "file"));
             facts.push(style::count(progress.lines as usize, "changed line"));
@@ -253,7 +254,7 @@ impl Cards {
         });
         html! {
             section.overview aria-label="Overview" {
-                h1 { (self.title()) }
+                h1 { (titled.map_or_else(|| self.title(), |trace| style::line(&trace.info.title))) }
                 @if !facts.is_empty() { p.facts { (facts.join(" · ")) } }
                 @if let Some(about) = about { p.facts { "Walkthrough " (about) } }
                 (words::warnings(warnings))

@@ -86,7 +86,10 @@ fn likeness(left: &[&str], right: &[&str]) -> usize {
 /// The characters of each line that the other lacks. None, if the lines have too little in common
 /// for that to help.
 pub(crate) fn changed_words(left: &str, right: &str) -> [Vec<Range<usize>>; 2] {
-    let (old, new) = (words(left), words(right));
+    // Of a line that is indented further, only the added part has changed.
+    let alike = left.bytes().zip(right.bytes());
+    let margin = alike.take_while(|(one, other)| one == other && b" \t".contains(one)).count();
+    let (old, new) = (words(&left[margin..]), words(&right[margin..]));
     let middle = trimmed(&old, &new, ChangedRun { left: 0..old.len(), right: 0..new.len() });
     let sizes = [middle.left.len(), middle.right.len()];
     let runs = if sizes.iter().all(|size| (2..=WORD_LIMIT).contains(size)) {
@@ -100,15 +103,19 @@ pub(crate) fn changed_words(left: &str, right: &str) -> [Vec<Range<usize>>; 2] {
         return Default::default();
     }
     [
-        characters(&old, runs.iter().map(|run| run.left.clone())),
-        characters(&new, runs.iter().map(|run| run.right.clone())),
+        characters(margin, &old, runs.iter().map(|run| run.left.clone())),
+        characters(margin, &new, runs.iter().map(|run| run.right.clone())),
     ]
 }
 
-/// Where runs of words are in their line. Two that only white space parts are one.
-fn characters(words: &[&str], runs: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+/// Where runs of words are in a line whose words start at `margin`. Two that only white space parts are one.
+fn characters(
+    margin: usize,
+    words: &[&str],
+    runs: impl Iterator<Item = Range<usize>>,
+) -> Vec<Range<usize>> {
     let width = |words: &[&str]| words.iter().map(|word| word.chars().count()).sum::<usize>();
-    let (mut spans, mut word, mut column) = (Vec::<Range<usize>>::new(), 0, 0);
+    let (mut spans, mut word, mut column) = (Vec::<Range<usize>>::new(), 0, margin);
     for run in runs.filter(|run| !run.is_empty()) {
         let gap = &words[word..run.start];
         let start = column + width(gap);

@@ -258,6 +258,7 @@ fn changed_words_are_counted_in_characters_and_left_out_of_unlike_lines() {
     assert_eq!(marked("let é = old(a, b);", "let é = new(a, c);"), ["new", "c"]);
     assert_eq!(marked("return one two;", "return three four;"), ["three four"]);
     assert_eq!(marked("名前は太郎です", "名前は花子です"), ["花子"]);
+    assert_eq!(marked("    pay(order)", "      pay(order)"), ["  "]);
     assert_eq!(marked("first(line)", "something else entirely"), [""; 0]);
 }
 

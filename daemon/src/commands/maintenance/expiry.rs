@@ -154,7 +154,7 @@ impl Maintenance<'_> {
             Reverse((turn.stamp.modified, path.as_os_str().len(), *path))
         });
         let of_traces = inventory.summaries.values().flat_map(|summary| summary.texts.keys());
-        let others = others.iter().filter(|(_, it)| it.kind != Timeline::KIND);
+        let others = others.iter().filter(|(_, it)| it.is_of_review());
         let of_others = others.flat_map(|(_, it)| &it.texts).map(|(_, id)| id);
         let mut counted: HashSet<ContentId> = of_traces.chain(of_others).copied().collect();
         let mut total = 0;

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use debrief_model::binding::BoundSide;
 use debrief_model::checkpoint::FilePath;
 use debrief_model::digest::{ContentId, Key, PURGED};
+use debrief_model::document::Document;
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Manifest, Record, Subject};
 use debrief_model::path::RelPath;
 use debrief_model::trace::layout;
+use debrief_model::turn::{Timeline, Turn};
 use debrief_proto::upkeep::VanishedTrace;
 use debrief_repo::store::Envelope;
 use debrief_system::failure::{Failed, optional};
@@ -35,6 +37,12 @@ pub(super) struct DocumentSummary {
     pub(super) texts: Vec<(FilePath, ContentId)>,
     /// As in [`ManifestSummary`].
     pub(super) is_expired: bool,
+}
+
+impl DocumentSummary {
+    pub(super) fn is_of_review(&self) -> bool {
+        ![Turn::KIND, Timeline::KIND].contains(&self.kind)
+    }
 }
 
 /// What one manifest keeps alive.

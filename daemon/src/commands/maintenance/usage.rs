@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use debrief_model::error::Result;
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::daemon::DiskUsage;
+use debrief_system::platform::Stamp;
 use walkdir::WalkDir;
 
 use super::inventory::listing;
@@ -43,7 +44,19 @@ impl Maintenance<'_> {
             });
         let turns = self.turn_sizes(&inventory);
         let (turns, turn_bytes) = (turns.len(), turns.last().map_or(0, |(_, total)| *total));
-        let usage = DiskUsage { stored_bytes, plain_bytes, texts: sizes.len(), turns, turn_bytes };
+        let reviews = inventory.documents.values().filter(|it| it.is_of_review());
+        let reviewed = reviews.clone().flat_map(|it| &it.texts).map(|(_, id)| id);
+        let reviewed: HashSet<_> = reviewed.filter(|id| !sizes.contains_key(id)).collect();
+        let stamps = reviewed.into_iter().filter_map(|id| Stamp::at(&folder.blobs.path(*id)));
+        let review_bytes = stamps.chain(reviews.map(|it| it.stamp)).map(|it| it.size).sum();
+        let usage = DiskUsage {
+            stored_bytes,
+            plain_bytes,
+            texts: sizes.len(),
+            turns,
+            turn_bytes,
+            review_bytes,
+        };
         Ok((usage, warnings.collect()))
     }
 }

@@ -9,7 +9,7 @@ use crate::cli::reading::page::rows::{Layout, Rows};
 use crate::cli::reading::page::walkthrough::{self, Figure, Stop};
 use crate::cli::reading::page::{STYLE, file, thread, words};
 use crate::cli::style;
-use crate::cli::traces::code;
+use crate::cli::traces::{code, list};
 
 const SCRIPT: &str = include_str!("page.js");
 
@@ -17,7 +17,7 @@ pub(super) fn page(export: &Exported) -> String {
     let stops = walkthrough::stops(export.steps.iter().map(|entry| &entry.step), &export.sections);
     let files = export.change.iter().flat_map(|change| &change.files);
     let files: Vec<_> = files.filter(|changed| file::has_card(changed)).collect();
-    let name = style::line(&export.info.name);
+    let name = style::line(list::heading(&export.info));
     let content = html! {
         header {
             h1 { (name) }

@@ -8,8 +8,9 @@ use debrief_proto::resolve::Range;
 use serde::Serialize;
 
 use super::{escape, markdown};
-use crate::cli::reading::{outline, prose};
+use crate::cli::reading::outline;
 use crate::cli::style;
+use crate::cli::traces::{list, pointers};
 
 #[derive(Serialize)]
 struct Tour<'a> {
@@ -60,7 +61,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
     let stops = export.steps.iter().filter(|entry| entry.step.stop);
     let tour = Tour {
         schema: "https://aka.ms/codetour-schema",
-        title: label(&style::line(&export.info.name)),
+        title: label(&style::line(list::heading(&export.info))),
         description: export.summary.as_deref().map(escape::prose).unwrap_or_default(),
         commit,
         steps: stops.map(|entry| step(entry, embed, embed || commit.is_some())).collect(),
@@ -71,7 +72,7 @@ pub(super) fn file(export: &Exported, embed: bool) -> String {
 
 /// A step that CodeTour would show on other lines quotes its code instead, as a diff step does.
 fn step(entry: &ExportedStep, embed: bool, frozen: bool) -> TourStep<'_> {
-    let mut blocks = vec![escape::prose(&prose::pointed(&entry.step))];
+    let mut blocks = vec![escape::prose(&pointers::narration(&entry.step))];
     let mut step = TourStep { title: label(&outline::label(&entry.step)), ..TourStep::default() };
     let has_changed = entry.step.state.as_ref().is_some_and(|state| state.lines_changed);
     let is_in_place = !is_partial(entry) && (frozen || !has_changed || entry.step.range.is_none());

@@ -16,6 +16,8 @@ pub(in crate::cli) const BLOCK: usize = 80;
 const RUN_UP: usize = 120;
 /// The rest of a longer line is folded, in bytes. A minified file would fill many screens.
 const LONGEST_LINE: usize = 2000;
+/// How far a class's methods are indented, at most.
+const MEMBER_INDENTATION: usize = 4;
 /// How many rows one of a gap's arrows opens.
 const STRIDE: usize = 20;
 
@@ -167,6 +169,7 @@ impl Rows {
                 .pointed[right.is_some() && self.is_pointed(row)]
                 .starts[starts_own_hunk]
                 data-row=[(layout != Layout::Fixed).then_some(at)]
+                data-indent=[Some((indentation(row) / 4).min(6)).filter(|levels| *levels > 0)]
                 data-left=[left] data-right=[right] data-hunk=[hunk]
             {
                 @match row.sign {
@@ -196,12 +199,7 @@ impl Rows {
             [0, changed] => label += &format!(", {changed} changed and shown elsewhere"),
             [own, _] => label += &format!(", {own} changed in white space only"),
         }
-        // What a diff's hunk header would name.
-        let heading = rows[range.clone()]
-            .iter()
-            .rev()
-            .find(|row| is_top_level(row))
-            .filter(|_| end < rows.len());
+        let heading = self.enclosing(range.clone());
         html! {
             @if layout == Layout::Fixed {
                 @if start > 0 && end < rows.len() { div.gap {} }
@@ -217,20 +215,32 @@ impl Rows {
                     }
                     button data-action="expand" data-from=(start) data-to=(end) { "Show " (label) }
                     @if let Some(row) = heading {
-                        span { (style::line(&row.text[..row.text.floor_char_boundary(200)])) }
+                        span { (style::line(row.text[..row.text.floor_char_boundary(200)].trim())) }
                     }
                 }
             }
         }
     }
 
+    /// The row of a gap that declares what follows it: the nearest of those that are indented by
+    /// one level at most, and less than the code below. None if that code is not indented.
+    fn enclosing(&self, gap: Range<usize>) -> Option<&Row> {
+        let rows = &self.listing.rows;
+        let below = rows[gap.end..].iter().find(|row| !row.text.trim().is_empty())?;
+        let limit = indentation(below).min(MEMBER_INDENTATION + 1);
+        rows[gap].iter().rev().find(|row| starts_with_word(row) && indentation(row) < limit)
+    }
+
     fn coloured(&self, range: Range<usize>) -> Vec<Markup> {
         let rows = &self.listing.rows;
         let joined = (range.start.saturating_sub(RUN_UP)..range.start).rev();
         let joined = joined.take_while(|at| rows[*at].adjoins(&rows[at + 1]));
-        let is_safe =
-            |at: &usize| *at == 0 || (is_top_level(&rows[*at]) && rows[at - 1].text.is_empty());
-        let first = [range.start].into_iter().chain(joined).find(is_safe).unwrap_or(range.start);
+        // The least indented paragraph is the likeliest to be a declaration, and not in a docstring.
+        let opens =
+            |at: &usize| *at == 0 || (starts_with_word(&rows[*at]) && rows[at - 1].text.is_empty());
+        let starts = [range.start].into_iter().chain(joined).filter(opens);
+        let first =
+            starts.min_by_key(|at| (*at > 0, indentation(&rows[*at]))).unwrap_or(range.start);
         let mut lexer = Lexer::new(&self.listing.path);
         let mut old_lexer = None;
         let tokens = rows[first..range.end].iter().map(|row| {
@@ -255,9 +265,19 @@ enum Side {
     Right,
 }
 
-fn is_top_level(row: &Row) -> bool {
-    row.sign != Sign::Removed
-        && row.text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+fn starts_with_word(row: &Row) -> bool {
+    let is_initial = |first: char| first.is_alphabetic() || "_@".contains(first);
+    row.sign != Sign::Removed && row.text.trim_start().starts_with(is_initial)
+}
+
+/// In columns, with a tab as four.
+fn indentation(row: &Row) -> usize {
+    let width = |letter| match letter {
+        ' ' => Some(1),
+        '\t' => Some(4),
+        _ => None,
+    };
+    row.text.chars().map_while(width).sum()
 }
 
 fn text(row: &Row, tokens: &Tokens) -> Markup {

@@ -7,6 +7,7 @@ use pulldown_cmark::{Event, Tag, TagEnd};
 
 use crate::cli::reading::prose;
 use crate::cli::style;
+use crate::cli::traces::pointers;
 
 /// Stands on both sides of a pointer's line while a narration is parsed. Unicode never assigns it.
 const POINTER: char = '\u{fdd0}';
@@ -33,7 +34,7 @@ pub(in crate::cli) fn prose(text: &str) -> Markup {
 }
 
 pub(super) fn narration(step: &Step) -> Markup {
-    prose(&prose::pointed_with(step, |line| format!("{POINTER}{line}{POINTER}")))
+    prose(&pointers::narration_with(step, |line| format!("{POINTER}{line}{POINTER}")))
 }
 
 pub(in crate::cli) fn warnings<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Markup {

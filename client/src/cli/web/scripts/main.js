@@ -211,18 +211,35 @@ addEventListener("keydown", (event) => {
   if (!event.repeat || /^([jknpJK[\]]|Arrow.*)$/.test(key)) run(() => action(document.body));
 });
 
+/** @type {MouseEvent | undefined} */
+let lastClick;
+
+/**
+ * The second click of a double click may land on whatever the first brought under the pointer.
+ * Not every browser counts two taps as one, so their time and place decide too.
+ * @param {MouseEvent} click
+ */
+function isSecondClick(click) {
+  const last = lastClick;
+  lastClick = click;
+  // A key has no count, and no place.
+  if (!last || click.detail !== 1) return click.detail > 1;
+  const distance = Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY);
+  return distance < 5 && click.timeStamp - last.timeStamp < 250;
+}
+
 addEventListener("click", (event) => {
   const { target } = event;
+  const isRepeat = isSecondClick(event);
   const button = around(target, "[data-action]");
   const address = around(target, "a")?.getAttribute("href");
-  if (target instanceof HTMLDialogElement && event.detail === 1) {
+  if (target instanceof HTMLDialogElement && event.detail === 1 && !isRepeat) {
     const { left, right, top, bottom } = target.getBoundingClientRect();
     const { clientX: x, clientY: y } = event;
     if (x < left || x > right || y < top || y > bottom) target.close();
   } else if (button) {
-    // The second click of a double click may land on whatever the first brought under the pointer.
     const name = button.dataset.action ?? "";
-    if (event.detail < 2 || name === "expand") run(() => actions[name](button));
+    if (!isRepeat || name === "expand") run(() => actions[name](button));
   } else if (address?.match(/^[#?]/) && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
     event.preventDefault();
     dialog("chooser").close();

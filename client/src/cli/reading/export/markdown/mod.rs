@@ -15,9 +15,9 @@ use debrief_proto::{Level, Warning};
 
 use super::escape;
 use crate::cli::reading::outline::{self, CodeLine, Mark};
-use crate::cli::reading::{prose, syntax};
+use crate::cli::reading::syntax;
 use crate::cli::style::count;
-use crate::cli::traces::{badge, code};
+use crate::cli::traces::{badge, code, list, pointers};
 use fit::{Allowance, LeftOut};
 use listing::Listing;
 
@@ -93,7 +93,8 @@ impl Writer {
 
     /// The text and what it leaves out, unless it passes the limit.
     fn document(mut self, export: &Exported) -> Option<(String, Option<String>)> {
-        let (title, facts) = (self.words(&export.info.name), self.words(&super::facts(export)));
+        let (title, facts) =
+            (self.words(list::heading(&export.info)), self.words(&super::facts(export)));
         self.push(format!("# {title}"));
         self.push(facts);
         let (heading_blocks, faults) = (self.blocks.len(), super::faults(export));
@@ -140,7 +141,7 @@ impl Writer {
             if step.stop {
                 stops += 1;
                 self.push(format!("{heading} {stops}. {title}"));
-                let narration = self.prose(&prose::pointed(step));
+                let narration = self.prose(&pointers::narration(step));
                 self.push(narration);
                 self.code(entry);
                 self.remarks(step);

@@ -12,12 +12,12 @@ use tui_input::Input;
 
 use super::pane::Caption;
 use super::{Change, Dialog, Player, SPEEDS, Stop, threads};
+use crate::cli::reading::outline;
 use crate::cli::reading::player::text::{self, Rows};
 use crate::cli::reading::player::widgets::{self, PROSE_WIDTH, Popup};
 use crate::cli::reading::player::{Theme, scroll};
-use crate::cli::reading::{outline, prose};
 use crate::cli::style;
-use crate::cli::traces::badge;
+use crate::cli::traces::{badge, pointers};
 
 /// With fewer rows than this, the code gets those that quiet notes and blank lines would take.
 const MIN_ROWS_FOR_NOTES: u16 = 20;
@@ -197,7 +197,7 @@ impl Player<'_> {
         let threads = self.threads_above_code();
         let mut rows = Rows::new();
         if let Some((trace, step)) = self.trace.as_ref().zip(self.step()) {
-            rows = text::markdown(&prose::pointed(step), theme, width);
+            rows = text::markdown(&pointers::narration(step), theme, width);
             for risk in &step.risks {
                 let label = Span::styled("Risk: ", theme.doubt.bold());
                 rows.extend(text::labelled(label, &outline::risk(risk), theme.doubt, width));
