@@ -51,8 +51,8 @@ wire! {
         /// Closes the thread. A later message from the reviewer opens it again.
         #[serde(default)]
         pub done: bool,
-        /// Who is writing. By default it is the agent if the last message that was sent awaits its
-        /// answer, and otherwise the reviewer, whose message is a draft until the review is sent.
+        /// Who is writing. By default it is the agent if it has the last message and has not
+        /// answered, and otherwise the reviewer, whose message is a draft until the review is sent.
         pub author: Option<Author>,
         /// As in `review.comment`.
         pub once: Option<String>,

@@ -97,7 +97,8 @@ test("holds the whole walkthrough, and asks for nothing else", async ({ page }) 
   page.on("pageerror", (error) => complaints.push(error.message));
   await page.goto(address("walk"));
   await expectWholeWalk(page);
-  expect([requests, complaints]).toEqual([[address("walk")], []]);
+  // Firefox does not report the request for a file.
+  expect([requests.filter((url) => url !== address("walk")), complaints]).toEqual([[], []]);
 });
 
 test("keys move from step to step", async ({ page }) => {
@@ -121,7 +122,7 @@ test("keys move from step to step", async ({ page }) => {
 test("an ignored file is named, and its text is nowhere", async ({ page }) => {
   for (const name of ["walk", "whole"]) {
     await page.goto(address(name));
-    await expect(page.locator("article").last()).toContainText("git ignores .env");
+    await expect(page.getByRole("article", { name: "Keys" })).toContainText("git ignores .env");
     expect(readFileSync(file(name), "utf8")).not.toMatch(/hunter2|edited/);
   }
   await expect(page.locator("article").first().locator(".line")).toHaveCount(60);
@@ -141,7 +142,7 @@ test.describe("without its content security policy", () => {
   test("hostile text is still only text", async ({ page }) => {
     await page.goto(address("hostile"));
     await expect(page.locator("header .prose p")).toHaveText(HOSTILE);
-    await expect(page.locator("article .prose")).toHaveText(HOSTILE);
+    await expect(page.locator("article .prose:not(.message *)")).toHaveText(HOSTILE);
     await expect(page.locator(".highlight")).toHaveText(HOSTILE);
     for (const part of ["h2", ".comment", "p.risk"]) {
       await expect(page.locator(`article ${part}`)).toContainText(HOSTILE);
@@ -224,6 +225,6 @@ test("it says how much is explained, and on request holds the rest as it was", a
     "before",
     "value5",
   ]);
-  await expect(page.getByRole("article", { name: ODD_NAME }).locator(".added")).toHaveText(HOSTILE);
+  await expect(page.locator(".file .added")).toHaveText(HOSTILE);
   expect(readFileSync(file("change"), "utf8")).not.toContain("edited");
 });

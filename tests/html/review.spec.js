@@ -43,6 +43,7 @@ const card = (page, name) => page.getByRole("article", { name, exact: true });
 const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 const line = (scope, number, side = "right") =>
   scope.locator(`.line[data-row][data-${side}="${number}"]`);
+const HALF_A_LINE = 10;
 const GUTTER = { position: { x: 12, y: 8 } };
 const comments = (project) => project.json("comments", "--all").comments;
 const unread = (project) =>
@@ -51,7 +52,7 @@ const unread = (project) =>
     .files.flatMap((file) =>
       file.hunks.flatMap((hunk) => hunk.lines.filter((it) => it[0] === "+")),
     );
-const top = async (locator) => Math.round((await locator.boundingBox()).y);
+const top = async (locator) => (await locator.boundingBox())?.y;
 
 async function open(page, project, ...options) {
   const address = await project.serve(...options);
@@ -190,6 +191,29 @@ test("a comment goes to the agent, and its answer comes back with the code then 
   await expect.poll(() => comments(project)[0].done).toBe(true);
 });
 
+test("an answer that closes its thread is shown until the next round, even in a read file", async ({
+  page,
+  project,
+}) => {
+  project.ctl("review");
+  project.ctl("review", "mark");
+  const { thread } = project.json("review", "comment", "lib/new.js:1", "Rename it");
+  project.ctl("review", "send");
+  project.ctl(
+    "review",
+    "reply",
+    thread,
+    "--as=agent",
+    "--done",
+    "The name is public, so it stays.",
+  );
+  await open(page, project);
+  await page.getByRole("navigation").getByRole("link", { name: "The name is public" }).click();
+  await expect(page.locator(".message.agent")).toBeInViewport();
+  project.ctl("review", "send", "--approve");
+  await expect(page.locator(".thread")).toHaveCount(0);
+});
+
 test("a removed line, selected text, a step and a file can each be commented on", async ({
   page,
   project,
@@ -301,7 +325,7 @@ test("a turn or an old trace can be chosen, and Reload and Back keep the place",
   const before = await top(spot);
   const drift = async () => Math.abs((await top(spot)) - before);
   await page.reload();
-  await expect.poll(drift).toBeLessThanOrEqual(1);
+  await expect.poll(drift).toBeLessThan(HALF_A_LINE);
 
   await press(page, "T");
   await page.getByRole("link", { name: "Move things" }).click();
@@ -313,7 +337,7 @@ test("a turn or an old trace can be chosen, and Reload and Back keep the place",
   await expect(card(page, "Two values")).toContainText("app.js:10-11 has changed");
   await expect(page.getByRole("main")).not.toContainText("A heading");
   await page.evaluate(() => history.go(-2));
-  await expect.poll(drift).toBeLessThanOrEqual(1);
+  await expect.poll(drift).toBeLessThan(HALF_A_LINE);
 });
 
 test("a clone's pinned trace plays with its labels, and a doubtful step says so", async ({

@@ -62,9 +62,13 @@ pub(super) fn list(
     };
     let entries = threads.iter().filter_map(|each| {
         let place = place(cards, each, homes.get(&each.thread));
+        // An answer to the last round is news, even if the agent closed its thread with it.
+        let is_answer = round.as_ref().is_some_and(|round| round.threads.contains(&each.thread))
+            && each.messages.last().is_some_and(|last| last.author == Author::Agent);
+        let is_current = !each.done || is_answer;
         // Those of earlier changes would pile up.
         let is_on_review = each.code.is_none() && each.trace.is_empty();
-        if each.done && place.is_none() && !is_on_review {
+        if !is_current && place.is_none() && !is_on_review {
             return None;
         }
         let key = view::key("thread", &each.thread);
@@ -81,10 +85,11 @@ pub(super) fn list(
             "id": each.thread,
             "key": key,
             "done": each.done,
+            "current": is_current,
             "state": each.state,
             "card": place.map_or("overview", |(card, _)| &card.key),
             "row": place.and_then(|(_, row)| row),
-            "html": thread::thread(each, controls).0,
+            "html": thread::thread(each, is_current, controls).0,
             "link": link.0,
         }))
     });

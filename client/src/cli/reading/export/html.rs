@@ -126,7 +126,7 @@ fn figure(entry: &ExportedStep, change: Option<&Review>) -> Option<Figure> {
 }
 
 fn comments(entry: &ExportedStep) -> Markup {
-    html! { @for each in &entry.step.threads { (thread::thread(each, html! {})) } }
+    html! { @for each in &entry.step.threads { (thread::thread(each, !each.done, html! {})) } }
 }
 
 fn unexplained(changed: &ReviewFile) -> Markup {

@@ -11,9 +11,9 @@ use crate::cli::style;
 use crate::cli::traces::code;
 
 /// `controls` is what a reader can do with it.
-pub(in crate::cli) fn thread(thread: &Thread, controls: Markup) -> Markup {
+pub(in crate::cli) fn thread(thread: &Thread, is_unfolded: bool, controls: Markup) -> Markup {
     html! {
-        details.thread.comment.changed[thread.now.is_some()] open[!thread.done] {
+        details.thread.comment.changed[thread.now.is_some()] open[is_unfolded] {
             summary {
                 span.where { (place(thread)) }
                 span.gist { (gist(thread)) }

@@ -170,7 +170,7 @@ function listTalk() {
     const badge = make("span", { className: "badge risk" }, "Draft");
     return make("li", {}, make("a", { href: `#${draft.id}` }, name, badge));
   });
-  const open = talk.threads.filter((thread) => !thread.done).map((thread) => thread.link);
+  const open = talk.threads.filter((thread) => thread.current).map((thread) => thread.link);
   const list = make("ol", {}, ...rows, parse(open.join("")));
   if (list.isEqualNode(one(byId("talk"), "ol"))) return;
   byId("talk").replaceChildren(...(list.children.length ? [make("h2", {}, "Comments"), list] : []));

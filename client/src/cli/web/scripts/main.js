@@ -40,7 +40,7 @@ const onCard = (action) => (target) => {
 const nearestThread = (target) =>
   threadOf(target) ??
   threadOf(document.activeElement) ??
-  talk.threads.find((thread) => !thread.done && isInView(thread.element));
+  talk.threads.find((thread) => thread.current && isInView(thread.element));
 
 /** @type {Record<string, Action>} */
 const actions = {

@@ -143,7 +143,7 @@ export function moveToColumn(column) {
 }
 
 export async function moveToThread() {
-  const open = talk.threads.filter((thread) => !thread.done);
+  const open = talk.threads.filter((thread) => thread.current);
   const focused = threadOf(document.activeElement);
   const isAhead = (/** @type {import("./threads.js").Thread} */ thread) =>
     focused

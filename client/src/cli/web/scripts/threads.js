@@ -12,6 +12,7 @@ import { state, whenDrawn } from "./state.js";
  * @property {string} id
  * @property {string} key Its element's id.
  * @property {boolean} done
+ * @property {boolean} current Whether it is open, or has an answer to the last round.
  * @property {string} card
  * @property {number | null} row The row that it follows.
  * @property {string} html
@@ -46,7 +47,7 @@ export const refreshThreads = coalesced(async () => {
       update(thread, known.get(thread.id));
       known.delete(thread.id);
       const entry = state.byKey.get(thread.card);
-      if (entry && !thread.done && placedIn !== state.view) setFolded(entry, false);
+      if (entry && thread.current && placedIn !== state.view) setFolded(entry, false);
     }
     for (const gone of known.values()) gone.element.remove();
     [talk.threads, talk.round, placedIn] = [threads, round, state.view];
@@ -72,7 +73,7 @@ function update(thread, old) {
     every(thread.element, ":scope > :not(.composer)").forEach((part) => part.remove());
     thread.element.prepend(...next.children);
     thread.element.classList.toggle("changed", next.classList.contains("changed"));
-    thread.element.open ||= !thread.done;
+    thread.element.open ||= thread.current;
     if (hadFocus && !thread.element.matches(":focus-within")) focusThread(thread);
   }
   for (const time of every(thread.element, "time")) {
@@ -106,10 +107,10 @@ export function attach(element, entry, line) {
 function placeThreads(entry) {
   if (placedIn !== state.view) return;
   const threads = talk.threads.filter((thread) => thread.card === entry.key);
-  for (const { element, row, done } of threads) {
+  for (const { element, row, current } of threads) {
     const line = one(entry.element, `.line[data-row="${row}"]`);
     const holder = line || row === null ? undefined : holderOf(entry, row);
-    if (row !== null && holder?.matches(".gap") && !done) reveal(entry, row).catch(report);
+    if (row !== null && holder?.matches(".gap") && current) reveal(entry, row).catch(report);
     else if (!holder?.matches(".block")) attach(element, entry, line);
   }
   const button = one(entry.element, "[data-action=commentOnCard]");
