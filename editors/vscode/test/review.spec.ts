@@ -84,7 +84,7 @@ test("a thread on lines needs no trace, and shows the code then and now", async 
   const thread = code.timeline.locator(".thread", { hasText: "main.ts:20" });
   await expect(thread.locator("pre")).toHaveText(["const old20 = 0;"]);
   project.write("main.ts", source("old", 40).replace("old20", "named"));
-  project.ctl("review", "reply", id, "Renamed.");
+  project.ctl("review", "reply", id, "--as=agent", "Renamed.");
   await expect(thread.locator("pre")).toHaveText(["const old20 = 0;", "const named = 0;"]);
   await expect(thread.locator(".comment")).toHaveText([`Rename. ${markup}`, "Renamed."]);
   await expect(code.timeline.locator("a, img")).toHaveCount(0);
