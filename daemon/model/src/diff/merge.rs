@@ -90,7 +90,7 @@ pub(crate) fn made_in(
             |line| origin(&to_left, line).is_some_and(|it| origin(&from_target, it).is_none());
         let next = to_right.partition_point(|other| other.right.end <= run.right.start);
         let lacks = to_right.get(next).is_some_and(|other| other.right.start < run.right.end);
-        !(lacks && !run.right.is_empty()) && !run.left.clone().any(remains)
+        (!lacks || run.right.is_empty()) && !run.left.clone().any(remains)
     }
 }
 
