@@ -18,8 +18,11 @@ export class ReviewPages implements vscode.Disposable {
     const address = this.addresses.get(workspace) ?? this.serve(program, workspace);
     this.addresses.set(workspace, address);
     const url = await vscode.window.withProgress(PROGRESS, () => address);
-    // In a remote window, this also forwards the port.
-    await vscode.env.openExternal(vscode.Uri.parse(url, true));
+    const page = vscode.Uri.parse(url, true);
+    const forwarded = await vscode.env.asExternalUri(page);
+    // `openExternal` forwards the port itself, but code-server then drops the path with its token.
+    const keepsPath = forwarded.path.endsWith(page.path);
+    await vscode.env.openExternal(keepsPath ? page : vscode.Uri.joinPath(forwarded, page.path));
   }
 
   dispose(): void {
