@@ -185,3 +185,16 @@ fn with_replay_on_a_turn_leads_to_its_prompt() {
     assert_has(&timeline, "Do it");
     assert_lacks(&timeline, "Later");
 }
+
+#[test]
+fn show_says_when_an_agent_has_worked_since_the_newest_trace() {
+    let world = project();
+    world.in_turn(|| {
+        world.write("a.txt", "first\n");
+        world.record("t", &[crate::support::step("e1", "a.txt", 1, 1)]);
+    });
+    assert_lacks(world.ctl(&["show"]).ok(), "--turn");
+    world.in_turn(|| world.write("a.txt", "second\n"));
+    assert_has(world.ctl(&["show"]).ok(), "Turn 2 has changed 1 file since, and wrote no trace");
+    assert_lacks(world.ctl(&["show", "t"]).ok(), "--turn");
+}

@@ -9,7 +9,9 @@ use debrief_proto::diff::{Diff, FileDiff};
 use debrief_proto::resolve::{Confidence, Mode, Resolve};
 use debrief_proto::thread::ThreadState;
 use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
+use debrief_proto::turn::ListAgentTurns;
 use debrief_proto::{Error, ErrorKind, Warning};
+use jiff::Timestamp;
 
 use super::resolve::View;
 use super::{badge, code, list, pointers};
@@ -34,8 +36,10 @@ pub(in crate::cli) struct Arguments {
 }
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
+    let wants_news = arguments.trace.is_none() && !context.json;
     let mut trace =
         context.call(&GetTrace { workspace: context.workspace(), trace: arguments.trace })?;
+    let later = if wants_news { later_turn(context, &trace.info) } else { None };
     let (workspace, path) = (trace.workspace.clone(), address(&trace));
     for _ in 0..ATTEMPTS {
         let chosen = match &arguments.step {
@@ -56,7 +60,10 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
             }
         }
         trace.steps = chosen;
-        context.emit(&trace, |out| page(out, &trace, &excerpts, arguments.step.is_none()))?;
+        context.emit(&trace, |out| {
+            page(out, &trace, &excerpts, arguments.step.is_none())?;
+            later.iter().try_for_each(|later| writeln!(out, "\n{}", paint(style::QUIET, later)))
+        })?;
         return match context.call(&MarkRead { workspace, trace: path }) {
             // A full disk is no reason to fail a reader who has the whole page.
             Err(error) if !matches!(error.kind, ErrorKind::Io | ErrorKind::Store) => Err(error),
@@ -65,6 +72,17 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
     }
     let cause = format!("{} keeps changing while it is read", trace.info.path);
     Err(Error::new(ErrorKind::Refused, cause).hint("Try again once its author has finished."))
+}
+
+/// Says so if an agent has worked since the newest trace, which would pass for its latest work.
+fn later_turn(context: &mut Context, trace: &TraceInfo) -> Option<String> {
+    let request = ListAgentTurns { workspace: context.workspace(), limit: Some(2) };
+    let turn = context.call(&request).ok()?.turns.into_iter().find(|turn| turn.agent.is_some())?;
+    let [started, written] = [&turn.started, &trace.modified].map(|it| it.parse::<Timestamp>());
+    let (id, files) = (style::line(&turn.id), style::count(turn.files.len(), "file"));
+    (turn.traces.is_empty() && started.ok()? > written.ok()?).then(|| {
+        format!("Turn {id} has changed {files} since, and wrote no trace: `debriefctl review --turn {id}`.")
+    })
 }
 
 /// Names this trace even where another shares its name.
