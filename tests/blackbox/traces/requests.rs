@@ -66,8 +66,15 @@ fn no_request_meets_a_fault_in_the_daemon() {
                 (params["trace"], params["step"]) =
                     ("t".into(), random.choice(["e1", "e2"]).into());
             }
+            // With no round to give, a wait would last as long as it is told to.
+            if method == "review.wait" {
+                socket.call("review.send", json!({"workspace": world.dir}));
+            }
             let reply = socket.request(method, params.clone());
             assert_ne!(reply["error"]["data"]["kind"], "internal", "{method} {params}");
+            if let Some(receipt) = reply["result"]["receipt"].as_str() {
+                socket.call("review.received", json!({"workspace": world.dir, "receipt": receipt}));
+            }
             answered += usize::from(reply.get("result").is_some());
         }
     }
