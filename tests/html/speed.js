@@ -98,15 +98,15 @@ try {
   }
   console.log(`Chromium ${browser.version()}, medians of ${ROUNDS}`);
   console.log("First hunk, from        20 files  2,000 files  ratio");
-  for (const [name, label, isTarget] of [
-    ["opening", "opening the address", true],
-    ["reloading", "a reload", true],
-    ["command", "starting the command", false],
+  for (const [name, label] of [
+    ["opening", "opening the address"],
+    ["reloading", "a reload"],
+    ["command", "starting the command"],
   ]) {
     const [few, many] = times.map((each) => median(each.map((it) => it[name])));
     const cells = [few, many].map((time) => `${time.toFixed(0)} ms`.padStart(11));
     console.log(`${label.padEnd(21)}${cells.join("  ")}  ${(many / few).toFixed(2).padStart(5)}`);
-    if (isTarget && many / few > MOST_RATIO) process.exitCode = 1;
+    if (many / few > MOST_RATIO) process.exitCode = 1;
   }
   for (const [name, time] of Object.entries(await longestTasks(page, projects[1]))) {
     console.log(`Longest task while ${name}: ${time ? `${time} ms` : "under 50 ms"}`);
