@@ -66,7 +66,8 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     assert.equal(plain(patch), plain(expected));
     assert.deepEqual(turn.files.map(({ path }) => path), ["app.py", "limits.py", "new.txt", "old.txt"]);
     machine.run("git", ["apply", "--reverse"], patch);
-    assert.equal(machine.run("git", ["diff", "HEAD", "--name-only"]), "notes.txt\n");
+    machine.run("git", ["add", "--all"]);
+    assert.equal(machine.run("git", ["diff", "--cached", "--name-only"]), "notes.txt\n");
   });
 
   test(`${name}: in the second round, the reviewer sees only the fix and a change that was slipped in`, async (t) => {
