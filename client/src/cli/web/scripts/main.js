@@ -199,7 +199,9 @@ addEventListener("keydown", (event) => {
   holdView();
   /** @type {Action | undefined} */
   let action;
-  if (target.matches("input, textarea")) action = typingKey(event, target);
+  // The focus can stay in a dialog's field for a moment after the dialog closes.
+  const typing = target.matches("input, textarea") && !target.closest("dialog:not([open])");
+  if (typing) action = typingKey(event, target);
   else if (one(document, "dialog[open]") || event.metaKey) return;
   // Some keyboards need AltGr, which is Ctrl and Alt, for brackets and the bar.
   else if (event.ctrlKey === event.altKey || ("[]|".includes(key) && !event.ctrlKey)) {
