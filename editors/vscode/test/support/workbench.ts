@@ -168,7 +168,8 @@ export class Workbench {
   }
 
   private async leaveWebview() {
-    await this.page.locator(".part.statusbar").click({ position: { x: 640, y: 10 } });
+    // A click could land on an item that comes and goes, such as a language server's progress.
+    await this.page.locator(".part.statusbar").focus();
   }
 
   private webview(which) {
