@@ -111,7 +111,7 @@ test("the workspace version is labelled, and the authored one is a click away", 
   await code.expectHighlight(linesOf("same", 1, 1));
 
   // The setting quiets only a step whose lines are still the author's.
-  server.settings({
+  await code.useSettings(server, {
     "debrief.replaySourceMode": "workspace",
     "debrief.warnOnWorkspaceMode": false,
   });
@@ -125,7 +125,7 @@ test("the workspace version is labelled, and the authored one is a click away", 
   await code.press("Alt+ArrowLeft");
   await code.expectHighlight(linesOf("working", 2, 3), "file");
   await expect(code.card).toContainText("Warning");
-  server.settings({});
+  await code.useSettings(server, {});
   await code.expectHighlight(linesOf("seen", 2, 3));
 });
 

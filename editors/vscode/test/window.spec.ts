@@ -30,10 +30,10 @@ test("a window finds a late install, refuses an old one, reads several folders, 
   ];
   front.write("../old", `#!/bin/sh\necho '${JSON.stringify(greeting)}'\n`);
   chmodSync(old, 0o755);
-  server.settings({ "debrief.programPath": old });
+  await code.useSettings(server, { "debrief.programPath": old });
   await expect(code.toast("version 0.1.2 is installed")).toContainText("Upgrade Debrief.");
 
-  server.settings({});
+  await code.useSettings(server, {});
   await expect(code.traces.getByRole("treeitem")).toHaveText([/front/, /linked/]);
   for (const [project, version] of [
     [front, "front"],

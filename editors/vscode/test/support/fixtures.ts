@@ -53,7 +53,7 @@ export const test = base.extend<{ code: Workbench }, Shared>({
       await window.page.screenshot({ path: info.outputPath("window.png") });
       return;
     }
-    server.settings({});
+    await window.useSettings(server, {});
     await window.run("Notifications: Clear All Notifications");
   },
 });

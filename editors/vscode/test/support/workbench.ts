@@ -83,11 +83,16 @@ export class Workbench {
     await this.page.keyboard.press(key);
   }
 
-  /** Replaces the user's settings, and waits until the window's title shows that it has them. */
+  /**
+   * Replaces the user's settings, until the window's title shows that it has them. VS Code's
+   * watcher can miss a write that closely follows another.
+   */
   async useSettings(server, settings) {
-    const title = randomUUID();
-    server.settings({ ...settings, "window.title": title });
-    await expect(this.page).toHaveTitle(new RegExp(title));
+    await expect(async () => {
+      const title = randomUUID();
+      server.settings({ ...settings, "window.title": title });
+      await expect(this.page).toHaveTitle(new RegExp(title), { timeout: 5_000 });
+    }).toPass({ timeout: 45_000 });
   }
 
   toast(text) {
