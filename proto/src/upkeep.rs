@@ -134,6 +134,17 @@ wire! {
     pub struct DoctorReport {
         /// One for each part that was checked.
         pub checks: Vec<DoctorCheck>,
+        /// One for each agent that has run a hook in this workspace, the latest first.
+        #[serde(default)]
+        pub hook_runs: Vec<HookRun>,
+    }
+
+    /// The last time that an agent began or ended a session or a turn.
+    pub struct HookRun {
+        /// The agent's name.
+        pub agent: String,
+        /// In RFC 3339.
+        pub time: String,
     }
 
     /// The state of one part.
@@ -144,6 +155,9 @@ wire! {
         pub summary: String,
         /// What is wrong, or was.
         pub findings: Vec<DoctorFinding>,
+        /// What is no fault, and good to know.
+        #[serde(default)]
+        pub notes: Vec<String>,
     }
 
     /// One fault.

@@ -1,13 +1,12 @@
-// How each agent program is pointed at the mock, and how a model calls its tools.
+// How each agent program is pointed at the mock, and how its default model calls its tools.
 
 import { arch, platform } from "node:process";
 
 const KEY = "dummy";
 
-const patch = (header, lines) => ({
-  tool: "apply_patch",
-  input: ["*** Begin Patch", header, ...lines, "*** End Patch", ""].join("\n"),
-});
+/** Codex's default model calls every tool from a script. */
+const scripted = (tool, input) => ({ tool: "exec", input: `text(await tools.${tool}(${JSON.stringify(input)}));` });
+const patch = (header, lines) => scripted("apply_patch", ["*** Begin Patch", header, ...lines, "*** End Patch", ""].join("\n"));
 const marked = (mark, text) => text.replace(/\n$/, "").split("\n").map((line) => mark + line);
 
 export const AGENTS = {
@@ -31,8 +30,7 @@ export const AGENTS = {
       args: ["exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
       env: { MOCK_KEY: KEY },
       files: {
-        ".codex/config.toml": `model = "gpt-5.5"
-model_provider = "mock"
+        ".codex/config.toml": `model_provider = "mock"
 [model_providers.mock]
 name = "mock"
 base_url = "${url}/v1"
@@ -45,13 +43,13 @@ trust_level = "trusted"
     }),
     create: (path, content) => patch(`*** Add File: ${path}`, marked("+", content)),
     replace: (path, before, after) => patch(`*** Update File: ${path}`, ["@@", ...marked("-", before), ...marked("+", after)]),
-    shell: (cmd) => ({ tool: "exec_command", input: { cmd } }),
-    mcp: (name, input) => ({ tool: name, namespace: "mcp__debrief", input }),
+    shell: (cmd) => scripted("exec_command", { cmd }),
+    mcp: (name, input) => scripted(`mcp__debrief__${name}`, input),
   },
   gemini: {
     program: ".bin/gemini",
     start: (url) => ({
-      args: ["--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt"],
+      args: ["--approval-mode", "yolo", "--prompt"],
       env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY, GEMINI_CLI_TRUST_WORKSPACE: "true" },
       files: {
         ".gemini/settings.json": JSON.stringify({
@@ -76,6 +74,7 @@ trust_level = "trusted"
         COPILOT_PROVIDER_TYPE: "anthropic",
         COPILOT_PROVIDER_BASE_URL: url,
         COPILOT_PROVIDER_API_KEY: KEY,
+        // With a provider of one's own, it has no default.
         COPILOT_MODEL: "claude-sonnet-4",
         COPILOT_OFFLINE: "true",
         COPILOT_ALLOW_ALL: "true",
@@ -86,4 +85,32 @@ trust_level = "trusted"
     shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
     mcp: (name, input) => ({ tool: `debrief-${name}`, input }),
   },
+  opencode: {
+    program: `opencode-${platform}-${arch}/bin/opencode`,
+    start: (url, project) => ({
+      args: ["run"],
+      env: { ANTHROPIC_API_KEY: KEY, OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1" },
+      files: {
+        ".config/opencode/opencode.json": JSON.stringify({ provider: { anthropic: { options: { baseURL: `${url}/v1` } } } }),
+        ...installed(".config/opencode"),
+        ...installed(`${project}/.opencode`),
+      },
+    }),
+    // It puts quotes around an argument that has a space.
+    words: (prompt) => prompt.split(" "),
+    create: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
+    replace: (filePath, oldString, newString) => ({ tool: "edit", input: { filePath, oldString, newString } }),
+    shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
+    mcp: (name, input) => ({ tool: `debrief_${name}`, input }),
+  },
 };
+
+/** opencode installs a package in each folder of settings, and without a network tries for a minute. */
+function installed(folder) {
+  const lock = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
+  return {
+    [`${folder}/package-lock.json`]: JSON.stringify(lock),
+    [`${folder}/node_modules/.keep`]: "",
+    [`${folder}/.gitignore`]: "node_modules\npackage-lock.json\n.gitignore\n",
+  };
+}

@@ -1,7 +1,7 @@
 // The real agent programs, set up by `init` alone, against a scripted model.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -77,8 +77,15 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     assertExact(machine, "demo", "e2", ["    return 'goodbye'"]);
     const { info, session } = machine.ctl("show", "demo");
     assert.deepEqual([info.suspect, session.agent, session.witnessed], [0, name, true]);
-    assert.match(readFileSync(session.transcript, "utf8"), /Do the work/);
-    if (name !== "copilot") assertReplays(machine, "demo", script, heard.at(-1));
+    assertReplays(machine, "demo", script, heard.at(-1));
+  });
+
+  test(`${name}: a command that writes a trace and then fails gets its feedback`, async (t) => {
+    const machine = new Machine(t);
+    machine.write("app.py", CODE);
+    const write = `mkdir -p .debrief/replay/demo && echo '${step("e1", 40, 41)}' | tee ${TRACE} && exit 3`;
+    const heard = await machine.converse(agent, ["--agent", name], [agent.shell(write), DONE]);
+    assert.match(heard[1], /- e1: [^\\]*4 lines/);
   });
 
   test(`${name}: with user settings, it records over MCP, acts on a comment and is sent back`, async (t) => {

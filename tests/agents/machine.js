@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { env, execPath } from "node:process";
 import { promisify } from "node:util";
 
@@ -27,7 +27,7 @@ export class Machine {
   }
 
   path(file) {
-    return join(this.project, file);
+    return resolve(this.project, file);
   }
 
   read(file) {
@@ -35,6 +35,7 @@ export class Machine {
   }
 
   write(file, text) {
+    mkdirSync(dirname(this.path(file)), { recursive: true });
     writeFileSync(this.path(file), text);
   }
 
@@ -56,24 +57,31 @@ export class Machine {
     return JSON.parse(this.print("--json", ...args));
   }
 
-  /** Runs `init`, then the agent, whose hooks must start the daemon. Gives what the model heard. */
+  /** Points an agent at a model. Gives a function that runs it, with other arguments if need be. */
+  install(agent, url) {
+    const { args, env, files = {} } = agent.start(url, this.project);
+    for (const [file, text] of Object.entries(files)) this.write(resolve(this.env.HOME, file), text);
+    const program = join(import.meta.dirname, "node_modules", agent.program);
+    const cwd = this.path(agent.folder ?? ".");
+    const prompt = agent.prompt ?? "Do the work.";
+    return async (words = [...args, ...(agent.words?.(prompt) ?? [prompt])]) => {
+      const running = promisify(execFile)(program, words, { cwd, env: { ...this.env, ...env }, timeout: 180_000 });
+      running.child.stdin.end();
+      const { stdout, stderr } = await running;
+      return stdout + stderr;
+    };
+  }
+
+  /** Runs `init` unless it is null, then the agent, whose hooks must start the daemon. Gives what the model heard. */
   async converse(agent, init, script, afterInit = () => {}) {
     const model = await serve(script);
     try {
-      const { args, env, files = {} } = agent.start(model.url, this.project);
-      for (const [file, text] of Object.entries(files)) {
-        mkdirSync(dirname(join(this.env.HOME, file)), { recursive: true });
-        writeFileSync(join(this.env.HOME, file), text);
-      }
-      this.ctl("init", ...init);
+      const run = this.install(agent, model.url);
+      if (init) this.ctl("init", ...init);
       this.ctl("daemon", "stop");
       afterInit();
-      const program = join(import.meta.dirname, "node_modules", agent.program);
-      const options = { cwd: this.project, env: { ...this.env, ...env }, timeout: 180_000 };
-      const running = promisify(execFile)(program, [...args, agent.prompt ?? "Do the work."], options);
-      running.child.stdin.end();
-      const { stdout, stderr } = await running;
-      assert.equal(model.heard.length, script.length, stdout + stderr);
+      const output = await run();
+      assert.equal(model.heard.length, script.length, output);
       return model.heard;
     } finally {
       model.close();

@@ -16,12 +16,14 @@ export async function serve(script) {
     const path = new URL(request.url, "http://127.0.0.1").pathname;
     const speak = APIS.find(([ending]) => path.endsWith(ending))?.[1];
     if (path.endsWith(":generateContent")) {
-      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(google(SUMMARY)[0]));
+      const aside = body.includes("complexity_score") ? ROUTE : SUMMARY;
+      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(google(aside)[0]));
     }
     if (!speak) return response.writeHead(404).end("{}");
     // Agents also ask for titles and summaries, and offer no tools then.
     let move = { say: "Fine." };
-    if (JSON.parse(body).tools?.length) move = script[heard.push(body) - 1] ?? move;
+    const { tools, input } = JSON.parse(body);
+    if (tools?.length || input?.some(({ type }) => type === "additional_tools")) move = script[heard.push(body) - 1] ?? move;
     if (typeof move === "function") move = move();
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of speak(move, `move_${heard.length}`)) {
@@ -34,7 +36,8 @@ export async function serve(script) {
   return { url: `http://127.0.0.1:${server.address().port}`, heard, close };
 }
 
-/** Gemini CLI asks for the summary of a compaction without streaming. */
+/** Gemini CLI asks without streaming how hard a prompt is, and for the summary of a compaction. */
+const ROUTE = { say: JSON.stringify({ complexity_reasoning: "It is hard.", complexity_score: 90 }) };
 const SUMMARY = { say: "<state_snapshot>Some work was done.</state_snapshot>" };
 
 const APIS = [

@@ -18,6 +18,7 @@ const HOOK_FILES = {
   codex: ".codex/hooks.json",
   gemini: ".gemini/settings.json",
   copilot: ".github/hooks/debrief.json",
+  opencode: ".opencode/plugins/debrief.js",
 };
 
 /** A repository whose one commit has `FILES` and the settings for an agent. */
@@ -126,7 +127,7 @@ for (const [name, agent] of Object.entries(AGENTS)) {
     send("Sent before the prompt");
     // The session is taken to have begun earlier.
     const skipStart = () => machine.write(HOOK_FILES[name], machine.read(HOOK_FILES[name]).replace("session-start", "before-tool"));
-    const variables = agent.shell("env | grep -cE '^(CLAUDECODE|CODEX_THREAD_ID|COPILOT_CLI|GEMINI_CLI)=' | sed s/^/variables:/");
+    const variables = agent.shell("env | grep -cE '^(CLAUDECODE|CODEX_THREAD_ID|COPILOT_CLI|GEMINI_CLI|OPENCODE)=' | sed s/^/variables:/");
     const heard = await machine.converse(agent, init, [() => send("Sent during the turn") && variables, DONE, DONE], skipStart);
     const arrival = (text) => heard.findIndex((request) => request.includes(text));
     // Copilot drops what its prompt hook answers.

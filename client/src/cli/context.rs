@@ -1,7 +1,7 @@
 //! What every command is given: its folder, the daemon, and a way to print.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use debrief_proto::{Error, ErrorKind, Request};
 use serde::Serialize;
@@ -22,6 +22,7 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn new(dir: Option<PathBuf>, json: bool) -> Result<Self> {
+        let dir = dir.filter(|dir| dir != Path::new(super::agents::WORKSPACE_VARIABLE));
         let given = dir.unwrap_or_else(|| ".".into());
         let dir = given.canonicalize().map_err(|cause| {
             Error::new(ErrorKind::NotFound, format!("cannot work in {}: {cause}", given.display()))

@@ -4,6 +4,7 @@ mod comment;
 mod comments;
 mod hook;
 mod init;
+mod known;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod record;
@@ -15,6 +16,7 @@ use crate::Result;
 
 pub(super) use hook::intercept as intercept_hook;
 pub(super) use init::{inspect_hooks, write_file};
+pub(super) use known::{WORKSPACE_VARIABLE, shell_variable};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -49,38 +51,6 @@ impl Command {
                 hook::run(Some(context.dir.clone()), args.agent, args.event);
                 Ok(Outcome::Done)
             }
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Agent {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
-    Copilot,
-}
-
-impl Agent {
-    /// Its name on the command line and on the socket.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-            Self::Copilot => "copilot",
-        }
-    }
-
-    fn product(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::Cursor => "Cursor",
-            Self::Copilot => "Copilot",
         }
     }
 }

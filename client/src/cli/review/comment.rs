@@ -7,9 +7,10 @@ use debrief_proto::resolve::Range;
 use debrief_proto::thread::{Author, ReplyToThread, StartThread, ThreadState};
 use debrief_proto::{Error, ErrorKind};
 
-use super::reader::{agent_variable, reader};
+use super::reader::reader;
 use super::typed_path;
 use crate::Result;
+use crate::cli::agents::shell_variable;
 use crate::cli::style::{NAME, QUIET, line, paint};
 use crate::cli::{Context, Outcome, threads};
 
@@ -94,7 +95,7 @@ pub(super) fn reply(context: &mut Context, arguments: Reply) -> Result<Outcome> 
     let author = match author {
         Some(Writer::Agent) => Some(Author::Agent),
         Some(Writer::Reviewer) => Some(Author::Reviewer),
-        None if agent_variable().is_some() => Some(Author::Agent),
+        None if shell_variable().is_some() => Some(Author::Agent),
         None => io::stdin().is_terminal().then_some(Author::Reviewer),
     };
     let workspace = context.workspace();

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anstyle::Style;
 use debrief_proto::daemon::Status;
-use debrief_proto::upkeep::{Doctor, DoctorCheck, DoctorFinding};
+use debrief_proto::upkeep::{Doctor, DoctorCheck, DoctorFinding, HookRun};
 
-use crate::Result;
 use crate::cli::agents::inspect_hooks;
 use crate::cli::style::{self, paint};
 use crate::cli::{Context, Outcome};
+use crate::{Home, Result};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -23,14 +23,14 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<Outcom
     let workspace = context.workspace();
     let root = context.call(&Status { workspace: workspace.clone() })?.workspace.root;
     let mut report = context.call(&Doctor { workspace, repair: arguments.repair })?;
-    report.checks.push(check_hooks(Path::new(&root)));
+    report.checks.push(check_hooks(Path::new(&root), &context.home, &report.hook_runs));
     context.emit(&report, |out| report.checks.iter().try_for_each(|check| print(out, check)))?;
     Ok(if report.checks.iter().all(has_passed) { Outcome::Done } else { Outcome::Findings })
 }
 
 /// Hooks depend on the caller's `PATH` and home folder, which the daemon need not share.
-fn check_hooks(root: &Path) -> DoctorCheck {
-    let hooks = inspect_hooks(root);
+fn check_hooks(root: &Path, home: &Home, runs: &[HookRun]) -> DoctorCheck {
+    let hooks = inspect_hooks(root, home, runs);
     let summary = match &hooks.installed[..] {
         [] => "none installed; `debriefctl init` adds them".to_owned(),
         agents => agents.join(", "),
@@ -38,7 +38,12 @@ fn check_hooks(root: &Path) -> DoctorCheck {
     let findings = hooks.faults.into_iter();
     let findings =
         findings.map(|fault| DoctorFinding { cause: fault.cause, fix: fault.fix, repaired: false });
-    DoctorCheck { name: "hooks".to_owned(), summary, findings: findings.collect() }
+    DoctorCheck {
+        name: "hooks".to_owned(),
+        summary,
+        findings: findings.collect(),
+        notes: hooks.notes,
+    }
 }
 
 fn has_passed(check: &DoctorCheck) -> bool {
@@ -59,5 +64,5 @@ fn print(out: &mut dyn Write, check: &DoctorCheck) -> io::Result<()> {
         };
         style::paragraph(out, &format!("       {label} "), Style::new(), &finding.fix)?;
     }
-    Ok(())
+    check.notes.iter().try_for_each(|note| style::paragraph(out, "     - ", Style::new(), note))
 }

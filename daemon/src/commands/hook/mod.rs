@@ -2,6 +2,7 @@
 
 mod feedback;
 mod handback;
+pub(super) mod last_run;
 mod walkthrough;
 
 use std::collections::HashMap;
@@ -61,6 +62,7 @@ pub(crate) fn hook(call: &Call<'_>, request: Hook) -> Result<Feedback> {
         let workspace = open(daemon, hook, &hook.workspace)?;
         if hook.event != HookEvent::AfterWrite {
             turns::at_hook(daemon, &workspace, hook);
+            last_run::note(&daemon.state_dir, &workspace.root, &hook.agent);
         }
         let since = turn_start(daemon, hook, &workspace);
         match hook.event {

@@ -3,7 +3,6 @@
 //! Agents read exit code 2, which is also that of a usage error, as "block", and Gemini CLI reads a
 //! panic's 101 as "deny".
 
-mod answer;
 mod payload;
 
 use std::ffi::OsString;
@@ -19,11 +18,12 @@ use debrief_proto::agent::{Hook, HookEvent};
 use debrief_proto::thread::ConfirmHandback;
 use serde_json::Value;
 
-use super::{Agent, Event};
+use super::{Event, known};
 use crate::cli::style;
 use crate::{Client, Home, platform};
-use payload::Payload;
+pub(super) use payload::Payload;
 
+const NAME_LIMIT: usize = 40;
 const PAYLOAD_LIMIT: u64 = 256 << 20;
 /// How long the daemon is given to note that a review has been written out.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(2);
@@ -40,8 +40,8 @@ struct Report {
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
-    /// Whose settings name this command
-    pub(super) agent: Agent,
+    /// The agent's name: one that `init` sets up, or any other word
+    pub(super) agent: String,
     /// What happened
     pub(super) event: Event,
 }
@@ -64,7 +64,7 @@ pub(in crate::cli) fn intercept() -> Option<ExitCode> {
         }
     }
     let [_, rest @ ..] = &words[..] else { return None };
-    let agent = rest.first().and_then(|word| Agent::from_str(word, true).ok());
+    let agent = rest.first().filter(|word| is_name(word)).map(|word| word.to_lowercase());
     let event = rest.get(1).and_then(|word| Event::from_str(word, true).ok());
     if let Some((agent, event)) = agent.zip(event) {
         run(dir.map(PathBuf::from), agent, event);
@@ -75,7 +75,12 @@ pub(in crate::cli) fn intercept() -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
+fn is_name(word: &str) -> bool {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+    (1..=NAME_LIMIT).contains(&word.len()) && word.chars().all(is_plain)
+}
+
+pub(super) fn run(dir: Option<PathBuf>, agent: String, event: Event) {
     let mut bytes = Vec::with_capacity(1 << 16);
     let is_whole =
         io::stdin().is_terminal() || platform::without_waiting(|| read(&mut bytes)).is_ok();
@@ -94,7 +99,7 @@ pub(super) fn run(dir: Option<PathBuf>, agent: Agent, event: Event) {
             let _ = read(&mut bytes);
         }
         sender.send(
-            report(dir, agent, event, &String::from_utf8_lossy(&bytes), deadline)
+            report(dir, &agent, event, &String::from_utf8_lossy(&bytes), deadline)
                 .unwrap_or_default(),
         )
     });
@@ -122,7 +127,7 @@ fn is_other_write(event: Event, text: &str) -> bool {
 
 fn report(
     dir: Option<PathBuf>,
-    agent: Agent,
+    agent: &str,
     event: Event,
     text: &str,
     deadline: Option<i64>,
@@ -131,12 +136,10 @@ fn report(
         return None;
     }
     let payload = Payload::read(text);
-    let agent = payload.sender(agent);
+    let (agent, form) = known::sender(agent, &payload);
+    let answer = |text: &str| form(event, &payload, text);
     let (reported, files) = match event {
-        Event::BeforeTool => {
-            let answer = answer::with_agent_folder(agent, &payload);
-            return Some(Report { answer, ..Report::default() });
-        }
+        Event::BeforeTool => return Some(Report { answer: answer(""), ..Report::default() }),
         Event::SessionStart => (HookEvent::SessionStart, Vec::new()),
         Event::AfterWrite => (HookEvent::AfterWrite, payload.traces_written()?),
         Event::TurnStart => (HookEvent::TurnStart, Vec::new()),
@@ -146,19 +149,19 @@ fn report(
     if !files.is_empty() {
         let late = "Debrief has not answered in time. Run `debriefctl check` before you change the \
             code that this trace shows.";
-        TIMEOUT_ANSWER.get_or_init(|| answer::with_feedback(agent, event, &payload, late));
+        TIMEOUT_ANSWER.get_or_init(|| answer(late));
     }
     let folders = dir.map_or_else(|| payload.folders(), |dir| vec![dir]);
+    let is_heard = answer("").is_some();
     let mut request = Hook {
         workspace: String::new(),
-        agent: agent.name().to_owned(),
+        agent: agent.to_owned(),
         event: reported,
         session: payload.session(),
         transcript: payload.transcript(),
         files,
-        quiet: event == Event::TurnEnd && !payload.may_continue(),
-        takes_review: !payload.is_from_subagent()
-            && answer::with_feedback(agent, event, &payload, "").is_some(),
+        quiet: !is_heard || (event == Event::TurnEnd && !payload.may_continue()),
+        takes_review: is_heard && !payload.is_from_subagent(),
         prompt: payload.prompt().filter(|_| event == Event::TurnStart),
         continued: payload.was_continued(),
         interrupted: payload.was_interrupted(),
@@ -190,8 +193,7 @@ fn report(
     if feedback.is_empty() {
         return None;
     }
-    let answer = answer::with_feedback(agent, event, &payload, &feedback.join("\n"));
-    Some(Report { answer, confirmations })
+    Some(Report { answer: answer(&feedback.join("\n")), confirmations })
 }
 
 /// Silence is `{}`: given nothing, Gemini CLI would read standard error in its place.

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::Agent;
-
 const FILE_KEYS: &[&str] = &["file_path", "filePath", "path", "target_file"];
-const SCRIPT_KEYS: &[&str] = &["command", "cmd", "input", "patch"];
+const SCRIPT_KEYS: &[&str] = &["command", "cmd", "input", "patch", "patchText"];
 const PATCH_HEADERS: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Move to: "];
 /// Parts of the names of tools that only look. VS Code runs hooks after every tool.
 const READING_TOOLS: &[&str] = &["read", "view", "search", "grep", "glob", "list"];
@@ -26,7 +24,7 @@ fn records(text: &str) -> bool {
     text.contains("record_step") || text.contains("record step")
 }
 
-pub(super) struct Payload(Value);
+pub(in crate::cli::agents) struct Payload(Value);
 
 impl Payload {
     /// A payload that cannot be read says nothing, and the hook goes on without it.
@@ -34,19 +32,16 @@ impl Payload {
         Self(serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default())
     }
 
-    /// Who really sent it: Cursor and Copilot also run the hooks in Claude Code's settings.
-    pub(super) fn sender(&self, named: Agent) -> Agent {
-        if self.0.get("cursor_version").is_some() {
-            Agent::Cursor
-        } else if named == Agent::Claude && self.0.get("timestamp").is_some() {
-            Agent::Copilot
-        } else {
-            named
-        }
+    pub(in crate::cli::agents) fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some()
     }
 
-    pub(super) fn names_its_event(&self) -> bool {
-        self.text(&["hook_event_name", "hookEventName"]).is_some()
+    pub(in crate::cli::agents) fn event_name(&self) -> Option<&str> {
+        self.text(&["hook_event_name", "hookEventName"])
+    }
+
+    pub(in crate::cli::agents) fn takes_feedback(&self) -> bool {
+        self.0["takes_feedback"] == true
     }
 
     pub(super) fn session(&self) -> Option<String> {
@@ -62,12 +57,12 @@ impl Payload {
         self.text(&["transcript_path", "transcriptPath"]).map(str::to_owned)
     }
 
-    pub(super) fn current_folder(&self) -> Option<&str> {
+    pub(in crate::cli::agents) fn current_folder(&self) -> Option<&str> {
         self.text(&["cwd"])
     }
 
     /// The arguments of a call to Debrief's own MCP server, as Claude Code and Codex name it.
-    pub(super) fn debrief_tool_input(&self) -> Option<&Map<String, Value>> {
+    pub(in crate::cli::agents) fn debrief_tool_input(&self) -> Option<&Map<String, Value>> {
         self.text(&["tool_name"]).filter(|tool| tool.starts_with("mcp__debrief__"))?;
         self.0["tool_input"].as_object()
     }

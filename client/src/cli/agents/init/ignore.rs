@@ -1,44 +1,39 @@
-//! The line in `.gitignore` that keeps snapshots out of commits.
+//! Lines in git's lists of files to leave out.
 
-use std::env;
-use std::path::Path;
-use std::process::{Command, Stdio};
+pub(super) const SNAPSHOTS: &str = ".debrief/**/.assets/**";
 
-/// It marks the pattern as `init`'s, so that one written by the user is never removed.
-const HEADING: &str = "# Debrief's snapshots";
-const PATTERN: &str = ".debrief/**/.assets/**";
-
-pub(super) fn add(file: &Path, text: &str) -> String {
-    if text.lines().any(|line| line.trim_end() == PATTERN) || is_covered(file) {
-        return text.to_owned();
-    }
-    let end = line_ending(text);
-    if text.is_empty() || text.ends_with('\n') {
-        format!("{text}{HEADING}{end}{PATTERN}{end}")
-    } else {
-        format!("{text}{end}{HEADING}{end}{PATTERN}")
-    }
+pub(super) struct Rule<'a> {
+    /// It marks the pattern as `init`'s, so that one written by the user is never removed.
+    heading: &'static str,
+    pattern: &'a str,
 }
 
-pub(super) fn remove(text: &str) -> String {
-    let end = line_ending(text);
-    let text = text.strip_suffix(&format!("{end}{HEADING}{end}{PATTERN}")).unwrap_or(text);
-    text.replace(&format!("{HEADING}{end}{PATTERN}{end}"), "")
+impl<'a> Rule<'a> {
+    pub(super) const FOR_SNAPSHOTS: Self =
+        Self { heading: "# Debrief's snapshots", pattern: SNAPSHOTS };
+
+    pub(super) fn local(pattern: &'a str) -> Self {
+        Self { heading: "# Added by `debriefctl init --local`", pattern }
+    }
+
+    pub(super) fn add(&self, text: &str) -> String {
+        let (Self { heading, pattern }, end) = (self, line_ending(text));
+        if text.lines().any(|line| line.trim_end() == *pattern) {
+            text.to_owned()
+        } else if text.is_empty() || text.ends_with('\n') {
+            format!("{text}{heading}{end}{pattern}{end}")
+        } else {
+            format!("{text}{end}{heading}{end}{pattern}")
+        }
+    }
+
+    pub(super) fn remove(&self, text: &str) -> String {
+        let (Self { heading, pattern }, end) = (self, line_ending(text));
+        let text = text.strip_suffix(&format!("{end}{heading}{end}{pattern}")).unwrap_or(text);
+        text.replace(&format!("{heading}{end}{pattern}{end}"), "")
+    }
 }
 
 fn line_ending(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
-}
-
-/// Asks git, which then reads no index and so runs no program that the repository names.
-fn is_covered(file: &Path) -> bool {
-    let mut git = Command::new("git");
-    git.current_dir(file.parent().unwrap_or(file));
-    git.args(["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--no-index"]);
-    git.arg(".debrief/replay/any-trace/.assets/snapshots/any-file");
-    for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
-    {
-        git.env_remove(name);
-    }
-    git.stdin(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
 }

@@ -4,36 +4,40 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::file::{Edited, Unchanged};
+use super::file::Unchanged;
 use super::launcher::HOOK;
+use super::part::HookEntry;
 
 const HOOKS: &str = "hooks";
-const SERVERS: &str = "mcpServers";
 const SERVER: &str = "debrief";
 const VERSION: &str = "version";
 
-/// An event that has a hook of Debrief's is left alone, so the user's changes to it last.
+/// A hook that an earlier release wrote is replaced. One that the user has changed is left alone.
 pub(super) fn add_hooks(
     text: &str,
     is_versioned: bool,
-    entries: impl Iterator<Item = (&'static str, Value)>,
-) -> Edited {
+    entries: &[HookEntry],
+) -> Result<String, Unchanged> {
     let (root, settings) = parse(text)?;
     if is_versioned && settings.get(VERSION).is_none() {
         settings.insert(0, VERSION, CstInputValue::Number("1".into()));
     }
     let hooks = object(&settings, HOOKS)?;
-    for (event, entry) in entries {
+    for HookEntry { event, value: entry, former } in entries {
         let list = hooks.array_value_or_create(event).ok_or_else(|| wrong_type(event, "a list"))?;
-        let present = list.elements().into_iter().flat_map(|entry| handlers(&entry));
-        if !present.into_iter().any(|handler| is_ours(&handler)) {
-            list.append(input(&entry));
+        let mut present = list.elements().into_iter();
+        match present.find(|entry| handlers(entry).iter().any(is_ours)) {
+            None => drop(list.append(input(entry))),
+            Some(ours) if former.contains(&value(&ours.to_string())) => {
+                ours.as_object().map(|ours| ours.replace_with(input(entry)));
+            }
+            Some(_) => {}
         }
     }
     Ok(root.to_string())
 }
 
-pub(super) fn remove_hooks(text: &str) -> Edited {
+pub(super) fn remove_hooks(text: &str) -> Result<String, Unchanged> {
     if !text.contains(HOOK) {
         return Ok(text.to_owned());
     }
@@ -49,19 +53,25 @@ pub(super) fn remove_hooks(text: &str) -> Edited {
             }
         }
     }
-    Ok(if found { remove_if_empty(&root, &settings, HOOKS) } else { text.to_owned() })
+    Ok(if found { remove_if_empty(&root, &settings, &[HOOKS]) } else { text.to_owned() })
+}
+
+/// Null if the text is not JSON.
+pub(super) fn value(text: &str) -> Value {
+    let text = text.trim_start_matches('\u{feff}');
+    jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).unwrap_or_default()
 }
 
 /// Whether the settings switch every hook off, in the way of any agent.
 pub(super) fn disables_hooks(text: &str) -> bool {
-    let settings: Value =
-        jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).unwrap_or_default();
+    let settings = value(text);
     settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false
 }
 
-pub(super) fn add_server(text: &str, server: &Value) -> Edited {
+/// `keys` lead to the object that holds the servers.
+pub(super) fn add_server(text: &str, keys: &[String], server: &Value) -> Result<String, Unchanged> {
     let (root, settings) = parse(text)?;
-    let servers = object(&settings, SERVERS)?;
+    let servers = keys.iter().try_fold(settings, |outer, key| object(&outer, key))?;
     match servers.get(SERVER) {
         None => drop(servers.append(SERVER, input(server))),
         Some(present) if present.to_string().contains("debriefctl") => {}
@@ -72,17 +82,17 @@ pub(super) fn add_server(text: &str, server: &Value) -> Edited {
     Ok(root.to_string())
 }
 
-pub(super) fn remove_server(text: &str) -> Edited {
+pub(super) fn remove_server(text: &str, keys: &[String]) -> Result<String, Unchanged> {
     if !text.contains("debriefctl") {
         return Ok(text.to_owned());
     }
     let (root, settings) = parse(text)?;
-    let server = settings.object_value(SERVERS).and_then(|servers| servers.get(SERVER));
+    let server = nested(&settings, keys).and_then(|servers| servers.get(SERVER));
     let Some(server) = server.filter(|server| server.to_string().contains("debriefctl")) else {
         return Ok(text.to_owned());
     };
     server.remove();
-    Ok(remove_if_empty(&root, &settings, SERVERS))
+    Ok(remove_if_empty(&root, &settings, keys))
 }
 
 /// The root must outlive its nodes.
@@ -141,11 +151,19 @@ fn remove_ours(list: &CstArray) -> bool {
     found
 }
 
-/// Drops `key` if it is now empty, and the whole text if nothing of the user's is in it.
-fn remove_if_empty(root: &CstRootNode, settings: &CstObject, key: &str) -> String {
-    let is_empty = settings.object_value(key).is_some_and(|object| is_bare(&object.to_string()));
-    if let Some(property) = settings.get(key).filter(|_| is_empty) {
-        property.remove();
+fn nested(settings: &CstObject, keys: &[impl AsRef<str>]) -> Option<CstObject> {
+    keys.iter().try_fold(settings.clone(), |outer, key| outer.object_value(key.as_ref()))
+}
+
+/// Drops the objects along `keys` that are now empty, and the whole text if nothing of the user's
+/// is in it.
+fn remove_if_empty(root: &CstRootNode, settings: &CstObject, keys: &[impl AsRef<str>]) -> String {
+    for (depth, key) in keys.iter().enumerate().rev() {
+        let property = nested(settings, &keys[..depth]).and_then(|outer| outer.get(key.as_ref()));
+        let is_empty = nested(settings, &keys[..=depth]).is_some_and(|it| is_bare(&it.to_string()));
+        if let Some(property) = property.filter(|_| is_empty) {
+            property.remove();
+        }
     }
     let text = root.to_string();
     let packed: String = text.split_whitespace().collect();

@@ -8,10 +8,9 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
-use super::Change;
-use super::file::Action;
-use super::layout::Layout;
-use crate::cli::agents::{Agent, Event};
+use super::place::Place;
+use super::report::{Action, Change};
+use crate::cli::agents::Event;
 use crate::{Home, launch, platform};
 
 /// What marks a command as one of Debrief's hooks.
@@ -23,8 +22,8 @@ const SEARCH: &str = "PATH=\"$PATH:$DEBRIEF_HOME/bin:$HOME/.local/state/debrief/
     $HOME/Library/Application Support/debrief/bin:$HOME/.cargo/bin:/usr/local/bin\"";
 
 /// Succeeds in silence where Debrief is not installed.
-pub(super) fn hook_command(agent: Agent, event: Event) -> String {
-    format!("{SEARCH} {HOOK}{} {} 2>/dev/null || true", agent.name(), event.name())
+pub(in crate::cli::agents) fn hook_command(agent: &str, event: Event) -> String {
+    format!("{SEARCH} {HOOK}{agent} {} 2>/dev/null || true", event.name())
 }
 
 pub(super) fn server_script() -> String {
@@ -39,7 +38,7 @@ pub(super) fn is_found_without_path() -> bool {
 }
 
 /// Points the per-user links at the running program and its daemon.
-pub(super) fn link(home: &Home, layout: &Layout, dry_run: bool) -> Option<Change> {
+pub(super) fn link(home: &Home, place: &Place, dry_run: bool) -> Option<Change> {
     let folder = home.state_dir().join("bin");
     let programs = [env::current_exe().ok(), Some(launch::daemon_program())];
     let programs = programs.into_iter().zip(["debriefctl", "debriefd"]);
@@ -55,7 +54,7 @@ pub(super) fn link(home: &Home, layout: &Layout, dry_run: bool) -> Option<Change
     let mut links = stale.iter().filter(|_| !dry_run);
     let failure = links.try_for_each(|(program, link)| relink(&folder, program, link)).err();
     Some(Change {
-        path: layout.show(&folder),
+        path: place.show(&folder),
         action: if failure.is_some() { Action::Skipped } else { action },
         parts: vec!["links for agents without your PATH"],
         reason: failure.map(|cause| cause.to_string()),

@@ -1,38 +1,54 @@
 //! `init`: sets agents up, or undoes that.
 
+mod choose;
 mod file;
+mod git;
 mod ignore;
 mod inspect;
 mod json;
 mod launcher;
-mod layout;
-mod skill;
+mod originals;
+mod part;
+mod pending;
+mod place;
+mod report;
+mod sealed;
 mod toml;
 
-use std::io::{self, Write};
+use std::env;
+use std::io::{self, IsTerminal};
 
-use anstyle::Style;
-use clap::ValueEnum;
+use clap::builder::PossibleValuesParser;
 use debrief_proto::daemon::{Status, Watch};
-use serde::Serialize;
+use debrief_proto::{Error, ErrorKind};
 
-use super::Agent;
+use super::known::AGENTS;
 use crate::Result;
-use crate::cli::style::{BAD, GOOD, HEADING, QUIET, line, paint, paragraph};
 use crate::cli::{Context, Outcome};
+use choose::Choice;
 pub(in crate::cli) use file::write as write_file;
-use file::{Action, PendingFiles};
 pub(in crate::cli) use inspect::inspect_hooks;
-use layout::{Layout, Part};
+pub(super) use launcher::hook_command;
+pub(super) use part::{HookEntry, Part};
+use place::Setup;
+pub(super) use place::{Place, Scope};
+use report::{Action, KEPT, Report};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
-    /// The agents; by default those that this project or user has settings for, or else all
+    /// The agents; by default those that are found by their settings or on PATH
     #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', num_args = 1..)]
-    agents: Vec<Agent>,
+    #[arg(value_parser = PossibleValuesParser::new(AGENTS.map(|agent| agent.name)))]
+    agents: Vec<String>,
     /// Change your own settings, for every project, instead of this project's
     #[arg(long)]
     user: bool,
+    /// Change only settings that are not committed, for you alone in this project
+    #[arg(long, conflicts_with = "user")]
+    local: bool,
+    /// Set up every agent that is found, without asking
+    #[arg(long, short)]
+    yes: bool,
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -41,118 +57,104 @@ pub(in crate::cli) struct Args {
     remove: bool,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Report {
-    agents: Vec<&'static str>,
-    dry_run: bool,
-    files: Vec<Change>,
-    /// What the user must still do.
-    approvals: Vec<String>,
-    /// What the hooks store without being asked.
-    kept: Option<&'static str>,
-}
-
-const KEPT: &str = "At each prompt and each stop, the hooks copy the text of every changed or new file that git does not ignore, and the prompt's first line, into .git/debrief. It stays on this machine, by default for 30 days or up to 500 MB. `debriefctl config` lists the settings `turns.*` and `capture.exclude`, which limit that or turn it off.";
-
-#[derive(Serialize)]
-struct Change {
-    path: String,
-    action: Action,
-    /// What Debrief keeps in the file.
-    parts: Vec<&'static str>,
-    /// Why it was skipped or kept.
-    reason: Option<String>,
-}
-
 impl Args {
     pub(super) fn run(self, context: &mut Context) -> Result<Outcome> {
-        let workspace = context.workspace();
-        let layout = if self.user {
-            Layout::for_user()?
-        } else if self.dry_run || self.remove {
-            Layout::for_project(context.call(&Status { workspace })?.workspace.root.into())
-        } else {
-            Layout::for_project(context.call(&Watch { workspace })?.root.into())
-        };
-        let agents = self.chosen(&layout);
-        let mut pending = PendingFiles::new(&layout);
-        for part in self.parts(&layout, &agents) {
-            pending.edit(&part, if self.remove { Part::remove } else { Part::add });
-        }
-        let mut files = pending.save(self.dry_run);
-        let mut approvals = Vec::new();
-        if !self.remove {
-            files.extend(launcher::link(&context.home, &layout, self.dry_run));
-            approvals.extend(agents.iter().filter_map(|agent| layout.approval(*agent)));
-        }
-        let names = agents.iter().map(|agent| agent.name()).collect();
-        let report = Report {
-            agents: names,
+        let place = self.place(context)?;
+        let Choice { setups, not_found } = self.choose(&place, context);
+        let (setups, impossible): (Vec<Setup>, _) =
+            setups.into_iter().partition(|setup| place.hooks(*setup).is_some());
+        let parts = self.parts(&place, &setups);
+        let changes = pending::apply(&place, &parts, self.dry_run).into_iter();
+        let is_news = |action| !matches!(action, Action::Unchanged | Action::Skipped);
+        let changes =
+            changes.filter(|(it, is_wanted)| self.remove || *is_wanted || is_news(it.action));
+        let mut report = Report {
+            agents: setups.iter().map(|setup| setup.agent.name).collect(),
+            not_found: not_found.iter().map(|agent| agent.name).collect(),
             dry_run: self.dry_run,
-            files,
-            approvals,
-            kept: (!self.remove).then_some(KEPT),
+            files: changes.map(|(change, _)| change).collect(),
+            approvals: Vec::new(),
+            notes: Vec::new(),
+            kept: None,
         };
-        context.emit(&report, |out| self.describe(out, &agents, &report))?;
-        let skipped = report.files.iter().any(|file| file.action == Action::Skipped);
-        Ok(if skipped { Outcome::Findings } else { Outcome::Done })
-    }
-
-    fn chosen(&self, layout: &Layout) -> Vec<Agent> {
-        let all = Agent::value_variants().iter().copied();
-        if !self.agents.is_empty() {
-            return all.filter(|agent| self.agents.contains(agent)).collect();
+        report.agents.dedup();
+        if !self.remove {
+            report.files.extend(launcher::link(&context.home, &place, self.dry_run));
+            report.approvals.extend(setups.iter().filter_map(|Setup { agent, scope }| {
+                Some(format!("{}: {}", agent.product, (agent.approval)(*scope)?))
+            }));
+            report.notes.extend(impossible.iter().map(|&Setup { agent, .. }| {
+                let command = Setup { agent, scope: Scope::User }.command();
+                format!("{} has no uncommitted settings for one project. {command} sets it up for you in every project.", agent.product)
+            }));
+            report.notes.extend(parts.into_iter().filter_map(|part| part.note));
+            report.notes.extend(inspect::limits(&place, &setups));
+            report.notes.extend(inspect::older_user_setups(&place, &setups));
+            report.kept = (!setups.is_empty()).then_some(KEPT);
         }
-        let used: Vec<Agent> = all.clone().filter(|agent| layout.shows_use_of(*agent)).collect();
-        if used.is_empty() || self.remove { all.collect() } else { used }
+        let scope = if self.user { "all your projects" } else { "this project" };
+        context.emit(&report, |out| report.print(out, scope, self.remove))?;
+        let is_refused = !(self.remove || self.agents.is_empty() || impossible.is_empty());
+        let is_skipped = report.files.iter().any(|file| file.action == Action::Skipped);
+        Ok(if is_refused || is_skipped { Outcome::Findings } else { Outcome::Done })
     }
 
-    /// Agents share some parts, which are removed with the last agent that needs them.
-    fn parts(&self, layout: &Layout, agents: &[Agent]) -> Vec<Part> {
-        let others = Agent::value_variants().iter().filter(|agent| !agents.contains(agent));
-        let staying = others.filter(|agent| self.remove && layout.is_set_up(**agent));
-        let mut seen: Vec<Part> = staying.flat_map(|agent| layout.parts(*agent)).collect();
-        let needed = seen.len();
-        for part in agents.iter().flat_map(|agent| layout.parts(*agent)) {
-            if !seen.contains(&part) {
-                seen.push(part);
+    fn place(&self, context: &mut Context) -> Result<Place> {
+        if self.user {
+            let home = env::home_dir().ok_or_else(|| {
+                Error::new(ErrorKind::NotFound, "this user has no home folder").hint("Set HOME.")
+            })?;
+            return Ok(Place::of_user(home, &context.home));
+        }
+        let workspace = context.workspace();
+        let root = if self.dry_run || self.remove {
+            context.call(&Status { workspace })?.workspace.root
+        } else {
+            context.call(&Watch { workspace })?.root
+        };
+        Ok(Place::of_project(root.into(), &context.home))
+    }
+
+    /// The scopes that this run may change. A new set-up goes into the first.
+    fn scopes(&self) -> &'static [Scope] {
+        match (self.user, self.local) {
+            (true, _) => &[Scope::User],
+            (_, true) => &[Scope::Local],
+            _ if self.remove || self.agents.is_empty() => &Scope::IN_PROJECT,
+            _ => &[Scope::Project],
+        }
+    }
+
+    fn choose(&self, place: &Place, context: &Context) -> Choice {
+        if self.agents.is_empty() && !self.remove {
+            let is_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+            let asks = is_terminal && !(context.json || self.yes || self.dry_run);
+            return choose::found_agents(place, self.scopes(), asks);
+        }
+        let is_named = |setup: &Setup| {
+            self.agents.is_empty() || self.agents.iter().any(|name| name == setup.agent.name)
+        };
+        Choice { setups: Setup::all(self.scopes()).filter(is_named).collect(), ..Choice::default() }
+    }
+
+    /// Set-ups share some parts. One stays for as long as any needs it, and none must be without it.
+    fn parts(&self, place: &Place, setups: &[Setup]) -> Vec<Part> {
+        let neighbours = if self.user { self.scopes() } else { &Scope::IN_PROJECT };
+        let others = Setup::all(neighbours).filter(|it| !setups.contains(it) && place.has(*it));
+        let staying: Vec<Part> = others.flat_map(|setup| place.parts(setup)).collect();
+        let mut chosen: Vec<Part> = setups.iter().flat_map(|setup| place.parts(*setup)).collect();
+        if setups.is_empty() && staying.is_empty() {
+            chosen.extend(place.ignored_snapshots(self.scopes()[0]));
+        }
+        let mut parts: Vec<Part> = Vec::new();
+        for part in &chosen {
+            let same = || staying.iter().chain(&chosen).filter(|other| other.is_same_as(part));
+            let is_needed = staying.iter().any(|other| other.is_wanted && other.is_same_as(part));
+            if !(self.remove && is_needed || parts.iter().any(|known| known.is_same_as(part))) {
+                let is_wanted = !self.remove && same().all(|other| other.is_wanted);
+                parts.push(part.clone().wanted_if(is_wanted));
             }
         }
-        seen.split_off(needed)
-    }
-
-    fn describe(&self, out: &mut dyn Write, agents: &[Agent], report: &Report) -> io::Result<()> {
-        let products = agents.iter().map(|agent| agent.product()).collect::<Vec<_>>().join(", ");
-        let scope = if self.user { "all your projects" } else { "this project" };
-        let shown = || report.files.iter().filter(|file| file.action != Action::Unchanged);
-        let verb = match (self.remove, shown().all(|file| file.action == Action::Kept)) {
-            (false, true) => "Already set up",
-            (true, true) => "Nothing to remove",
-            (false, false) => "Setting up",
-            (true, false) => "Removing Debrief",
-        };
-        writeln!(out, "{}", paint(HEADING, format!("{verb} for {scope}: {products}")))?;
-        let width = shown().map(|file| file.path.chars().count()).max().unwrap_or(0);
-        for file in shown() {
-            let colour = if file.action == Action::Skipped { BAD } else { GOOD };
-            let action = paint(colour, format!("{:<7}", format!("{:?}", file.action)));
-            let note = file.reason.as_deref().map_or_else(|| file.parts.join(", "), line);
-            writeln!(out, "  {action}  {:width$}  {}", line(&file.path), paint(QUIET, note))?;
-        }
-        if !report.approvals.is_empty() {
-            writeln!(out, "\n{}", paint(HEADING, "Restart any running agent, then approve once:"))?;
-            report.approvals.iter().try_for_each(|approval| writeln!(out, "  {approval}"))?;
-        }
-        if let Some(kept) = report.kept {
-            writeln!(out, "\n{}", paint(HEADING, "What is kept:"))?;
-            paragraph(out, "  ", Style::new(), kept)?;
-        }
-        if self.dry_run {
-            writeln!(out, "\nThis was a dry run: nothing was changed.")?;
-        } else if !self.remove {
-            writeln!(out, "\nWhen an agent has worked, read its change with `debriefctl review`.")?;
-        }
-        Ok(())
+        parts
     }
 }

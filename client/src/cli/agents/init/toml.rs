@@ -2,13 +2,13 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::file::{Edited, Unchanged};
+use super::file::Unchanged;
 use super::launcher;
 
 const SERVERS: &str = "mcp_servers";
 const SERVER: &str = "debrief";
 
-pub(super) fn add_server(text: &str) -> Edited {
+pub(super) fn add_server(text: &str) -> Result<String, Unchanged> {
     let mut settings = parse(text)?;
     match server(&settings) {
         Some(present) if present.to_string().contains("debriefctl") => return Ok(text.to_owned()),
@@ -34,7 +34,7 @@ pub(super) fn add_server(text: &str) -> Edited {
     Ok(print(&settings, text))
 }
 
-pub(super) fn remove_server(text: &str) -> Edited {
+pub(super) fn remove_server(text: &str) -> Result<String, Unchanged> {
     if !text.contains("debriefctl") {
         return Ok(text.to_owned());
     }

@@ -9,6 +9,7 @@ use debrief_proto::upkeep::{DoctorCheck, DoctorFinding, DoctorReport};
 use debrief_repo::bundle;
 
 use super::{Maintenance, count};
+use crate::commands::hook::last_run;
 use crate::config::REPLAY_ENABLED;
 
 const REPAIR: &str = "Run `debriefctl doctor --repair`.";
@@ -34,9 +35,12 @@ impl Maintenance<'_> {
         let check = |(name, checked): (&str, Checked)| {
             let (summary, findings) =
                 checked.unwrap_or_else(|error| ("not checked".to_owned(), vec![failed(&error)]));
-            DoctorCheck { name: name.to_owned(), summary, findings }
+            DoctorCheck { name: name.to_owned(), summary, findings, notes: Vec::new() }
         };
-        DoctorReport { checks: checked.into_iter().chain(forks).map(check).collect() }
+        DoctorReport {
+            checks: checked.into_iter().chain(forks).map(check).collect(),
+            hook_runs: last_run::list(&self.daemon.state_dir, &self.context.root),
+        }
     }
 
     fn check_daemon(&self) -> Checked {
