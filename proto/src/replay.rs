@@ -29,6 +29,10 @@ wire! {
         pub codex_home: Option<String>,
         /// `GEMINI_CLI_HOME`.
         pub gemini_cli_home: Option<String>,
+        /// `COPILOT_HOME`.
+        pub copilot_home: Option<String>,
+        /// `XDG_DATA_HOME`, below which opencode keeps its sessions.
+        pub xdg_data_home: Option<String>,
     }
 
     /// Asks whether a workspace has anything to replay. It reads only the start of any file.
@@ -356,6 +360,12 @@ wire_enum! {
         Codex,
         /// A Gemini CLI session.
         GeminiCli,
+        /// A Copilot CLI session.
+        CopilotCli,
+        /// An opencode session.
+        Opencode,
+        /// A chat exported from VS Code.
+        VsCodeChat,
         /// A format from a later release.
         #[default]
         #[serde(other)]

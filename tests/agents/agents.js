@@ -87,13 +87,13 @@ trust_level = "trusted"
   },
   opencode: {
     program: `opencode-${platform}-${arch}/bin/opencode`,
-    start: (url, project) => ({
+    start: (url, project, checkout) => ({
       args: ["run"],
       env: { ANTHROPIC_API_KEY: KEY, OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1" },
       files: {
         ".config/opencode/opencode.json": JSON.stringify({ provider: { anthropic: { options: { baseURL: `${url}/v1` } } } }),
         ...installed(".config/opencode"),
-        ...installed(`${project}/.opencode`),
+        ...installed(`${checkout}/.opencode`),
       },
     }),
     // It puts quotes around an argument that has a space.

@@ -59,10 +59,10 @@ export class Machine {
 
   /** Points an agent at a model. Gives a function that runs it, with other arguments if need be. */
   install(agent, url) {
-    const { args, env, files = {} } = agent.start(url, this.project);
+    const { args, env, files = {} } = agent.start(url, this.project, this.path(agent.checkout ?? "."));
     for (const [file, text] of Object.entries(files)) this.write(resolve(this.env.HOME, file), text);
     const program = join(import.meta.dirname, "node_modules", agent.program);
-    const cwd = this.path(agent.folder ?? ".");
+    const cwd = resolve(this.project, agent.checkout ?? ".", agent.folder ?? ".");
     const prompt = agent.prompt ?? "Do the work.";
     return async (words = [...args, ...(agent.words?.(prompt) ?? [prompt])]) => {
       const running = promisify(execFile)(program, words, { cwd, env: { ...this.env, ...env }, timeout: 180_000 });

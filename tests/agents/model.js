@@ -7,6 +7,7 @@ import { URL } from "node:url";
 
 /**
  * Serves `script` on loopback. Each move is `{say}` or `{tool, input}`, or a function that gives one.
+ * With `tokens`, it claims that the request was so long.
  * `heard[n]` is the body of the request that move n answered.
  */
 export async function serve(script) {
@@ -46,8 +47,8 @@ const APIS = [
   [":streamGenerateContent", google],
 ];
 
-function anthropic({ say, tool, input }, id) {
-  const usage = { input_tokens: 1, output_tokens: 1 };
+function anthropic({ say, tool, input, tokens = 1 }, id) {
+  const usage = { input_tokens: tokens, output_tokens: 1 };
   const [block, delta] = tool
     ? [
         { type: "tool_use", id: `toolu_${id}`, name: tool, input: {} },

@@ -111,7 +111,7 @@ for (const [name, layout, files] of LAYOUTS) {
 
 /** Whether a session that is started in `folder` leaves a turn in `checkout`. */
 async function isCaptured(machine, name, checkout, folder) {
-  const agent = { ...AGENTS[name], folder: join(checkout, folder) };
+  const agent = { ...AGENTS[name], checkout, folder };
   const count = () => machine.ctl("-C", checkout, "turns").turns.filter((turn) => turn.agent === name).length;
   const before = count();
   await machine.converse(agent, null, [agent.shell("echo more | tee -a new.txt"), DONE]);
@@ -155,7 +155,7 @@ test("claude: a local set-up commits nothing, and reaches subfolders and new wor
   const { machine, notes, second } = committed(t, "--agent", "claude", "--local");
   assert.deepEqual([notes, machine.run("git", ["ls-files"])], [[], "src/app.py\n"]);
   assert.equal(await isCaptured(machine, "claude", machine.project, "src"), true);
-  const agent = { ...AGENTS.claude, folder: join(second, "src") };
+  const agent = { ...AGENTS.claude, checkout: second, folder: "src" };
   await machine.converse(agent, null, [agent.mcp("record_start", { name: "live" }), DONE]);
   assert.deepEqual(machine.ctl("-C", second, "list").traces.map(({ name }) => name), ["live"]);
   assert.match(machine.ctl("-C", second, "doctor").checks.at(-1).notes[0], /last ran its hooks here/);

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use debrief_proto::replay::AgentHomes;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::read::{Chat, Head};
+use super::read::{Chat, Head, database};
 
 /// A session of more bytes than this is taken to have a turn, without being read.
 const SURELY_BEGUN: u64 = 256 << 10;
@@ -26,16 +27,32 @@ pub struct Sessions<'a> {
 impl Sessions<'_> {
     /// The session that was last written. Subagents' do not count.
     pub fn latest(&self) -> Option<PathBuf> {
-        candidates(self.root, &self.homes).find(|file| {
+        let file = candidates(self.root, &self.homes).find(|file| {
             Head::of_file(file).is_some_and(|head| !head.is_subagent() && self.owns(&head, file))
                 && has_begun(file)
-        })
+        });
+        let written = file.as_deref().and_then(modified);
+        let newer = self.in_databases().filter(|session| Some(session.updated) > written);
+        let own = newer.filter(|session| (self.holds_folder)(&session.folder));
+        own.max_by_key(|session| session.updated).map(|session| session.path).or(file)
     }
 
     /// The transcript of the session with this id.
     pub fn by_id(&self, id: &str) -> Option<PathBuf> {
         let is_it = |head: Head| !head.is_subagent() && head.session().is_some_and(|own| own == id);
-        candidates(self.root, &self.homes).find(|file| Head::of_file(file).is_some_and(is_it))
+        let listed = self.in_databases().find(|session| session.id == id);
+        listed.map(|session| session.path).or_else(|| {
+            candidates(self.root, &self.homes).find(|file| Head::of_file(file).is_some_and(is_it))
+        })
+    }
+
+    /// Each of opencode's release channels has a database of its own.
+    fn in_databases(&self) -> impl Iterator<Item = database::Listed> {
+        let data = folder(&self.homes, &self.homes.xdg_data_home, ".local/share");
+        let listing = data.into_iter().flat_map(|data| fs::read_dir(data.join("opencode")));
+        let files = listing.flatten().flatten().filter_map(|it| it.path().canonicalize().ok());
+        let files = files.filter(|file| database::is_database(file));
+        files.flat_map(|file| database::sessions(&file).unwrap_or_default())
     }
 
     fn owns(&self, head: &Head, file: &Path) -> bool {
@@ -51,12 +68,8 @@ impl Sessions<'_> {
 
 /// The files that may be sessions of this workspace, newest first.
 fn candidates(root: &Path, homes: &AgentHomes) -> impl Iterator<Item = PathBuf> {
-    let given = |folder: &Option<String>| folder.as_ref().map(PathBuf::from);
-    let home = given(&homes.home).or_else(std::env::home_dir);
-    let under =
-        |own: Option<PathBuf>, usual: &str| own.or_else(|| Some(home.as_ref()?.join(usual)));
     let mut files = Vec::new();
-    if let Some(claude) = under(given(&homes.claude_config_dir), ".claude") {
+    if let Some(claude) = folder(homes, &homes.claude_config_dir, ".claude") {
         let units =
             root.to_string_lossy().encode_utf16().take(CLAUDE_NAME_LIMIT).collect::<Vec<_>>();
         let plain = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
@@ -68,21 +81,30 @@ fn candidates(root: &Path, homes: &AgentHomes) -> impl Iterator<Item = PathBuf> 
             files.extend(sessions(&project.path(), 1, ""));
         }
     }
-    if let Some(codex) = under(given(&homes.codex_home), ".codex") {
+    if let Some(codex) = folder(homes, &homes.codex_home, ".codex") {
         files.extend(sessions(&codex.join("sessions"), 4, "rollout-"));
         files.extend(sessions(&codex.join("archived_sessions"), 4, "rollout-"));
     }
-    if let Some(gemini) =
-        under(given(&homes.gemini_cli_home).map(|own| own.join(".gemini")), ".gemini")
-    {
+    if let Some(copilot) = folder(homes, &homes.copilot_home, ".copilot") {
+        files.extend(sessions(&copilot.join("session-state"), 2, "events."));
+    }
+    if let Some(gemini) = folder(homes, &homes.gemini_cli_home, "").map(|it| it.join(".gemini")) {
         for project in fs::read_dir(gemini.join("tmp")).into_iter().flatten().flatten() {
             files.extend(sessions(&project.path().join("chats"), 1, "session-"));
         }
     }
-    files.sort_by_cached_key(|file| {
-        Reverse(file.metadata().and_then(|facts| facts.modified()).ok())
-    });
+    files.sort_by_cached_key(|file| Reverse(modified(file)));
     files.into_iter().filter_map(|file| file.canonicalize().ok())
+}
+
+/// The folder that the user has chosen, or else the usual one below the home folder.
+fn folder(homes: &AgentHomes, chosen: &Option<String>, usual: &str) -> Option<PathBuf> {
+    let home = || homes.home.as_ref().map(PathBuf::from).or_else(std::env::home_dir);
+    chosen.as_ref().map(PathBuf::from).or_else(|| Some(home()?.join(usual)))
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|facts| facts.modified()).ok()
 }
 
 fn sessions(folder: &Path, depth: usize, prefix: &str) -> Vec<PathBuf> {

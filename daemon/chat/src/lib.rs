@@ -25,7 +25,7 @@ mod wire;
 use debrief_model::error::Result;
 pub use discover::Sessions;
 pub use forks::{ForkHealth, Keep, serve_index as serve_fork_index};
-pub use read::{Pick, Progress, absent, nothing};
+pub use read::{Pick, Progress, locate, nothing};
 pub use replay::{Opening, Replay, turns};
 
 /// Reads bytes as a chat file, and builds all that a replay of each turn would. For fuzzing.

@@ -93,6 +93,9 @@ pub(crate) enum Format {
     ClaudeCode,
     Codex,
     GeminiCli,
+    CopilotCli,
+    Opencode,
+    VsCodeChat,
     #[default]
     #[serde(other)]
     Other,

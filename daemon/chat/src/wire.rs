@@ -55,6 +55,9 @@ impl From<Format> for ChatFormat {
             Format::ClaudeCode => Self::ClaudeCode,
             Format::Codex => Self::Codex,
             Format::GeminiCli => Self::GeminiCli,
+            Format::CopilotCli => Self::CopilotCli,
+            Format::Opencode => Self::Opencode,
+            Format::VsCodeChat => Self::VsCodeChat,
             Format::Other => Self::Other,
         }
     }

@@ -64,6 +64,14 @@ fn each_agent_hears_of_a_bad_range_in_its_own_form() {
             CONTEXT,
         ),
         ("claude", tool("Bash", json!({"command": format!("cat > {} <<E", relative(7))})), CONTEXT),
+        (
+            "cursor",
+            with(
+                cursor(8),
+                json!({"tool_name": "ApplyPatch", "tool_input": patch.replace("t1", "t8")}),
+            ),
+            "/additional_context",
+        ),
     ];
     for (number, (agent, payload, place)) in cases.into_iter().enumerate() {
         let steps = [step("e1", "src/a.rs", 3, 4), step("e2", "src/a.rs", 9, 12)];
@@ -191,7 +199,7 @@ fn bad_arguments_and_payloads_end_in_silence() {
     for arguments in [
         &["hook"][..],
         &["hook", "claude"],
-        &["hook", "nobody", "turn-end"],
+        &["hook", "no body", "turn-end"],
         &["hook", "claude", "never", "--what"],
         &["-C", "/no/such/folder", "--json", "hook", "claude", "turn-end"],
     ] {
@@ -276,4 +284,40 @@ fn a_payload_that_is_larger_than_its_pipe_is_read_whole() {
     child.stdin.take().unwrap().write_all(payload.as_bytes()).unwrap();
     let answer = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
     assert!(answer.contains("e1 src/a.rs:3 | old 3"), "{answer}");
+}
+
+#[test]
+fn vs_code_hears_of_a_trace_that_it_saves_after_its_hook_has_begun() {
+    let world = project();
+    let path = World::trace_path("late");
+    world.write(&path, "");
+    let payload = json!({"sessionId": "v", "hookEventName": "PostToolUse", "cwd": world.dir,
+        "tool_name": "create_file", "tool_input": {"filePath": world.dir.join(&path)}});
+    let answer = std::thread::scope(|scope| {
+        let running = scope.spawn(|| hook(&world, "copilot", "after-write", &payload));
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        world.write_trace("late", &[step("e1", "src/a.rs", 3, 4)]);
+        running.join().unwrap()
+    });
+    assert!(answer.to_string().contains("e1 src/a.rs:3 | old 3"), "{answer}");
+}
+
+#[test]
+fn any_other_agent_has_turns_and_is_told_only_when_it_asks() {
+    let world = project();
+    let deaf = with(session(&world, "s1"), json!({"prompt": "Rename it"}));
+    let listening = with(deaf.clone(), json!({"takes_feedback": true}));
+    assert_eq!(hook(&world, "aider", "turn-start", &deaf), json!({}));
+    world.write("src/a.rs", numbered("new", 10));
+    world.write_trace("t", &[step("e1", "src/a.rs", 40, 41)]);
+    world.ctl(&["review", "comment", "src/a.rs:1", "Why?"]).ok();
+    world.ctl(&["review", "send"]).ok();
+    assert_eq!(hook(&world, "aider", "turn-end", &deaf), json!({}));
+    let turn = &world.json(&["turns"])["turns"][0];
+    assert_eq!((&turn["agent"], &turn["prompt"]), (&json!("aider"), &json!("Rename it")));
+
+    let answer = hook(&world, "aider", "turn-end", &listening);
+    let text = answer["feedback"].as_str().unwrap();
+    assert!(text.contains("- e1: ") && text.contains("User: Why?"), "{text}");
+    assert!(world.ctl(&["doctor"]).stdout.contains("aider last ran its hooks here"));
 }

@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::support::terminal::Terminal;
 use crate::support::{Ran, World};
 
 const CLAUDE: &str = ".claude/settings.json";
+const CURSOR: &str = ".cursor/hooks.json";
+const ALL: &str = "claude,codex,gemini,cursor,copilot,opencode";
 const SKILL: &str = ".agents/skills/debrief/SKILL.md";
 
 /// Every file and folder, but git's own.
@@ -22,6 +26,24 @@ fn tree(root: &Path) -> BTreeMap<String, String> {
             (name, fs::read_to_string(entry.path()).unwrap_or_default())
         })
         .collect()
+}
+
+/// `init`, with nothing on its `PATH` but git and these programs.
+fn init_finding(world: &World, programs: &[&str], options: &[&str]) -> Command {
+    let folder = world.home().join("programs");
+    let path = std::env::var_os("PATH").unwrap();
+    let git = std::env::split_paths(&path).map(|it| it.join("git")).find(|it| it.exists()).unwrap();
+    fs::create_dir_all(&folder).unwrap();
+    for name in programs.iter().chain(&["git"]).filter(|name| !folder.join(name).exists()) {
+        symlink(&git, folder.join(name)).unwrap();
+    }
+    let mut command = world.ctl_command(&[&["init"], options].concat());
+    command.env("PATH", folder);
+    command
+}
+
+fn report_of(command: &mut Command) -> Value {
+    serde_json::from_str(&Ran::of(command.arg("--json")).ok()).unwrap()
 }
 
 fn settings(world: &World, path: &str) -> Value {
@@ -38,11 +60,11 @@ fn actions(report: &Value) -> BTreeMap<&str, &str> {
 #[test]
 fn sets_up_every_agent_once_and_takes_it_all_out_again() {
     let world = World::repo();
-    let planned = world.json(&["init", "--dry-run"]);
+    let planned = world.json(&["init", "--dry-run", "--agent", ALL]);
     assert_eq!(tree(&world.dir), BTreeMap::new());
     assert!(!world.state().join("bin").exists());
 
-    let report = world.json(&["init"]);
+    let report = world.json(&["init", "--agent", ALL]);
     assert_eq!(actions(&report), actions(&planned));
     let expected = [
         SKILL,
@@ -56,6 +78,7 @@ fn sets_up_every_agent_once_and_takes_it_all_out_again() {
         ".github/hooks/debrief.json",
         ".gitignore",
         ".mcp.json",
+        ".opencode/plugins/debrief.js",
     ];
     assert_eq!(actions(&report), expected.map(|path| (path, "created")).into());
     assert!(report["approvals"].to_string().contains("/hooks"));
@@ -88,6 +111,8 @@ fn cursor_gets_its_documented_form() {
     }
     let server = &settings(&world, ".cursor/mcp.json")["mcpServers"]["debrief"];
     assert_eq!(server["args"].as_array().unwrap().last().unwrap(), "${workspaceFolder}");
+    // Cursor's command line passes that on as it is.
+    assert_eq!(world.json(&["-C", "${workspaceFolder}", "list"]), world.json(&["list"]));
 }
 
 #[test]
@@ -145,13 +170,147 @@ fn a_file_that_cannot_be_merged_is_named_and_left_alone() {
 }
 
 #[test]
-fn by_default_only_the_agents_in_use_are_set_up() {
+fn by_default_the_agents_that_are_found_are_set_up_and_the_others_are_named() {
     let world = World::repo();
+    let report = report_of(&mut init_finding(&world, &[], &[]));
+    assert_eq!(
+        (actions(&report), &report["agents"]),
+        ([(".gitignore", "created")].into(), &json!([]))
+    );
+    let said = Ran::of(&mut init_finding(&world, &[], &[])).ok();
+    assert!(said.contains("No agent was set up") && said.contains("--agent"), "{said}");
+
     world.write("GEMINI.md", "");
     world.write("src/a.rs", "");
     fs::create_dir(world.home().join(".codex")).unwrap();
-    assert_eq!(world.at("src").json(&["init"])["agents"], json!(["codex", "gemini"]));
+    let report = report_of(&mut init_finding(&world.at("src"), &["opencode"], &[]));
+    assert_eq!(report["agents"], json!(["codex", "gemini", "opencode"]));
+    assert_eq!(report["notFound"], json!(["claude", "cursor", "copilot"]));
     assert!(world.dir.join(".codex/hooks.json").exists() && !world.dir.join(CLAUDE).exists());
+}
+
+#[test]
+fn on_a_terminal_it_asks_about_each_agent_that_is_not_set_up() {
+    let world = World::repo();
+    let init = |options| {
+        Terminal::run(
+            &init_finding(&world, &["claude", "codex", "gemini"], options),
+            (100, 80),
+            "0000/0000/0000",
+        )
+    };
+    let mut first = init(&[]);
+    first.shows(&["Set up Claude Code? (found `claude` on PATH)", "[l]ocally"]).press("l\r");
+    first.shows(&["Set up Codex?"]).press("\r").shows(&["Set up Gemini CLI?"]).press("n\r");
+    first.shows(&["Setting up for this project: Claude Code, Codex"]);
+    assert!(first.ends().success());
+    let has =
+        || [".claude/settings.local.json", CLAUDE, ".codex", ".gemini"].map(|it| world.has(it));
+    assert_eq!(has(), [true, false, true, false]);
+
+    let mut second = init(&[]);
+    second.shows(&["Set up Gemini CLI?"]).hides("Set up Codex?").press("\u{4}");
+    assert!(second.ends().success());
+    assert_eq!(has(), [true, false, true, false]);
+    assert!(init(&["--yes"]).ends().success());
+    assert_eq!(has(), [true, false, true, true]);
+}
+
+#[test]
+fn a_local_set_up_leaves_nothing_to_commit_and_gives_way_to_a_shared_one() {
+    let world = World::repo();
+    let exclude = world.read(".git/info/exclude");
+    let untracked = || world.git(&["status", "--porcelain", "-uall"]);
+    world.ctl(&["init", "--local", "--agent", "claude,copilot"]).ok();
+    world.write(".debrief/replay/a/.assets/snapshots/b", "");
+    assert_eq!(untracked(), "");
+    let state = settings(&world.at(world.home()), ".claude.json");
+    assert!(state["projects"][world.dir.to_str().unwrap()]["mcpServers"]["debrief"].is_object());
+    let refused = world.ctl(&["init", "--local", "--agent", "codex"]);
+    assert!(
+        refused.code == 1 && refused.stdout.contains("init --user --agent codex"),
+        "{refused:#?}"
+    );
+
+    world.ctl(&["init", "--agent", "codex"]).ok();
+    world.ctl(&["init", "--local", "--agent", "claude,copilot"]).ok();
+    assert!(untracked().contains(SKILL) && untracked().contains(".gitignore"));
+    fs::remove_dir_all(world.dir.join(".debrief")).unwrap();
+    world.ctl(&["init", "--remove"]).ok();
+    assert_eq!((tree(&world.dir), tree(&world.home())), Default::default());
+    assert_eq!(world.read(".git/info/exclude"), exclude);
+}
+
+#[test]
+fn what_was_empty_or_on_one_line_comes_back_as_it_was() {
+    let world = World::repo();
+    for (path, text) in [
+        (CLAUDE, "{}"),
+        (".mcp.json", "{\"mcpServers\": {}}\n"),
+        (".gemini/settings.json", "{\"hooks\":{\"AfterTool\":[]},\"é\":1}"),
+        (".cursor/hooks.json", "{\"version\": 1, \"hooks\": {}}"),
+        (".codex/config.toml", "a = 1\r\nb = 2\n[mcp_servers]\n"),
+        (".gitignore", ""),
+    ] {
+        world.write(path, text);
+    }
+    fs::create_dir(world.dir.join(".agents")).unwrap();
+    let before = tree(&world.dir);
+    world.ctl(&["init", "--agent", "claude,codex"]).ok();
+    world.ctl(&["init", "--agent", ALL]).ok();
+    world.ctl(&["init", "--remove"]).ok();
+    assert_eq!(tree(&world.dir), before);
+    assert_eq!(tree(&world.state().join("init")), BTreeMap::new());
+
+    // What the user has added since is theirs too.
+    world.ctl(&["init", "--agent", "claude"]).ok();
+    world.write(CLAUDE, world.read(CLAUDE).replacen('{', "{\"model\": \"x\",", 1));
+    world.ctl(&["init", "--remove"]).ok();
+    assert_eq!(settings(&world, CLAUDE), json!({"model": "x"}));
+}
+
+#[test]
+fn copilots_servers_stay_in_sight_and_those_that_an_earlier_release_hid_come_back() {
+    let mine = json!({"mine": {"command": "serve"}});
+    let wrapped = json!({"mcpServers": mine});
+    for (path, own, list) in [
+        (".mcp.json", &mine, ""),
+        (".github/mcp.json", &mine, ""),
+        (".github/mcp.json", &wrapped, "/mcpServers"),
+    ] {
+        let world = World::repo();
+        world.ctl(&["init", "--agent", "claude,copilot"]).ok();
+        let mut both = if path == ".mcp.json" { settings(&world, path) } else { json!({}) };
+        both.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
+        world.write(path, format!("{both:#}"));
+        assert!(world.ctl(&["doctor"]).stdout.contains("only one or the other"));
+
+        let report = world.json(&["init", "--agent", "claude,copilot"]);
+        assert!(report["notes"][0].as_str().unwrap().contains("init --local --agent claude"));
+        let file = settings(&world, path);
+        let mut names: Vec<_> = file.pointer(list).unwrap().as_object().unwrap().keys().collect();
+        names.sort();
+        assert_eq!(names, ["debrief", "mine"]);
+        assert_eq!(world.has(".mcp.json"), path == ".mcp.json");
+        world.ctl(&["doctor"]).ok();
+        assert!(world.ctl(&["init", "--agent", "claude,copilot"]).ok().starts_with("Already"));
+        world.ctl(&["init", "--remove"]).ok();
+        assert_eq!(&settings(&world, path), own);
+    }
+}
+
+#[test]
+fn a_link_among_the_working_files_is_followed() {
+    let world = World::repo();
+    fs::create_dir(world.dir.join(".claude")).unwrap();
+    symlink("../.agents/skills", world.dir.join(".claude/skills")).unwrap();
+    let before = tree(&world.dir);
+    world.ctl(&["init", "--agent", "claude,codex"]).ok();
+    assert_eq!(world.read(".claude/skills/debrief/SKILL.md"), world.read(SKILL));
+    world.ctl(&["init", "--remove", "--agent", "claude"]).ok();
+    assert!(world.has(SKILL));
+    world.ctl(&["init", "--remove"]).ok();
+    assert_eq!(tree(&world.dir), before);
 }
 
 #[test]
@@ -198,12 +357,20 @@ fn user_settings_go_home_and_keep_their_links_and_modes() {
 }
 
 #[test]
-fn nothing_is_written_through_a_link_in_a_clone() {
+fn nothing_is_written_through_a_link_that_leaves_a_clones_files() {
     let world = World::repo();
-    symlink(world.home(), world.dir.join(".claude")).unwrap();
-    let ran = world.ctl(&["init", "--agent", "claude"]);
-    assert!(ran.code == 1 && ran.stdout.contains(".claude is a symbolic link"), "{ran:#?}");
-    assert_eq!(tree(&world.home()), BTreeMap::new());
+    for target in [world.home(), world.home().join("absent"), ".git/hooks".into(), ".claude".into()]
+    {
+        let before = tree(&world.dir.join(".git/hooks"));
+        symlink(target, world.dir.join(".claude")).unwrap();
+        let ran = world.ctl(&["init", "--agent", "claude"]);
+        assert!(ran.code == 1 && ran.stdout.contains("symbolic link"), "{ran:#?}");
+        assert_eq!(
+            (tree(&world.home()), tree(&world.dir.join(".git/hooks"))),
+            (BTreeMap::new(), before)
+        );
+        fs::remove_file(world.dir.join(".claude")).unwrap();
+    }
 }
 
 #[test]
@@ -226,8 +393,10 @@ fn hooks_need_no_path_and_do_not_hold_up_a_teammate_without_debrief() {
 #[test]
 fn an_earlier_releases_skill_and_hooks_are_brought_up_to_date() {
     let world = World::repo();
-    world.ctl(&["init", "--agent", "claude,codex"]).ok();
-    let current = (world.read(SKILL), settings(&world, CLAUDE));
+    world.ctl(&["init", "--agent", "claude,cursor"]).ok();
+    let files = || (world.read(SKILL), settings(&world, CLAUDE), settings(&world, CURSOR));
+    let current = files();
+    world.write(CURSOR, world.read(CURSOR).replace("ApplyPatch|", ""));
     let body = "# An earlier skill\n";
     let hash = &blake3::hash(body.as_bytes()).to_hex()[..12];
     let seal = format!("<!-- `debriefctl init` updates this file unless it is edited: {hash} -->");
@@ -237,14 +406,19 @@ fn an_earlier_releases_skill_and_hooks_are_brought_up_to_date() {
     world.write(CLAUDE, earlier.to_string());
     assert!(world.ctl(&["doctor"]).stdout.contains("debriefctl init --agent claude"));
 
-    world.ctl(&["init", "--agent", "claude,codex"]).ok();
-    assert_eq!((world.read(SKILL), settings(&world, CLAUDE)), current);
+    Ran::of(&mut init_finding(&world, &[], &[])).ok();
+    assert_eq!(files(), current);
+
+    let edited = world.read(CURSOR).replace("ApplyPatch|", "Mine|");
+    world.write(CURSOR, &edited);
+    Ran::of(&mut init_finding(&world, &[], &[])).ok();
+    assert_eq!(world.read(CURSOR), edited);
 }
 
 #[test]
 fn the_skills_way_of_sharing_commits_the_fingerprints_and_no_snapshot() {
     let world = super::project();
-    world.ctl(&["init"]).ok();
+    world.ctl(&["init", "--agent", "codex"]).ok();
     world.ctl(&["record", "start", "t"]).ok();
     world.ctl(&["record", "step", "t", "--path", "src/a.rs", "--lines", "2"]).ok();
     world.ctl(&["record", "end", "t"]).ok();

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::terminal::Terminal;
 use super::{commit_source, record, recorded, two_steps, with};
+use crate::support::terminal::Terminal;
 use crate::support::{World, numbered, step};
 
 fn clone(world: &World) -> World {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::terminal::Terminal;
+use crate::support::terminal::Terminal;
 use crate::support::{World, numbered};
 
 #[test]

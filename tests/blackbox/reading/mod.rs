@@ -9,7 +9,6 @@ mod pinning;
 mod player;
 mod review;
 mod review_threads;
-mod terminal;
 mod web;
 
 use serde_json::Value;

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::terminal::{BLACK, Terminal};
 use super::{commit_source, recorded};
+use crate::support::terminal::{BLACK, Terminal};
 use crate::support::{Ran, World, highlighted, numbered, step};
 
 const PIN: &str = ".debrief/replay/walk/walk.pin.json";

@@ -6,8 +6,8 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use vt100::Color;
 
-use super::terminal::{BLACK, SILENT, Terminal, WHITE, find, rows};
 use super::{record, recorded, two_steps, with};
+use crate::support::terminal::{BLACK, SILENT, Terminal, WHITE, find, rows};
 use crate::support::{World, numbered, step};
 
 const RIGHT: &str = "\x1b[C";

@@ -4,8 +4,8 @@ use rustix::process::Signal;
 use serde_json::json;
 use vt100::Color;
 
-use super::terminal::{BLACK, Terminal, find};
 use super::{record, recorded};
+use crate::support::terminal::{BLACK, Terminal, find};
 use crate::support::{World, numbered, step};
 
 /// `a.txt`, with these of its 100 lines changed from `old` to `new`.

@@ -4,8 +4,8 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::review::{changed, edited, half_explained, review};
-use super::terminal::{Terminal, find};
 use super::{record, recorded, two_steps};
+use crate::support::terminal::{Terminal, find};
 use crate::support::{World, step};
 
 fn threads(world: &World) -> Vec<Value> {

@@ -201,3 +201,40 @@ fn a_large_transcript_is_read_only_as_far_back_as_the_turn_needs() {
     let rewound = open(&world, lines.under("a1").user("u2", "Late"));
     assert_eq!(bubbles(&rewound), ["user: Early", "assistant: Kept", "user: Late"]);
 }
+
+#[test]
+fn a_hooks_records_that_share_one_id_are_told_apart() {
+    let world = opted_in();
+    let hook = || json!({"type": "progress"});
+    let mut lines = Lines::default();
+    lines.user("u1", "One").claude("h", hook()).says("a1", "First");
+    lines.user("u2", "Two").claude("h", hook()).says("a2", "Second");
+    // A resumed session may write them all again.
+    for file in [lines.to_string(), format!("{lines}{lines}")] {
+        let timeline = open(&world, file);
+        let expected = ["user: One", "assistant: First", "user: Two", "assistant: Second"];
+        assert_eq!(bubbles(&timeline), expected);
+        assert_eq!(codes(&timeline), ["reconstructed"]);
+        assert_eq!(turns(&world), ["One", "Two"]);
+        assert_eq!(bubbles(&open_turn(&world, "1")), expected[..2]);
+    }
+}
+
+#[test]
+fn the_end_of_a_turn_that_the_chain_passes_by_is_put_back_or_named() {
+    let world = opted_in();
+    let mut lines = Lines::default();
+    lines.user("u1", "One").calls("c1", "m1", "Read", json!({})).result("r1", "c1", "text");
+    lines.says("a1", "First").under("r1");
+    let start = ["user: One", "assistant Read():", "tool Read(): text"];
+
+    let mut by_hook = lines.clone();
+    by_hook.claude("s", json!({"type": "system", "subtype": "stop_hook_summary"}));
+    let timeline = open(&world, by_hook.user("u2", "Two"));
+    assert_eq!(bubbles(&timeline), [&start[..], &["assistant: First", "user: Two"]].concat());
+    assert!(warning(&timeline, "broken-history").contains("\"One\" lies beside"));
+
+    let timeline = open(&world, lines.user("u2", "Two"));
+    assert_eq!(bubbles(&timeline), [&start[..], &["user: Two"]].concat());
+    assert!(warning(&timeline, "broken-history").contains("\"One\" is left out"));
+}

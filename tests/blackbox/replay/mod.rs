@@ -4,6 +4,7 @@ mod bodies;
 mod claude;
 mod codex;
 mod copilot;
+mod copilot_cli;
 mod discovery;
 mod display;
 mod editing;
@@ -12,8 +13,10 @@ mod fixtures;
 mod forks;
 mod gemini;
 mod index;
+mod opencode;
 mod opt_in;
 mod trace;
+mod vs_code;
 
 use serde_json::Value;
 

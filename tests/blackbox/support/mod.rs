@@ -1,6 +1,7 @@
 //! A sealed home, a repository in it, and ways to drive the programs there.
 
 mod socket;
+pub(crate) mod terminal;
 mod world;
 
 use std::time::{Duration, Instant};

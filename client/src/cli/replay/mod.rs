@@ -124,5 +124,7 @@ fn homes() -> Option<AgentHomes> {
         claude_config_dir: folder("CLAUDE_CONFIG_DIR"),
         codex_home: folder("CODEX_HOME"),
         gemini_cli_home: folder("GEMINI_CLI_HOME"),
+        copilot_home: folder("COPILOT_HOME"),
+        xdg_data_home: folder("XDG_DATA_HOME"),
     })
 }

@@ -117,6 +117,9 @@ pub(super) fn format_name(format: ChatFormat) -> &'static str {
         ChatFormat::ClaudeCode => "Claude Code transcript",
         ChatFormat::Codex => "Codex transcript",
         ChatFormat::GeminiCli => "Gemini CLI transcript",
+        ChatFormat::CopilotCli => "Copilot CLI transcript",
+        ChatFormat::Opencode => "opencode session",
+        ChatFormat::VsCodeChat => "VS Code chat",
         _ => "Chat",
     }
 }

@@ -16,6 +16,7 @@ impl Shape for Responses {
             "compaction" | "compaction_summary" | "context_compaction" | "item_reference" => {
                 SectionKind::History
             }
+            "additional_tools" => SectionKind::Metadata,
             "agent_message" => SectionKind::Context,
             name if name.ends_with("_call") => SectionKind::Assistant,
             name if name.ends_with("_output") => SectionKind::Tool,
@@ -34,7 +35,7 @@ impl Shape for Responses {
             }
             SectionKind::History => TextAt::Fixed("[encrypted summary of the earlier history]"),
             _ if item["type"].text().ends_with("_call") => TextAt::Fixed(""),
-            SectionKind::Tool if has("tools") => TextAt::Json("/tools"),
+            SectionKind::Tool | SectionKind::Metadata if has("tools") => TextAt::Json("/tools"),
             SectionKind::Tool if item["output"].is_object() => TextAt::Json("/output"),
             SectionKind::Tool if item.get("role").is_none() => TextAt::Parts("/output"),
             SectionKind::Other if item.get("content").is_none() => {

@@ -43,7 +43,8 @@ impl Document {
         } else {
             return Err(Error::new(ErrorKind::BadInput, "it is in no known format").hint(
                 "Replay reads Copilot requests and logs, OpenAI and Anthropic request bodies, \
-                 and the transcripts of Claude Code, Codex and Gemini CLI.",
+                 VS Code's exported chats, and the sessions of Claude Code, Codex, Gemini CLI, \
+                 the Copilot CLI and opencode.",
             ));
         };
         Ok(Self::of_request(request))

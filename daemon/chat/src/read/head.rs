@@ -57,21 +57,29 @@ impl Head {
         Ok(found.or(bookkeeping))
     }
 
-    /// Gemini CLI once wrote a session as one JSON value. Any other value is given back.
+    /// Some sessions are one JSON value. Any other value is given back.
     pub(super) fn of_document(record: Value) -> std::result::Result<Self, Value> {
         match format_of(&record) {
-            Some(format @ Format::GeminiCli) => Ok(Self { format, record }),
+            Some(format @ (Format::GeminiCli | Format::Opencode | Format::VsCodeChat)) => {
+                Ok(Self { format, record })
+            }
             _ => Err(record),
         }
     }
 
     pub(crate) fn session(&self) -> Option<String> {
-        self.record["sessionId"].name().or_else(|| self.meta()["id"].name())
+        let meta = self.meta();
+        [&self.record["sessionId"], &meta["id"], &meta["sessionId"]]
+            .into_iter()
+            .find_map(Loose::name)
     }
 
     /// The folder in which the agent ran.
     pub(crate) fn folder(&self) -> Option<&str> {
-        self.record["cwd"].as_str().or(self.meta()["cwd"].as_str())
+        let meta = self.meta();
+        let folders =
+            [&self.record["cwd"], &meta["cwd"], &meta["context"]["cwd"], &meta["directory"]];
+        folders.into_iter().find_map(Value::as_str)
     }
 
     /// The SHA-256 of that folder's path, which is all that Gemini CLI records of it.
@@ -83,11 +91,26 @@ impl Head {
         self.record["isSidechain"] == true
             || self.record["kind"] == "subagent"
             || self.meta()["source"].get("subagent").is_some()
+            || self.meta()["parentID"].is_string()
     }
 
-    /// What Codex says of the session.
+    /// Where the chat took place.
+    pub(super) fn location(&self) -> &'static str {
+        match self.format {
+            Format::VsCodeChat => "panel",
+            _ if self.is_subagent() => "subagent",
+            _ => "cli",
+        }
+    }
+
+    /// What Codex, the Copilot CLI or opencode says of the session.
     pub(super) fn meta(&self) -> &Value {
-        if self.record["type"] == "session_meta" { &self.record["payload"] } else { &Value::Null }
+        match (self.format, self.record["type"].text()) {
+            (_, "session_meta") => &self.record["payload"],
+            (Format::CopilotCli, _) => &self.record["data"],
+            (Format::Opencode, _) => &self.record["info"],
+            _ => &Value::Null,
+        }
     }
 }
 
@@ -97,6 +120,12 @@ fn format_of(record: &Value) -> Option<Format> {
         Some(Format::GeminiCli)
     } else if has(["type", "payload"]) {
         Some(Format::Codex)
+    } else if has(["type", "data"]) && record["type"] == "session.start" {
+        Some(Format::CopilotCli)
+    } else if super::opencode::is_export(record) {
+        Some(Format::Opencode)
+    } else if super::vs_code::is_export(record) {
+        Some(Format::VsCodeChat)
     } else {
         has(["uuid", "parentUuid"]).then_some(Format::ClaudeCode)
     }

@@ -194,7 +194,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    fn parse(&self, bytes: &[u8]) -> serde_json::Result<Value> {
+    pub(super) fn parse(&self, bytes: &[u8]) -> serde_json::Result<Value> {
         let (text, mut lossy) = decode(bytes);
         let parsed = text.parse().or_else(|_| {
             lossy = true;

@@ -3,18 +3,21 @@
 mod body;
 mod claude;
 mod codex;
+mod copilot_cli;
 mod copilot_log;
 mod document;
 mod editable;
 mod gemini;
 mod head;
 mod input;
+mod opencode;
 mod tally;
 mod transcript;
+mod vs_code;
 
 use std::fs::{self, File};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use debrief_model::digest::Digest;
 use debrief_model::error::{Error, ErrorKind, Result};
@@ -25,12 +28,13 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::model::Request;
-use crate::model::Turns;
+use crate::model::{Format, Turns};
 use crate::note::{Note, NoteCode};
 use document::Document;
 pub(super) use head::Head;
 pub use input::Progress;
 use input::{Input, LIMIT};
+pub(super) use opencode::database;
 pub(super) use tally::Tally;
 use transcript::{FIRST_WINDOW, Transcript};
 
@@ -62,6 +66,13 @@ impl<'a> Chat<'a> {
     /// `path` has no symlink in it.
     pub(super) fn of_file(path: &Path, progress: Progress<'a>) -> Result<Self> {
         let name = path.display().to_string();
+        if let Some((file, id)) = database::split(path) {
+            let input = Input::of_bytes(&[]);
+            let record = database::export(file, id, &input).map_err(|it| in_file(&name, it))?;
+            let head = Head { format: Format::Opencode, record };
+            let content = Content::Transcript(Transcript::of_document(head, id.to_owned()));
+            return Ok(Self { name, input, content });
+        }
         let input = Input::of_file(open(path)?, FIRST_WINDOW, progress);
         input.and_then(|input| Self::new(&name, input)).map_err(|error| in_file(&name, error))
     }
@@ -162,7 +173,7 @@ fn document(input: &Input) -> Result<Value> {
         })?;
         let cause = "it has a record on each line, but is no transcript that can be read";
         let foreign = Error::new(ErrorKind::BadInput, cause).hint(
-            "Replay reads those of Claude Code, Codex and Gemini CLI, and one request to a file.",
+            "Replay reads those of Claude Code, Codex, Gemini CLI and the Copilot CLI, and one request to a file.",
         );
         Err(if records == 2 { foreign } else { error })
     })
@@ -192,7 +203,21 @@ fn open(path: &Path) -> Result<File> {
     }
 }
 
-pub fn absent(path: &Path) -> Error {
+/// What a path names, without symlinks. A database alone stands for its latest session.
+pub fn locate(path: &Path) -> Result<PathBuf> {
+    let (file, id) = database::split(path).map_or((path, None), |(file, id)| (file, Some(id)));
+    let file = optional(file.canonicalize()).cannot("read", file)?.ok_or_else(|| absent(file))?;
+    match id {
+        Some(id) => Ok(database::join(&file, id)),
+        None if database::is_database(&file) => database::sessions(&file)
+            .and_then(|all| all.into_iter().next().ok_or_else(|| nothing("it has no session")))
+            .map(|latest| latest.path)
+            .map_err(|error| in_file(&file.display().to_string(), error)),
+        None => Ok(file),
+    }
+}
+
+fn absent(path: &Path) -> Error {
     Error::new(ErrorKind::NotFound, format!("there is no file {}", path.display()))
 }
 

@@ -9,10 +9,11 @@ use std::ops::ControlFlow;
 
 use debrief_model::error::Result;
 use debrief_proto::replay::Turn;
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::input::{Input, Span, too_large};
-use super::{Head, LIMIT, Pick, Tally, claude, codex, gemini};
+use super::{Head, LIMIT, Pick, Tally, claude, codex, copilot_cli, gemini, opencode, vs_code};
 use crate::loose::Loose;
 use crate::loose::weigh;
 use crate::model::{Format, Origin, Request, Turns};
@@ -198,7 +199,7 @@ impl Transcript {
         request.origin = Origin {
             format: self.head.format,
             session: outline.list.session_id.clone(),
-            location: if self.head.is_subagent() { "subagent" } else { "cli" }.to_owned(),
+            location: self.head.location().to_owned(),
             turn: turn.id.clone(),
             request: end.request.clone().unwrap_or_else(|| turn.id.clone()),
             model: request.frame["model"].name(),
@@ -224,6 +225,9 @@ impl Transcript {
         let mut agent: Box<dyn Agent> = match self.head.format {
             Format::ClaudeCode => Box::new(claude::Claude::new(self.head.is_subagent())),
             Format::Codex => Box::new(codex::Codex::new(&outline)),
+            Format::CopilotCli => Box::new(copilot_cli::CopilotCli::new(&outline)),
+            Format::Opencode => Box::new(opencode::Opencode::default()),
+            Format::VsCodeChat => Box::new(vs_code::VsCode),
             _ => Box::new(gemini::Gemini::new(&outline)),
         };
         let mut bad = Tally::default();
@@ -250,4 +254,9 @@ impl Transcript {
 pub(super) fn note_reconstruction(request: &mut Request, lacks: &str) {
     let message = format!("This is a reconstruction from a transcript, which lacks {lacks}.");
     request.notes.insert(0, Note::new(NoteCode::Reconstructed, message));
+}
+
+/// A time in milliseconds since 1970, in RFC 3339.
+pub(super) fn time_of(milliseconds: &Value) -> Option<String> {
+    Some(Timestamp::from_millisecond(milliseconds.as_i64()?).ok()?.to_string())
 }

@@ -50,7 +50,7 @@ pub(super) fn prompting(id: &str, turn: Turn, sessions: &Sessions<'_>) -> Result
 
 /// Whether an agent keeps transcripts that can be replayed.
 pub(in crate::commands) fn can_read(agent: &str) -> bool {
-    matches!(agent, "claude" | "codex" | "gemini")
+    matches!(agent, "claude" | "codex" | "gemini" | "copilot" | "opencode")
 }
 
 fn transcript(

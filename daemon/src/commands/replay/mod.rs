@@ -13,7 +13,6 @@ use debrief_proto::replay::{
     Timeline, TurnList, UndoFork,
 };
 use debrief_repo::root::find_root;
-use debrief_system::failure::{Failed, optional};
 
 use super::Call;
 use crate::config::{REPLAY_ENABLED, REPLAY_PERSIST};
@@ -127,6 +126,5 @@ fn locate(folder: &str, file: Option<String>, homes: Option<AgentHomes>) -> Resu
                 .hint("Name a request or a transcript: `debriefctl replay open FILE`.")
         });
     };
-    let path = Path::new(folder).join(file);
-    optional(path.canonicalize()).cannot("read", &path)?.ok_or_else(|| chat::absent(&path))
+    chat::locate(&Path::new(folder).join(file))
 }

@@ -20,6 +20,8 @@ const homes: wire.AgentHomes = {
   claudeConfigDir: process.env.CLAUDE_CONFIG_DIR,
   codexHome: process.env.CODEX_HOME,
   geminiCliHome: process.env.GEMINI_CLI_HOME,
+  copilotHome: process.env.COPILOT_HOME,
+  xdgDataHome: process.env.XDG_DATA_HOME,
 };
 
 interface Choice extends vscode.QuickPickItem {

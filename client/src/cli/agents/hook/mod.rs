@@ -7,7 +7,7 @@ mod payload;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
@@ -25,6 +25,7 @@ pub(super) use payload::Payload;
 
 const NAME_LIMIT: usize = 40;
 const PAYLOAD_LIMIT: u64 = 256 << 20;
+const SAVE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the daemon is given to note that a review has been written out.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -153,6 +154,9 @@ fn report(
     }
     let folders = dir.map_or_else(|| payload.folders(), |dir| vec![dir]);
     let is_heard = answer("").is_some();
+    if known::named(agent).is_some_and(|agent| (agent.saves_late)(&payload)) {
+        wait_until_saved(folders.first()?, &files);
+    }
     let mut request = Hook {
         workspace: String::new(),
         agent: agent.to_owned(),
@@ -194,6 +198,19 @@ fn report(
         return None;
     }
     Some(Report { answer: answer(&feedback.join("\n")), confirmations })
+}
+
+/// Waits for each file to have been written lately, and not just created.
+fn wait_until_saved(folder: &Path, files: &[String]) {
+    let is_saved = |file: &String| {
+        let Ok(facts) = folder.join(file).metadata() else { return false };
+        let age = facts.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+        facts.len() > 0 && age < SAVE_TIMEOUT
+    };
+    let end = Instant::now() + SAVE_TIMEOUT;
+    while !files.iter().all(is_saved) && Instant::now() < end {
+        thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// Silence is `{}`: given nothing, Gemini CLI would read standard error in its place.

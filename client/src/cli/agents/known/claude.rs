@@ -24,6 +24,7 @@ pub(super) static AGENT: Agent = Agent {
     },
     scope_for_subfolders: Some(Scope::Local),
     borrows_hook: |_, _| false,
+    saves_late: |_| false,
     answer,
 };
 

@@ -20,6 +20,8 @@ pub(super) static AGENT: Agent = Agent {
     approval: |scope| (scope != Scope::User).then_some("trust this folder"),
     scope_for_subfolders: None,
     borrows_hook: |name, payload| name == "claude" && payload.has("timestamp"),
+    // VS Code edits a file in the editor first.
+    saves_late: |payload| payload.event_name().is_some(),
     answer,
 };
 

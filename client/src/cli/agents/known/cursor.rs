@@ -21,6 +21,7 @@ pub(super) static AGENT: Agent = Agent {
     },
     scope_for_subfolders: Some(Scope::User),
     borrows_hook: |_, payload| payload.has("cursor_version"),
+    saves_late: |_| false,
     answer,
 };
 

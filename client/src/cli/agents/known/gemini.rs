@@ -23,6 +23,7 @@ pub(super) static AGENT: Agent = Agent {
     },
     scope_for_subfolders: Some(Scope::User),
     borrows_hook: |_, _| false,
+    saves_late: |_| false,
     answer,
 };
 

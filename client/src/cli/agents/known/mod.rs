@@ -50,6 +50,8 @@ pub(super) struct Agent {
     pub(super) scope_for_subfolders: Option<Scope>,
     /// Whether it sent a payload to a hook that was set up for the agent of that name.
     pub(super) borrows_hook: fn(&str, &Payload) -> bool,
+    /// Whether a tool's file may not be on disk yet, when its hook gets this payload.
+    pub(super) saves_late: fn(&Payload) -> bool,
     pub(super) answer: Answer,
 }
 

@@ -10,6 +10,17 @@ import { env, platform } from "node:process";
 const HOOK_LIMIT_MS = 10_000;
 const WRITING_TOOLS = /^(write|edit|multiedit|apply_patch|bash|debrief_record_step)$/;
 
+// opencode calls the plugin anew for a prompt that comes while it is leaving, so these are outside.
+/**
+ * The user's own sessions. `prompt` is the message that a turn began with, until that turn ends.
+ * @type {Map<string, {directory: string, prompt?: {agent: string, model: object}, sentBack?: string, continued?: boolean, failed?: boolean}>}
+ */
+const sessions = new Map();
+/** The session that started each subagent's. @type {Map<string, string>} */
+const parents = new Map();
+/** @type {Promise<unknown>} */
+let ending = Promise.resolve();
+
 /** @returns {string | undefined} */
 function findProgram() {
   const folders = [
@@ -51,16 +62,6 @@ export const Debrief = async ({ client, directory }) => {
   const program = findProgram();
   if (!program) return {};
 
-  /**
-   * The user's own sessions. `prompt` is the message that a turn began with, until that turn ends.
-   * @type {Map<string, {prompt?: import("@opencode-ai/sdk").UserMessage, sentBack?: string, continued?: boolean, failed?: boolean}>}
-   */
-  const sessions = new Map();
-  /** The session that started each subagent's. @type {Map<string, string>} */
-  const parents = new Map();
-  /** @type {Promise<unknown>} */
-  let ending = Promise.resolve();
-
   /** @type {(event: string, id: string, more?: object) => Promise<string | undefined>} */
   const hook = (event, id, more) =>
     runHook(program, event, { cwd: directory, session_id: id, takes_feedback: true, ...more });
@@ -90,7 +91,7 @@ export const Debrief = async ({ client, directory }) => {
       const known = sessions.get(id);
       const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
       const continued = prompt === known?.sentBack;
-      sessions.set(id, { prompt: message, continued });
+      sessions.set(id, { directory, prompt: message, continued });
       if (continued) return;
       const said = [known ? undefined : await hook("session-start", id), await hook("turn-start", id, { prompt })];
       const text = said.filter(Boolean).join("\n\n");
@@ -127,7 +128,9 @@ export const Debrief = async ({ client, directory }) => {
     // `opencode run` leaves as soon as a turn is over, and waits only for this.
     async dispose() {
       for (let awaited; awaited !== ending; ) await (awaited = ending);
-      for (const id of sessions.keys()) await hook("session-end", id);
+      for (const [id, session] of sessions) {
+        if (session.directory === directory && sessions.delete(id)) await hook("session-end", id);
+      }
     },
   };
 };

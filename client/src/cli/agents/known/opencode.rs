@@ -16,6 +16,7 @@ pub(super) static AGENT: Agent = Agent {
     approval: |_| None,
     scope_for_subfolders: None,
     borrows_hook: |_, _| false,
+    saves_late: |_| false,
     answer: plain_answer,
 };
 

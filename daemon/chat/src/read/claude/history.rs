@@ -94,6 +94,53 @@ impl Claude {
         Some(chain)
     }
 
+    /// A rewind drops whole turns, so a chain that leaves a turn early has lost its end. Where it
+    /// leaves by a hook's record, that record only named the wrong parent, and the end is put back.
+    pub(super) fn with_ends_of_turns(
+        &self,
+        outline: &Outline,
+        chain: Vec<usize>,
+        notes: &mut Vec<Note>,
+    ) -> Vec<usize> {
+        let present: HashSet<usize> = self.with_whole_replies(chain.clone()).into_iter().collect();
+        let positions: HashMap<usize, usize> = chain.iter().copied().zip(0..).collect();
+        let mut ends: HashMap<usize, Vec<usize>> = HashMap::new();
+        for pair in chain.windows(2) {
+            let (turn, next) = (self.facts[pair[0]].turn, pair[1]);
+            let Some(turn) = turn.filter(|&turn| Some(turn) != self.facts[next].turn) else {
+                continue;
+            };
+            let (mut end, mut node) = (Vec::new(), outline.ends[turn].tip);
+            if present.contains(&node) || node > next || !self.facts[node].is_message {
+                continue;
+            }
+            while let (false, Link::Node(parent)) =
+                (positions.contains_key(&node), outline.nodes[node].parent)
+                && parent < node
+            {
+                end.push(std::mem::replace(&mut node, parent));
+            }
+            let Some(&fork) = positions.get(&node) else { continue };
+            let prompt = &outline.list.turns[turn].prompt;
+            let message = if chain.get(fork + 1).is_some_and(|&node| !self.facts[node].is_message) {
+                ends.insert(node, end);
+                format!(
+                    "The end of the turn \"{prompt}\" lies beside this turn's chain of records. It \
+                     is shown, though a session that was resumed would not have sent it."
+                )
+            } else {
+                format!(
+                    "The end of the turn \"{prompt}\" is left out: this turn's chain of records \
+                     branches off before it."
+                )
+            };
+            notes.push(Note::new(NoteCode::BrokenHistory, message));
+        }
+        let with_end =
+            |node| [node].into_iter().chain(ends.remove(&node).into_iter().flatten().rev());
+        chain.into_iter().flat_map(with_end).collect()
+    }
+
     /// A reply is written as several records, and the results of its calls branch off them. This
     /// puts all of each reply together, then all of its results.
     pub(super) fn with_whole_replies(&self, chain: Vec<usize>) -> Vec<usize> {

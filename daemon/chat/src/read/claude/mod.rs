@@ -35,7 +35,10 @@ pub(super) struct Claude {
     /// Whether the file is a subagent's own.
     is_sidechain: bool,
     hasher: RandomState,
+    /// The latest record with each id.
     by_uuid: HashMap<Id, usize>,
+    /// Some versions give one id to every record of a hook, so those are told apart by their parents.
+    by_uuid_and_parent: HashMap<(Id, Option<Id>), usize>,
     /// One for each node.
     facts: Vec<Facts>,
     /// The reply that made each tool call.
@@ -136,8 +139,15 @@ impl Agent for Claude {
         if !is_known {
             outline.unknown.add(kind);
         }
+        let (Some(uuid), mut parent) = (uuid, self.id(&record["parentUuid"])) else { return };
         // A resumed session may write its old records again.
-        let Some(uuid) = uuid.filter(|uuid| !self.by_uuid.contains_key(uuid)) else { return };
+        if let Some(&known) = self.by_uuid_and_parent.get(&(uuid, parent)) {
+            self.by_uuid.insert(uuid, known);
+            return;
+        }
+        if self.node(Some(uuid)).is_some_and(|known| is_message || self.facts[known].is_message) {
+            return;
+        }
         if (record["isSidechain"] == true) != self.is_sidechain {
             return;
         }
@@ -145,7 +155,9 @@ impl Agent for Claude {
             outline.list.session_id = session;
         }
         let node = outline.add(span, Link::Root);
-        let mut parent = self.id(&record["parentUuid"]);
+        if !is_message {
+            self.by_uuid_and_parent.insert((uuid, parent), node);
+        }
         let mut before = parent;
         if record["subtype"] == "compact_boundary" {
             self.compactions.push(self.compaction(node, record));
@@ -163,6 +175,9 @@ impl Agent for Claude {
             }
             None => inherited,
         };
+        if let Some(parent) = self.node(parent) {
+            outline.nodes[node].parent = Link::Node(parent);
+        }
         self.by_uuid.insert(uuid, node);
         self.facts.push(Facts { parent, turn, reply: None, is_message, is_result: false });
         if is_message && is_known {
@@ -175,19 +190,19 @@ impl Agent for Claude {
     }
 
     fn finish(&mut self, outline: &mut Outline) {
-        // A record can come before its parent, so links wait until all are known.
+        // A record can come before its parent. In a part of a file, that id may have been used before.
         for (node, facts) in outline.nodes.iter_mut().zip(&self.facts) {
-            node.parent = match (facts.parent, self.node(facts.parent)) {
-                (None, _) => Link::Root,
-                (_, Some(parent)) => Link::Node(parent),
-                (_, None) => Link::Unseen,
-            };
+            if node.parent == Link::Root && facts.parent.is_some() {
+                let later = self.node(facts.parent).filter(|_| !outline.is_partial);
+                node.parent = later.map_or(Link::Unseen, Link::Node);
+            }
         }
         self.mark_live(outline);
     }
 
     fn history(&self, outline: &Outline, tip: usize, notes: &mut Vec<Note>) -> Option<Vec<usize>> {
-        Some(self.with_whole_replies(self.chain(outline, tip, notes)?))
+        let chain = self.chain(outline, tip, notes)?;
+        Some(self.with_whole_replies(self.with_ends_of_turns(outline, chain, notes)))
     }
 
     fn extract(&self, record: &mut Value, _: Span) -> Value {

@@ -17,9 +17,17 @@ pub(super) fn build(meta: &Value, model: Option<&str>, mut records: Vec<Value>) 
     let base = &meta["base_instructions"];
     let instructions =
         [&base["text"], base, &meta["instructions"]].into_iter().find_map(Value::as_str);
+    // For newer models, the tools and the system prompt are items like any other.
+    let has_own_preamble = records.iter().map(|record| &record["payload"]).any(|payload| {
+        let mut items = payload["replacement_history"].items().iter().chain([payload]);
+        items.any(|item| item["type"] == "additional_tools")
+    });
     note_reconstruction(
         &mut request,
         match instructions {
+            _ if has_own_preamble => {
+                "the request's options, and may hold more of a long tool result than was sent"
+            }
             Some(_) => {
                 "the tool definitions, and may hold more of the system prompt or of a long tool \
                  result than was sent"
@@ -27,7 +35,7 @@ pub(super) fn build(meta: &Value, model: Option<&str>, mut records: Vec<Value>) 
             None => "the system prompt and the tool definitions",
         },
     );
-    if let Some(text) = instructions.filter(|text| !text.is_empty()) {
+    if let Some(text) = instructions.filter(|text| !text.is_empty() && !has_own_preamble) {
         let message = json!({"role": "system", "content": text});
         request.push_at(Place::Field("instructions".to_owned()), message, None);
     }

@@ -12,14 +12,14 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{DEADLINE, World, eventually};
 
-pub(super) const BLACK: &str = "0000/0000/0000";
-pub(super) const WHITE: &str = "ffff/ffff/ffff";
+pub(crate) const BLACK: &str = "0000/0000/0000";
+pub(crate) const WHITE: &str = "ffff/ffff/ffff";
 /// A terminal that does not say what its background is.
-pub(super) const SILENT: &str = "";
+pub(crate) const SILENT: &str = "";
 
 type Keyboard = Arc<Mutex<Box<dyn Write + Send>>>;
 
-pub(super) struct Terminal {
+pub(crate) struct Terminal {
     master: Box<dyn MasterPty + Send>,
     child: Box<dyn Child + Send + Sync>,
     keyboard: Keyboard,
@@ -29,11 +29,11 @@ pub(super) struct Terminal {
 
 impl Terminal {
     /// `debriefctl` on a dark terminal of 80×24.
-    pub(super) fn ctl(world: &World, arguments: &[&str]) -> Self {
+    pub(crate) fn ctl(world: &World, arguments: &[&str]) -> Self {
         Self::run(&world.ctl_command(arguments), (80, 24), BLACK)
     }
 
-    pub(super) fn run(command: &Command, (cols, rows): (u16, u16), background: &str) -> Self {
+    pub(crate) fn run(command: &Command, (cols, rows): (u16, u16), background: &str) -> Self {
         let pair =
             native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let mut program = CommandBuilder::new(command.get_program());
@@ -67,14 +67,14 @@ impl Terminal {
         Self { master: pair.master, child, keyboard, output, first_modes }
     }
 
-    pub(super) fn press(&self, keys: &str) -> &Self {
+    pub(crate) fn press(&self, keys: &str) -> &Self {
         self.keyboard.lock().unwrap().write_all(keys.as_bytes()).unwrap();
         self
     }
 
     /// Waits for a screen that is `wanted`.
     #[track_caller]
-    pub(super) fn until(&self, what: &str, wanted: impl Fn(&vt100::Screen) -> bool) -> &Self {
+    pub(crate) fn until(&self, what: &str, wanted: impl Fn(&vt100::Screen) -> bool) -> &Self {
         let deadline = Instant::now() + DEADLINE;
         loop {
             let screen = self.output.lock().unwrap().0.screen().clone();
@@ -92,36 +92,36 @@ impl Terminal {
 
     /// Waits until all these texts are on the screen at once.
     #[track_caller]
-    pub(super) fn shows(&self, texts: &[&str]) -> &Self {
+    pub(crate) fn shows(&self, texts: &[&str]) -> &Self {
         self.until(&format!("{texts:?}"), |screen| {
             texts.iter().all(|text| find(screen, text).is_some())
         })
     }
 
     #[track_caller]
-    pub(super) fn hides(&self, text: &str) -> &Self {
+    pub(crate) fn hides(&self, text: &str) -> &Self {
         self.until(&format!("{text:?} to go"), |screen| find(screen, text).is_none())
     }
 
     /// Everything that the program has sent.
-    pub(super) fn bytes(&self) -> String {
+    pub(crate) fn bytes(&self) -> String {
         String::from_utf8_lossy(&self.output.lock().unwrap().1).into_owned()
     }
 
-    pub(super) fn resize(&self, cols: u16, rows: u16) -> &Self {
+    pub(crate) fn resize(&self, cols: u16, rows: u16) -> &Self {
         self.output.lock().unwrap().0.set_size(cells(rows), cells(cols));
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         self
     }
 
-    pub(super) fn signal(&self, signal: Signal) {
+    pub(crate) fn signal(&self, signal: Signal) {
         let pid = self.child.process_id().unwrap().cast_signed();
         kill_process(Pid::from_raw(pid).unwrap(), signal).unwrap();
     }
 
     /// Waits for the program to end, and checks that it left the terminal as it found it.
     #[track_caller]
-    pub(super) fn ends(&mut self) -> ExitStatus {
+    pub(crate) fn ends(&mut self) -> ExitStatus {
         let status = eventually("the program ends", || self.child.try_wait().unwrap());
         self.until("the shell's screen", |screen| {
             !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste()
@@ -140,12 +140,12 @@ impl Drop for Terminal {
     }
 }
 
-pub(super) fn rows(screen: &vt100::Screen) -> Vec<String> {
+pub(crate) fn rows(screen: &vt100::Screen) -> Vec<String> {
     screen.rows(0, screen.size().1.get()).collect()
 }
 
 /// The row of a text, and its column if all before it is narrow.
-pub(super) fn find(screen: &vt100::Screen, text: &str) -> Option<(u16, u16)> {
+pub(crate) fn find(screen: &vt100::Screen, text: &str) -> Option<(u16, u16)> {
     let mut rows = (0..).zip(rows(screen));
     rows.find_map(|(row, line)| Some((row, line[..line.find(text)?].chars().count() as u16)))
 }
