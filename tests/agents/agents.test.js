@@ -31,7 +31,8 @@ function assertReplays(machine, trace, script, request) {
   const found = {
     id,
     warnings: warnings.filter(({ code }) => code !== "reconstructed"),
-    prompts: textsOf(bubbles, "user"),
+    // Copilot puts the time before a prompt.
+    prompts: textsOf(bubbles, "user").map((text) => text.split("\n").at(-1)),
     results: textsOf(bubbles, "tool").length,
     answer: bubbles.at(-1).text,
     unsent: unsent(bubbles, request),
@@ -44,8 +45,8 @@ function assertReplays(machine, trace, script, request) {
 function unsent(bubbles, request) {
   const strings = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
   const sent = strings(JSON.parse(request)).join("\n");
-  // Codex leaves out some lines of the system prompt that it records.
-  const chat = bubbles.slice(0, -1).filter(({ kind }) => kind !== "system");
+  // Codex leaves out some lines of the system prompt that it records, and its tools are shown as JSON.
+  const chat = bubbles.slice(0, -1).filter(({ kind }) => kind !== "system" && kind !== "metadata");
   const lines = chat.flatMap(({ text }) => text.split("\n"));
   return lines.filter((line) => !sent.includes(line));
 }

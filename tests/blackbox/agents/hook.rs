@@ -305,6 +305,8 @@ fn vs_code_hears_of_a_trace_that_it_saves_after_its_hook_has_begun() {
 #[test]
 fn any_other_agent_has_turns_and_is_told_only_when_it_asks() {
     let world = project();
+    let files = world.json(&["init", "--agent", "other"])["files"].to_string();
+    assert!(files.contains("SKILL.md") && !files.contains("hooks"), "{files}");
     let deaf = with(session(&world, "s1"), json!({"prompt": "Rename it"}));
     let listening = with(deaf.clone(), json!({"takes_feedback": true}));
     assert_eq!(hook(&world, "aider", "turn-start", &deaf), json!({}));

@@ -15,7 +15,7 @@ pub(super) struct Choice {
 /// Takes each set-up that is there already, and offers one to every other agent that is found.
 pub(super) fn found_agents(place: &Place, scopes: &[Scope], asks: bool) -> Choice {
     let mut choice = Choice::default();
-    for agent in AGENTS {
+    for agent in AGENTS.into_iter().filter(|agent| !agent.programs.is_empty()) {
         let mut setups: Vec<Setup> = scopes.iter().map(|&scope| Setup { agent, scope }).collect();
         if setups.iter().any(|setup| place.has(*setup)) {
             choice.setups.extend(setups.iter().filter(|setup| place.has(**setup)));

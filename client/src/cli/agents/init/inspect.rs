@@ -63,7 +63,10 @@ pub(super) fn limits(place: &Place, setups: &[Setup]) -> Vec<String> {
             let (product, command) = (agent.product, wider.command());
             format!("{product} runs these hooks only when it is started in the project's top folder. For sessions in subfolders, also run {command}.")
         }));
-        let Some(hooks) = place.hooks(Setup { agent, scope }).filter(|_| place.is_in_git()) else {
+        let Some(hooks) = place
+            .hooks(Setup { agent, scope })
+            .filter(|part| place.is_in_git() && !part.is_skill())
+        else {
             continue;
         };
         if scope == Scope::Local {
@@ -96,9 +99,9 @@ fn last_runs(setups: &[Setup], runs: &[HookRun]) -> Vec<String> {
     idle.retain(|setup| runs.iter().all(|run| run.agent != setup.agent.name));
     idle.dedup_by_key(|setup| setup.agent.name);
     let never = idle.into_iter().map(|Setup { agent, scope }| {
-        let approval = (agent.approval)(scope).map(|what| format!(", and {what}"));
+        let approval = (agent.approval)(scope).map(|what| format!(" Then {what}."));
         let (product, approval) = (agent.product, approval.unwrap_or_default());
-        format!("{product} has never run its hooks here. If you have used it since `init`, restart it{approval}.")
+        format!("{product} has never run its hooks here. If you have used it since `init`, restart it.{approval}")
     });
     ran.chain(never).collect()
 }

@@ -36,7 +36,7 @@ use report::{Action, KEPT, Report};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
-    /// The agents; by default those that are found by their settings or on PATH
+    /// The agents; by default those that are found by their settings or on PATH. `other` is only the skill
     #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', num_args = 1..)]
     #[arg(value_parser = PossibleValuesParser::new(AGENTS.map(|agent| agent.name)))]
     agents: Vec<String>,

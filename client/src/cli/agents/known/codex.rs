@@ -19,7 +19,7 @@ pub(super) static AGENT: Agent = Agent {
     parts,
     approval: |scope| match scope {
         Scope::User => Some("trust the hooks in /hooks; until then they are skipped"),
-        _ => Some("trust this project, then the hooks in /hooks; until then they are skipped"),
+        _ => Some("trust this project and the hooks in /hooks; until then they are skipped"),
     },
     scope_for_subfolders: None,
     borrows_hook: |_, _| false,

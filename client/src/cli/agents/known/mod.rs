@@ -6,6 +6,7 @@ mod copilot;
 mod cursor;
 mod gemini;
 mod opencode;
+mod other;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -17,13 +18,14 @@ use super::hook::Payload;
 use super::init::{HookEntry, Part, Place, Scope, hook_command};
 pub(in crate::cli) use cursor::WORKSPACE_VARIABLE;
 
-pub(super) static AGENTS: [&Agent; 6] = [
+pub(super) static AGENTS: [&Agent; 7] = [
     &claude::AGENT,
     &codex::AGENT,
     &gemini::AGENT,
     &cursor::AGENT,
     &copilot::AGENT,
     &opencode::AGENT,
+    &other::AGENT,
 ];
 
 /// Puts a text for the model into the form that an agent reads. `None` if it takes none then.
@@ -63,14 +65,12 @@ pub(super) fn named(name: &str) -> Option<&'static Agent> {
 pub(super) fn sender<'a>(name: &'a str, payload: &Payload) -> (&'a str, Answer) {
     let borrower = AGENTS.into_iter().find(|agent| (agent.borrows_hook)(name, payload));
     let agent = borrower.or_else(|| named(name));
-    agent.map_or((name, plain_answer), |agent| (agent.name, agent.answer))
+    agent.map_or((name, other::AGENT.answer), |agent| (agent.name, agent.answer))
 }
 
 /// What shows that an agent runs this command, if one does.
 pub(in crate::cli) fn shell_variable() -> Option<&'static str> {
-    let mut variables: Vec<_> = AGENTS.iter().map(|agent| agent.shell_variable).collect();
-    variables.push("DEBRIEF_AGENT");
-    variables.into_iter().find(|name| env::var_os(name).is_some())
+    AGENTS.into_iter().map(|agent| agent.shell_variable).find(|name| env::var_os(name).is_some())
 }
 
 /// Debrief's own form, for any other agent. What is said is said once, so the agent must ask for it.

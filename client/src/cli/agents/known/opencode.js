@@ -13,7 +13,7 @@ const WRITING_TOOLS = /^(write|edit|multiedit|apply_patch|bash|debrief_record_st
 // opencode calls the plugin anew for a prompt that comes while it is leaving, so these are outside.
 /**
  * The user's own sessions. `prompt` is the message that a turn began with, until that turn ends.
- * @type {Map<string, {directory: string, prompt?: {agent: string, model: object}, sentBack?: string, continued?: boolean, failed?: boolean}>}
+ * @type {Map<string, {directory: string, prompt?: {agent: string, model: {providerID: string, modelID: string}}, sentBack?: string, continued?: boolean, failed?: boolean}>}
  */
 const sessions = new Map();
 /** The session that started each subagent's. @type {Map<string, string>} */
