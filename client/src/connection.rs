@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use debrief_proto::event::{Progress, ReviewChanged, TraceChanged};
 use debrief_proto::{Error, ErrorKind, Request};
-use interprocess::local_socket::{GenericFilePath, Stream, prelude::*};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{json, value::RawValue};
@@ -17,7 +16,7 @@ use crate::{Home, Result, platform};
 /// A connection to `debriefd`, for one call at a time.
 #[derive(Debug)]
 pub struct Client {
-    stream: BufReader<Stream>,
+    stream: BufReader<platform::Stream>,
     last_id: u64,
     changes: VecDeque<Notice>,
 }
@@ -55,19 +54,18 @@ impl Client {
             )
             .hint("If this runs in a sandbox, let it reach that socket.")
         };
-        let stream =
-            match socket.as_path().to_fs_name::<GenericFilePath>().and_then(Stream::connect) {
-                Ok(stream) => stream,
-                Err(cause)
-                    if matches!(
-                        cause.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused
-                    ) =>
-                {
-                    return Ok(None);
-                }
-                Err(cause) => return Err(blocked(&cause)),
-            };
+        let stream = match platform::connect(&socket) {
+            Ok(stream) => stream,
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused
+                ) =>
+            {
+                return Ok(None);
+            }
+            Err(cause) => return Err(blocked(&cause)),
+        };
         if !platform::is_same_user(&stream).map_err(|cause| blocked(&cause))? {
             return Err(blocked(&"it belongs to another user")
                 .hint("Give each user their own DEBRIEF_HOME."));
@@ -129,7 +127,7 @@ impl Client {
 
     /// Fails any wait in which the daemon is silent for this long. By default there is no limit.
     pub fn set_timeout(&mut self, limit: Option<Duration>) -> Result<()> {
-        self.stream.get_ref().set_recv_timeout(limit).map_err(connection_lost)
+        platform::set_timeout(self.stream.get_mut(), limit).map_err(connection_lost)
     }
 
     fn receive(&mut self) -> Result<Message> {

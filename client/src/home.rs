@@ -7,9 +7,6 @@ use debrief_proto::{Error, ErrorKind};
 
 use crate::{Result, platform};
 
-/// The longest socket path that every supported platform accepts.
-const SOCKET_PATH_LIMIT: usize = 103;
-
 /// One user's folders.
 ///
 /// They follow from `DEBRIEF_HOME` or the home folder alone. `XDG_*` and `TMPDIR` differ between
@@ -66,12 +63,8 @@ impl Home {
     }
 
     /// The daemon's socket. For a deep state folder, it is in a private folder under `/tmp`.
+    /// On Windows it is a named pipe.
     pub fn socket(&self) -> PathBuf {
-        let usual = self.state.join("run/debriefd.sock");
-        if usual.as_os_str().len() <= SOCKET_PATH_LIMIT {
-            return usual;
-        }
-        let digest = blake3::hash(self.state.as_os_str().as_encoded_bytes()).to_hex();
-        platform::short_socket_folder(&digest[..16]).join("debriefd.sock")
+        platform::socket(&self.state)
     }
 }

@@ -119,8 +119,7 @@ fn spawn(home: &Home) -> Result<()> {
     if home.config_file().parent() == Some(home.state_dir()) {
         command.env("DEBRIEF_HOME", home.state_dir());
     }
-    platform::keep_descriptors_from_children();
-    let mut child = command.spawn().map_err(|cause| {
+    let mut child = platform::spawn_daemon(&mut command).map_err(|cause| {
         cannot_start(home, &format!("{}: {cause}", program.display()))
             .hint("Install debriefd beside debriefctl, or on PATH.")
     })?;

@@ -7,6 +7,7 @@ use debrief_model::error::{self, Error, ErrorKind, Result};
 use debrief_proto::daemon::{Setting, SettingList};
 use debrief_system::disk;
 use debrief_system::failure::{Failed, optional};
+use debrief_system::paths::Canonical;
 use debrief_system::platform::{self, Access};
 use globset::{Glob, GlobBuilder, GlobSet};
 use parking_lot::Mutex;
@@ -170,7 +171,7 @@ impl Config {
                 Item::Value(to_toml(&key.checked(key.typed(value))?));
         }
         // A dotfile manager's symlink stays a symlink.
-        let file = self.file.canonicalize().unwrap_or_else(|_| self.file.clone());
+        let file = self.file.canonical().unwrap_or_else(|_| self.file.clone());
         if let Some(folder) = file.parent().filter(|folder| !folder.exists()) {
             platform::create_private_folder(folder).cannot("create", folder)?;
         }

@@ -300,5 +300,7 @@ wire_enum! {
         SessionEnd,
         /// A prompt was submitted.
         TurnStart,
+        /// A tool has written something other than a trace. Only Linux needs no word of that.
+        OtherWrite,
     }
 }

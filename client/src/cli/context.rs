@@ -24,7 +24,7 @@ impl Context {
     pub(super) fn new(dir: Option<PathBuf>, json: bool) -> Result<Self> {
         let dir = dir.filter(|dir| dir != Path::new(super::agents::WORKSPACE_VARIABLE));
         let given = dir.unwrap_or_else(|| ".".into());
-        let dir = given.canonicalize().map_err(|cause| {
+        let dir = dunce::canonicalize(&given).map_err(|cause| {
             Error::new(ErrorKind::NotFound, format!("cannot work in {}: {cause}", given.display()))
         })?;
         Ok(Self { home: Home::from_env()?, dir, json, client: None })

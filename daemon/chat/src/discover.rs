@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use debrief_proto::replay::AgentHomes;
+use debrief_system::paths::Canonical;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
@@ -50,7 +51,7 @@ impl Sessions<'_> {
     fn in_databases(&self) -> impl Iterator<Item = database::Listed> {
         let data = folder(&self.homes, &self.homes.xdg_data_home, ".local/share");
         let listing = data.into_iter().flat_map(|data| fs::read_dir(data.join("opencode")));
-        let files = listing.flatten().flatten().filter_map(|it| it.path().canonicalize().ok());
+        let files = listing.flatten().flatten().filter_map(|it| it.path().canonical().ok());
         let files = files.filter(|file| database::is_database(file));
         files.flat_map(|file| database::sessions(&file).unwrap_or_default())
     }
@@ -94,7 +95,7 @@ fn candidates(root: &Path, homes: &AgentHomes) -> impl Iterator<Item = PathBuf> 
         }
     }
     files.sort_by_cached_key(|file| Reverse(modified(file)));
-    files.into_iter().filter_map(|file| file.canonicalize().ok())
+    files.into_iter().filter_map(|file| file.canonical().ok())
 }
 
 /// The folder that the user has chosen, or else the usual one below the home folder.

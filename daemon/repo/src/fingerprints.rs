@@ -13,7 +13,7 @@ use debrief_model::trace::layout;
 use debrief_system::disk;
 use debrief_system::failure::{Failed, optional};
 use debrief_system::paths::OnDisk;
-use debrief_system::platform::{Access, Stamp};
+use debrief_system::platform::{self, Access, Stamp};
 use globset::GlobSet;
 
 use crate::privacy::Privacy;
@@ -57,16 +57,16 @@ fn replace(view: &TraceView, path: &RelPath, text: &str) -> io::Result<()> {
         return Err(io::Error::other(format!("line {line}: {cause}")));
     }
     let place = path.on_disk(&view.context.root)?;
-    let draft = disk::draft(&place, text.as_bytes(), Access::Ordinary)?;
+    let draft = disk::Draft::new(&place, text.as_bytes(), Access::Ordinary)?;
     if view.fingerprints_stamp().is_some() {
         // Other people's entries cannot be made again.
-        draft.as_file().sync_all()?;
+        platform::sync(&draft.file)?;
     }
     let has_trace = Stamp::at(&view.path.unchecked(&view.context.root)).is_some();
     if !has_trace || Stamp::at(&place) != view.fingerprints_stamp() {
         return Err(io::Error::other("something else is writing it, or its trace"));
     }
-    Ok(draft.persist(&place).map(drop)?)
+    draft.replace(&place)
 }
 
 impl Publishing for Checkout<'_> {

@@ -1,10 +1,10 @@
 //! Which workspace a folder is in.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::trace::layout::DEBRIEF;
+use debrief_system::paths::Canonical;
 
 /// The nearest folder that holds `.debrief/`, never above the root of a git or jj work tree; failing
 /// that, that root; failing that, `folder` itself.
@@ -20,7 +20,7 @@ pub fn find_root(folder: &str) -> Result<PathBuf> {
         Error::new(ErrorKind::NotFound, format!("cannot work in {folder}: {cause}"))
             .hint("Name a folder that exists.")
     };
-    let start = fs::canonicalize(folder).map_err(|cause| absent(&cause))?;
+    let start = Path::new(folder).canonical().map_err(|cause| absent(&cause))?;
     if !start.is_dir() {
         return Err(absent(&"it is not a folder"));
     }

@@ -10,8 +10,8 @@ use debrief_model::path::RelPath;
 use debrief_model::text::{MaybeText, NoText, SOURCE_LIMIT, Text};
 use debrief_system::cache::Cache;
 use debrief_system::disk;
-use debrief_system::paths::OnDisk;
-use debrief_system::platform::Stamp;
+use debrief_system::paths::{Canonical, OnDisk};
+use debrief_system::platform::{self, Stamp};
 use globset::GlobSet;
 
 const WORKING_FILE_CACHE: usize = 2 << 20;
@@ -76,12 +76,11 @@ pub fn read(root: &Path, path: &RelPath) -> Reading {
     // Looked at after the read, so that a folder swapped during it is seen.
     let passed = passed_through(&path.unchecked(root), &real, root);
     for step in passed.iter().filter(|step| **step != real && *step != root) {
-        match fs::symlink_metadata(step) {
-            Ok(metadata) if metadata.is_dir() => {
-                times.folders = times.folders.max(Stamp::of(&metadata).changed)
-            }
-            Ok(metadata) => times.file = times.file.max(Stamp::of(&metadata).changed),
-            Err(_) => times.unsteady = true,
+        let found = fs::symlink_metadata(step).ok();
+        match found.and_then(|it| Some((it.is_dir(), Stamp::of(step, &it)?.changed))) {
+            Some((true, changed)) => times.folders = times.folders.max(changed),
+            Some((false, changed)) => times.file = times.file.max(changed),
+            None => times.unsteady = true,
         }
     }
     Reading { text: Text::from_bytes(contents.bytes), times }
@@ -96,7 +95,7 @@ fn passed_through(named: &Path, real: &Path, root: &Path) -> Vec<PathBuf> {
         for step in path.ancestors().take_while(|step| *step != root) {
             let target = fs::read_link(step).ok();
             let is_own_folder = || {
-                step.canonicalize().is_ok_and(|it| it.starts_with(root) && it != root && it != real)
+                step.canonical().is_ok_and(|it| it.starts_with(root) && it != root && it != real)
             };
             if target.is_some() || is_own_folder() {
                 passed.push(step.to_owned());
@@ -109,7 +108,8 @@ fn passed_through(named: &Path, real: &Path, root: &Path) -> Vec<PathBuf> {
 
 /// Whether the file, or the one that it links to, is kept out of every capture.
 pub fn is_excluded(root: &Path, path: &RelPath, excluded: &GlobSet) -> bool {
-    let linked = || RelPath::below(root, &locate(root, path).ok()?);
+    let linked =
+        || path.respelled(root).or_else(|| RelPath::below(root, &locate(root, path).ok()?));
     !excluded.is_empty()
         && (excluded.is_match(path.as_str())
             || linked().is_some_and(|real| excluded.is_match(real.as_str())))
@@ -117,12 +117,15 @@ pub fn is_excluded(root: &Path, path: &RelPath, excluded: &GlobSet) -> bool {
 
 /// Follows symlinks for as long as they stay in the workspace and out of `.git`.
 pub fn locate(root: &Path, path: &RelPath) -> Result<PathBuf, NoText> {
+    if !platform::can_name(path.as_str().as_bytes()) {
+        return Err(NoText::Absent);
+    }
     if let Ok(plain) = path.on_disk(root)
         && !plain.is_symlink()
     {
         return Ok(plain);
     }
-    let real = path.unchecked(root).canonicalize().map_err(why_unread)?;
+    let real = path.unchecked(root).canonical().map_err(why_unread)?;
     RelPath::below(root, &real).map(|_| real).ok_or(NoText::Outside)
 }
 

@@ -89,10 +89,9 @@ impl Editing<'_> {
     /// Adds to a trace in one write, durably.
     pub(crate) fn append(&mut self, path: &RelPath, bytes: &[u8]) -> Result<()> {
         let append = || {
-            let mut file = platform::open_without_following()
-                .append(true)
-                .open(path.on_disk(&self.workspace.root)?)?;
-            file.write_all(bytes).and_then(|()| file.sync_data())
+            let mut file =
+                platform::open(&path.on_disk(&self.workspace.root)?, File::options().append(true))?;
+            file.write_all(bytes).and_then(|()| platform::sync_data(&file))
         };
         append().cannot("write", &path.unchecked(&self.workspace.root))
     }
@@ -169,10 +168,8 @@ impl Editing<'_> {
             if fs::metadata(&place)?.permissions().readonly() {
                 return Err(io::Error::other("it is read-only"));
             }
-            let draft = disk::draft(&place, new, Access::Ordinary)?;
-            draft.as_file().sync_all()?;
-            // Closed first, so that the watcher does not hear of a write to the trace.
-            let file = platform::displace(&place, &draft.into_temp_path())?;
+            let file =
+                disk::Draft::new(&place, new, Access::Ordinary)?.synced()?.displace(&place)?;
             Ok((file, disk::sync_folder(place.parent().unwrap_or(root))))
         };
         let (file, synced) = replace().cannot("write", &view.path.unchecked(root))?;
@@ -223,11 +220,11 @@ impl ReplacedFile {
     fn may_have_changed(&self) -> bool {
         let is_as_it_was =
             |now: Stamp| (now.modified, now.size) == (self.stamp.modified, self.stamp.size);
-        !self.is_checked || !self.file.metadata().is_ok_and(|now| is_as_it_was(Stamp::of(&now)))
+        !self.is_checked || !Stamp::of_file(&self.file).is_ok_and(is_as_it_was)
     }
 
     fn read(&mut self) -> io::Result<(Stamp, Vec<u8>)> {
-        let (stamp, mut bytes) = (Stamp::of(&self.file.metadata()?), Vec::new());
+        let (stamp, mut bytes) = (Stamp::of_file(&self.file)?, Vec::new());
         self.file.rewind()?;
         (&self.file).take(stamp.size.min(TRACE_LIMIT + 1)).read_to_end(&mut bytes)?;
         Ok((stamp, bytes))

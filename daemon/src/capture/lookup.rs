@@ -8,6 +8,7 @@ use debrief_model::path::RelPath;
 use debrief_model::trace::{Event, layout};
 use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
+use debrief_system::paths::Canonical;
 use debrief_system::platform::Stamp;
 
 use super::Workspace;
@@ -90,7 +91,7 @@ impl OpenedWorkspace {
         let real = given
             .parent()
             .zip(given.file_name())
-            .and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name)));
+            .and_then(|(folder, name)| Some(folder.canonical().ok()?.join(name)));
         let Some(path) = real.and_then(|real| RelPath::below(root, &real)) else {
             return Err(Error::new(
                 ErrorKind::Refused,

@@ -12,6 +12,7 @@ use debrief_repo::context::WorkspaceContext;
 use debrief_repo::root::find_root;
 use debrief_system::disk;
 use debrief_system::failure::{Failed, optional};
+use debrief_system::paths::Canonical;
 use debrief_system::platform::Access;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -51,7 +52,7 @@ impl Workspaces {
     pub(crate) fn restore(state_dir: &Path, config: Arc<Config>, listeners: Listeners) -> Self {
         // Events name paths without symlinks.
         let markers =
-            state_dir.canonicalize().unwrap_or_else(|_| state_dir.to_owned()).join("cookies");
+            state_dir.canonical().unwrap_or_else(|_| state_dir.to_owned()).join("cookies");
         let services = Arc::new(Services {
             watcher: Arc::new(Watcher::new(markers)),
             stores: Default::default(),

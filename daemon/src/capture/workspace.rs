@@ -16,7 +16,7 @@ use debrief_repo::context::{Stores, WorkspaceContext};
 use debrief_repo::git::GitLocation;
 use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
-use debrief_system::platform::Stamp;
+use debrief_system::platform::{self, Stamp};
 use debrief_system::worker::{Job, yield_to_queries};
 
 use super::bind::{Binder, Paused, SETTLE_AFTER};
@@ -173,6 +173,9 @@ impl Workspace {
     /// Binds all that has been written so far. What is written meanwhile does not keep it going.
     pub(crate) fn catch_up(&self) {
         self.services.watcher.catch_up();
+        if !self.services.watcher.is_ordered() {
+            self.observer.request_scan();
+        }
         self.services.watcher.note_agent_activity();
         self.observe();
         for _ in 0..self.observer.waiting_count().div_ceil(observe::BATCH) {
@@ -186,7 +189,21 @@ impl Workspace {
         }
     }
 
-    /// The same, after a scan for what events may have missed.
+    /// Where no event dates a write, scans: any step that comes later is then known to be newer than
+    /// every source as it is now.
+    pub(crate) fn date_sources(&self) {
+        if self.observer.relies_on_events() {
+            return;
+        }
+        let context = self.context();
+        let (then, limit) = (context.clock(), Instant::now() + platform::TICK);
+        while context.clock() <= then && Instant::now() < limit {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.rescan();
+    }
+
+    /// The same as [`Self::catch_up`], after a scan for what events may have missed.
     pub(crate) fn rescan(&self) {
         self.services.watcher.catch_up();
         self.observer.request_scan();
@@ -376,5 +393,11 @@ impl EventSink for Workspace {
         self.deletions.hear(&event);
         self.observer.hear(event, heard_until);
         self.observing.wake();
+    }
+
+    fn hear_of_source(&self) {
+        if self.observer.hear_of_source() {
+            self.observing.wake();
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::io::Write;
-use std::net::Shutdown;
 use std::sync::Arc;
 
 use debrief_system::worker::Worker;
@@ -50,7 +49,7 @@ impl Peer {
         if outbox.len() >= OUTBOX_LIMIT {
             tracing::warn!("dropped a subscriber that does not read");
             outbox.clear();
-            return self.hang_up();
+            return platform::hang_up(&self.stream);
         }
         outbox.push_back(line.into_bytes());
         let peer = Arc::downgrade(self);
@@ -64,13 +63,8 @@ impl Peer {
         let _writing = self.writing.lock();
         let mut waiting = std::iter::from_fn(|| self.outbox.lock().pop_front());
         if waiting.try_for_each(|line| (&self.stream).write_all(&line)).is_err() {
-            self.hang_up();
+            platform::hang_up(&self.stream);
         }
-    }
-
-    /// Ends any read or write that is waiting on the client.
-    fn hang_up(&self) {
-        let _ = self.stream.shutdown(Shutdown::Both);
     }
 }
 

@@ -50,6 +50,7 @@ pub fn run(options: &Options) -> std::result::Result<(), debrief_proto::Error> {
 
 fn start(options: &Options) -> Result<()> {
     platform::heap::tune();
+    platform::allow_more_open_files();
     if options.detach {
         platform::leave_session();
     }
@@ -105,7 +106,8 @@ async fn give_back_memory() {
 /// Takes the lock that makes this the user's only daemon, and writes the process id in it.
 fn lock(options: &Options) -> Result<File> {
     let path = &options.lock_file;
-    let mut file = File::options().append(true).create(true).open(path).cannot("open", path)?;
+    let mut file =
+        File::options().write(true).create(true).truncate(false).open(path).cannot("open", path)?;
     // A client that asks whether a daemon lives holds the lock for an instant.
     for _ in 0..20 {
         match file.try_lock() {

@@ -1,21 +1,17 @@
 //! The listening socket.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use debrief_model::error::Result;
-use debrief_system::failure::{Failed, optional};
-use debrief_system::platform::create_private_folder;
-use interprocess::local_socket::tokio::Listener;
-use interprocess::local_socket::tokio::prelude::*;
-use interprocess::local_socket::{GenericFilePath, ListenerOptions};
+use debrief_system::failure::Failed;
 use parking_lot::RwLock;
 use tokio::time;
 
+use super::connection;
 use super::dispatch::Shared;
-use super::{connection, platform};
+use super::platform::Listener;
 
 /// How often the daemon makes sure that its socket is still there.
 const SOCKET_CHECK: Duration = Duration::from_secs(1);
@@ -30,13 +26,7 @@ pub(super) struct Socket {
 
 impl Socket {
     pub(super) fn bind(path: &Path) -> Result<Self> {
-        let folder = path.parent().unwrap_or(path);
-        create_private_folder(folder).cannot("use", folder)?;
-        optional(fs::remove_file(path)).cannot("replace", path)?;
-        let listener = path
-            .to_fs_name::<GenericFilePath>()
-            .and_then(|name| ListenerOptions::new().name(name).reclaim_name(false).create_tokio())
-            .cannot("listen on", path)?;
+        let listener = Listener::bind(path).cannot("listen on", path)?;
         Ok(Self { listener, path: path.to_owned() })
     }
 
@@ -62,14 +52,13 @@ impl Socket {
                     self.restore();
                 }
                 accepted = self.listener.accept() => match accepted {
-                    Ok(stream) if platform::is_same_user(&stream) => {
-                        let started = platform::into_blocking(stream)
-                            .and_then(|stream| connection::start(stream, shared.clone(), busy.clone()));
+                    Ok(Some(stream)) => {
+                        let started = connection::start(stream, shared.clone(), busy.clone());
                         if let Err(cause) = started {
                             tracing::warn!(%cause, "cannot serve a client");
                         }
                     }
-                    Ok(_) => tracing::warn!("refused another user's connection"),
+                    Ok(None) => tracing::warn!("refused another user's connection"),
                     Err(cause) => {
                         tracing::warn!(%cause, "cannot accept a client");
                         time::sleep(Duration::from_millis(100)).await;
@@ -77,14 +66,13 @@ impl Socket {
                 },
             }
         }
-        let _ = fs::remove_file(&self.path);
-        drop(self);
+        self.listener.close();
         std::mem::forget(busy.try_write_for(SHUTDOWN_TIMEOUT));
     }
 
     /// Binds again if the socket file has been removed.
     fn restore(&mut self) {
-        if !self.path.exists() {
+        if self.listener.is_unreachable() {
             match Self::bind(&self.path) {
                 Ok(server) => *self = server,
                 Err(error) => tracing::warn!(%error, "the socket is gone"),

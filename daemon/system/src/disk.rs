@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::platform::{self, Access, Stamp};
 
@@ -17,6 +17,11 @@ pub struct Contents {
     pub bytes: Vec<u8>,
     pub before: Stamp,
     pub after: Stamp,
+}
+
+/// Opens a file for reading, unless it is a symlink.
+pub fn open(path: &Path) -> io::Result<File> {
+    platform::open(path, File::options().read(true))
 }
 
 /// Reads a regular file. Anything else is `InvalidInput`; one past the limit is `FileTooLarge`.
@@ -32,7 +37,7 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Contents> {
     if !fs::symlink_metadata(path)?.is_file() {
         return Err(irregular());
     }
-    let file = platform::open_without_following().read(true).open(path)?;
+    let file = open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(irregular());
@@ -40,44 +45,72 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Contents> {
     if metadata.len() > limit {
         return Err(too_large());
     }
+    let before = Stamp::of(path, &metadata).ok_or(io::ErrorKind::NotFound)?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     if (&file).take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(too_large());
     }
-    Ok(Contents { bytes, before: Stamp::of(&metadata), after: Stamp::of(&file.metadata()?) })
+    Ok(Contents { bytes, before, after: Stamp::of_file(&file)? })
 }
 
 /// Replaces a file atomically and durably. One that exists keeps its permissions.
 pub fn write(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
-    let draft = draft(path, bytes, access)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
+    Draft::new(path, bytes, access)?.synced()?.replace(path)?;
     sync_folder(folder_of(path))
 }
 
 /// Replaces a file atomically, without waiting for the disk: for what can be rebuilt.
 pub fn write_derived(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
-    draft(path, bytes, access)?.persist(path)?;
-    Ok(())
+    Draft::new(path, bytes, access)?.replace(path)
 }
 
-/// Writes what is to become `path` under a temporary name beside it.
-pub fn draft(path: &Path, bytes: &[u8], access: Access) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    let mut draft = builder
-        .prefix(DRAFT_PREFIX)
-        .permissions(access.permissions())
-        .tempfile_in(folder_of(path))?;
-    if let Some(existing) = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file) {
-        draft.as_file().set_permissions(existing.permissions())?;
+/// What is to become a file, under a temporary name beside it. Dropping it deletes it.
+pub struct Draft {
+    pub file: File,
+    name: TempPath,
+}
+
+impl Draft {
+    pub fn new(path: &Path, bytes: &[u8], access: Access) -> io::Result<Self> {
+        let create = |name: &Path| platform::create_new(name, access);
+        let made = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder_of(path), create);
+        let (mut file, name) = made?.into_parts();
+        if let Some(existing) = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file) {
+            file.set_permissions(existing.permissions())?;
+        }
+        file.write_all(bytes)?;
+        Ok(Self { file, name })
     }
-    draft.as_file_mut().write_all(bytes)?;
-    Ok(draft)
+
+    /// Returns once it is on the disk.
+    pub fn synced(self) -> io::Result<Self> {
+        platform::sync(&self.file).map(|()| self)
+    }
+
+    pub fn replace(self, path: &Path) -> io::Result<()> {
+        let mut name = self.close();
+        platform::rename(&name, path).inspect(|()| name.disable_cleanup(true))
+    }
+
+    /// Fails if there is a file already.
+    pub fn place_new(self, path: &Path) -> io::Result<()> {
+        Ok(self.close().persist_noclobber(path)?)
+    }
+
+    /// Gives the file that it took the place of, open for reading.
+    pub fn displace(self, path: &Path) -> io::Result<File> {
+        platform::displace(path, &self.close())
+    }
+
+    /// Closed first, so that no watcher hears of a write to the file that it becomes.
+    fn close(self) -> TempPath {
+        self.name
+    }
 }
 
 /// Makes the names in a folder durable.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    File::open(folder)?.sync_all()
+    platform::sync_folder(folder)
 }
 
 fn folder_of(path: &Path) -> &Path {

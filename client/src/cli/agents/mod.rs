@@ -15,7 +15,7 @@ use super::{Context, Outcome};
 use crate::Result;
 
 pub(super) use hook::intercept as intercept_hook;
-pub(super) use init::{inspect_hooks, write_file};
+pub(super) use init::{inspect_hooks, renew_links, write_file};
 pub(super) use known::{WORKSPACE_VARIABLE, shell_variable};
 
 #[derive(clap::Subcommand)]

@@ -39,7 +39,7 @@ pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome
         context.call(&Check { workspace: context.workspace(), traces, fresh, allow_moves })?;
     // GitHub places an annotation by its path from the root of the checkout.
     let checkout = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
-    let checkout = checkout.and_then(|folder| folder.canonicalize().ok());
+    let checkout = checkout.and_then(|folder| dunce::canonicalize(folder).ok());
     context.emit(&report, |out| {
         let notices = report.notices.iter().map(|notice| ("notice", notice));
         for (level, finding) in report.findings.iter().map(|it| ("error", it)).chain(notices) {

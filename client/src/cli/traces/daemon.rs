@@ -16,7 +16,11 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 #[derive(clap::Subcommand)]
 pub(in crate::cli) enum Command {
     /// Start the daemon, unless it is running
-    Start,
+    Start {
+        /// Point the links that `init` made at this program, which an editor may have moved
+        #[arg(long, hide = true)]
+        relink: bool,
+    },
     /// Stop the daemon, and wait until it has exited
     Stop,
     /// Say whether the daemon is running, without starting it
@@ -32,7 +36,11 @@ pub(in crate::cli) enum Command {
 impl Command {
     pub(super) fn run(self, context: &mut Context) -> Result<Outcome> {
         match self {
-            Self::Start => {
+            Self::Start { relink } => {
+                if relink {
+                    // `doctor` tells of links that lead nowhere.
+                    let _ = crate::cli::agents::renew_links(&context.home);
+                }
                 let greeting = context.call(&Hello::default())?;
                 running(context, &greeting)
             }

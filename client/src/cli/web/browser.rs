@@ -27,10 +27,8 @@ pub(super) fn open(address: String, port: u16) {
 /// `$BROWSER`, or else the desktop's own. No shell sees the address.
 fn command(address: &str) -> Option<Command> {
     let chosen = env::var("BROWSER").ok().filter(|value| !value.trim().is_empty());
-    let mut words = match chosen {
-        Some(list) => shlex::split(list.split(':').next()?)?,
-        None => vec![platform::desktop_opener()?.to_owned()],
-    };
+    let first = chosen.as_ref().and_then(|list| list.split(platform::LIST_SEPARATOR).next());
+    let mut words = platform::split_command(first.or(platform::desktop_opener())?)?;
     if !words.iter().any(|word| word.contains("%s")) {
         words.push("%s".to_owned());
     }

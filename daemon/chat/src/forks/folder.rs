@@ -20,7 +20,7 @@ pub(super) struct Folder(pub(super) PathBuf);
 impl Folder {
     /// Changes whenever a file comes, goes or is replaced. Absent until there has been a fork.
     pub(super) fn state(&self) -> Option<Key> {
-        let stamp = Stamp::of(&fs::metadata(&self.0).ok()?);
+        let stamp = Stamp::of(&self.0, &fs::metadata(&self.0).ok()?)?;
         Some(Key::of(
             format!("{} {} {}", stamp.modified, stamp.changed, stamp.identity.1).as_bytes(),
         ))
@@ -35,7 +35,7 @@ impl Folder {
     }
 
     pub(super) fn open(&self, id: ForkId) -> Result<Option<BufReader<File>>> {
-        let file = optional(platform::open_without_following().read(true).open(self.path(id)));
+        let file = optional(disk::open(&self.path(id)));
         Ok(file
             .map_err(|cause| unreadable(id, &cause))?
             .map(|file| BufReader::with_capacity(2048, file)))

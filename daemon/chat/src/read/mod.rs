@@ -22,8 +22,9 @@ use std::path::{Path, PathBuf};
 use debrief_model::digest::Digest;
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_proto::replay::Turn;
+use debrief_system::disk;
 use debrief_system::failure::{Failed, optional};
-use debrief_system::platform;
+use debrief_system::paths::Canonical;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -199,14 +200,14 @@ fn open(path: &Path) -> Result<File> {
             let cause = format!("cannot read {}: it is not a regular file", path.display());
             Err(Error::new(ErrorKind::BadInput, cause))
         }
-        Some(_) => platform::open_without_following().read(true).open(path).cannot("read", path),
+        Some(_) => disk::open(path).cannot("read", path),
     }
 }
 
 /// What a path names, without symlinks. A database alone stands for its latest session.
 pub fn locate(path: &Path) -> Result<PathBuf> {
     let (file, id) = database::split(path).map_or((path, None), |(file, id)| (file, Some(id)));
-    let file = optional(file.canonicalize()).cannot("read", file)?.ok_or_else(|| absent(file))?;
+    let file = optional(file.canonical()).cannot("read", file)?.ok_or_else(|| absent(file))?;
     match id {
         Some(id) => Ok(database::join(&file, id)),
         None if database::is_database(&file) => database::sessions(&file)

@@ -26,6 +26,19 @@ pub enum WatchEvent {
     Lost,
 }
 
+impl WatchEvent {
+    /// All that is left of it where events may be late, merged or out of order: a reason to look.
+    pub fn into_hint(self) -> Self {
+        match self {
+            Self::Trace(path, _) => Self::Trace(path, FileChange::Touched),
+            Self::Folder { path, .. } => {
+                Self::Folder { path, made: false, born: None, moved: false, is_gone: false }
+            }
+            Self::Beside(_) | Self::Lost => self,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum FileChange {
     Created,
@@ -41,8 +54,6 @@ pub enum FileChange {
 #[derive(Default)]
 pub struct WriteLog {
     pub detection: Detection,
-    /// Whether the system reports every write, in order. Some merge them.
-    are_events_countable: bool,
     /// Every step from before this has been read, or is waiting here with a time of its own.
     read_until: AbsentAt,
     /// The same, on the word of a scan alone.
@@ -117,13 +128,8 @@ struct Writes {
 
 impl WriteLog {
     /// `last_scan_time` is a time from before which every step is in the store.
-    pub fn new(last_scan_time: AbsentAt, are_events_countable: bool) -> Self {
-        Self {
-            read_until: last_scan_time,
-            scanned_until: last_scan_time,
-            are_events_countable,
-            ..Self::default()
-        }
+    pub fn new(last_scan_time: AbsentAt) -> Self {
+        Self { read_until: last_scan_time, scanned_until: last_scan_time, ..Self::default() }
     }
 
     /// `quiet` is a time on this workspace's clock before which every event has been told.
@@ -284,7 +290,6 @@ impl WriteLog {
             lost_since: self.lost_since,
             unread,
             is_current: read.is_current,
-            are_events_countable: self.are_events_countable,
         }
     }
 
@@ -297,13 +302,13 @@ impl WriteLog {
     ) -> Option<UnreadSpan> {
         let written = read.times.map(|times| times.written()).or(self.read_until)?;
         // Writes that waited together may have begun long before the last of them.
-        let is_one_write = self.are_events_countable && writes.count <= 1 && !writes.unheard;
+        let is_one_write = writes.count <= 1 && !writes.unheard;
         let began = if is_one_write { written } else { writes.since.unwrap_or(FileTime::MIN) };
         let earlier = self.rewrites.remove(path).filter(|it| it.may_continue_at(began));
         let is_unfinished = read.extent == Extent::Unfinished;
         let is_midway = read.extent != Extent::Whole
             || (read.times.is_none() && read.existed_before)
-            || (writes.is_open && self.are_events_countable);
+            || writes.is_open;
         let continued = earlier.map(|earlier| Rewrite {
             last_written: written,
             is_midway,
@@ -312,17 +317,12 @@ impl WriteLog {
         });
 
         let is_certain = writes.count > u32::from(read.times.is_some()) || writes.unheard;
-        let is_merged = !self.are_events_countable && writes.count > 0;
         let just_born = read.times.and_then(|times| times.born).filter(|born| *born == written);
         let just_born = just_born.filter(|_| !writes.moved);
         // A file that was written again before the barrier may have been open during the read.
         let may_be_midway = is_midway || !read.is_current;
-        let caught = (may_be_midway && (is_certain || is_merged)).then(|| Rewrite {
-            span: UnreadSpan {
-                since: writes.since,
-                until: written,
-                is_certain: is_certain && is_midway,
-            },
+        let caught = (may_be_midway && is_certain).then(|| Rewrite {
+            span: UnreadSpan { since: writes.since, until: written, is_certain: is_midway },
             last_written: written,
             is_midway,
             // A file that was made empty may stay so for long, and has wiped nothing.
@@ -420,7 +420,6 @@ pub struct HeardWrites {
     pub(super) lost_since: Option<AbsentAt>,
     pub(super) unread: Option<UnreadSpan>,
     is_current: bool,
-    are_events_countable: bool,
 }
 
 impl HeardWrites {
@@ -437,9 +436,6 @@ impl HeardWrites {
 
     /// After a second rename, the birth time that was read may be of a file that no event told of.
     pub fn is_single_write(&self) -> bool {
-        self.are_events_countable
-            && self.count == 1
-            && !self.unheard
-            && (self.is_current || !self.moved)
+        self.count == 1 && !self.unheard && (self.is_current || !self.moved)
     }
 }

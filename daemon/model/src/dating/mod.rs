@@ -113,6 +113,8 @@ pub struct WriteEvidence {
     pub object: Option<TraceObject>,
     /// Whether a hook saw an agent make this write.
     pub is_witnessed: bool,
+    /// When the trace's folder was made, where no event could say so in time.
+    pub folder_born: Option<FileTime>,
     /// When a stash may last have been made or dropped.
     pub last_stash: Option<FileTime>,
     pub step: StepEvidence,
@@ -167,7 +169,9 @@ pub fn date(evidence: &WriteEvidence) -> Timing {
         (false, false) if heard.created && !heard.unheard => heard.since.max(born),
         (false, false) => heard.since,
     };
-    let mut absent_until = by_events.min(Some(written));
+    // An agent was seen to write this, so the trace is no copy, and none of it is older than its folder.
+    let by_folder = evidence.folder_born.min(born).filter(|_| evidence.is_witnessed);
+    let mut absent_until = by_events.and(by_events.max(by_folder)).min(Some(written));
     // Steps that went unread, or could not be bound, may be among these.
     for earlier in heard.lost_since.into_iter().chain(evidence.unbound_read) {
         absent_until = absent_until.min(earlier);

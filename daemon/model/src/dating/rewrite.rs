@@ -46,7 +46,7 @@ impl Extent {
 pub(crate) struct UnreadSpan {
     pub(super) since: AbsentAt,
     pub(super) until: FileTime,
-    /// Whether an earlier write is known of, or only possible because events are merged.
+    /// Whether an earlier write is known of, or only possible because the read was overtaken.
     pub(crate) is_certain: bool,
 }
 

@@ -24,8 +24,8 @@ const READ: Read = Read {
     uptime: Duration::ZERO,
 };
 
-fn watching(are_events_countable: bool) -> WriteLog {
-    let mut log = WriteLog::new(Some(SCAN), are_events_countable);
+fn watching() -> WriteLog {
+    let mut log = WriteLog::new(Some(SCAN));
     log.detection = Detection::Events;
     log
 }
@@ -35,7 +35,7 @@ fn hear(log: &mut WriteLog, trace: &str, changes: &[FileChange], until: FileTime
 }
 
 fn after(changes: &[FileChange]) -> WriteLog {
-    let mut log = watching(true);
+    let mut log = watching();
     hear(&mut log, TRACE, changes, HEARD);
     log
 }
@@ -82,10 +82,16 @@ fn each_run_of_events_has_its_date() {
 }
 
 #[test]
-fn where_events_are_merged_one_event_may_be_many_writes() {
-    let mut log = watching(false);
-    hear(&mut log, TRACE, &[Written], HEARD);
-    assert_eq!(dated(&mut log, READ), Some(HEARD));
+fn an_event_that_may_be_out_of_order_dates_nothing() {
+    let mut log = WriteLog::new(Some(SCAN));
+    log.hear(WatchEvent::Trace(path(TRACE), Created).into_hint(), Some(HEARD));
+    let heard = log.take(&path(TRACE), READ);
+    let evidence = WriteEvidence { heard, folder_born: Some(SCAN + 1), ..WriteEvidence::default() };
+    assert_eq!(date(&evidence).absent_until(), Some(SCAN));
+    assert_eq!(
+        date(&WriteEvidence { is_witnessed: true, ..evidence }).absent_until(),
+        Some(SCAN + 1)
+    );
 }
 
 #[test]
@@ -128,7 +134,7 @@ fn a_write_to_a_file_whose_creation_was_not_heard_dates_from_the_last_scan() {
 
 #[test]
 fn after_lost_events_a_write_dates_from_before_the_loss() {
-    let mut log = watching(true);
+    let mut log = watching();
     log.hear(WatchEvent::Lost, Some(HEARD));
     hear(&mut log, TRACE, &[Written], 40);
     assert_eq!(dated(&mut log, READ), Some(HEARD));
@@ -137,7 +143,7 @@ fn after_lost_events_a_write_dates_from_before_the_loss() {
 #[test]
 fn a_scan_dates_from_the_one_before_and_the_first_gives_no_date() {
     for last_scan in [Some(SCAN), None] {
-        let mut log = WriteLog::new(last_scan, true);
+        let mut log = WriteLog::new(last_scan);
         log.request_scan();
         assert_eq!(dated(&mut log, READ), last_scan);
     }
@@ -145,14 +151,14 @@ fn a_scan_dates_from_the_one_before_and_the_first_gives_no_date() {
 
 #[test]
 fn a_file_that_is_older_than_the_scan_that_missed_it_has_no_date() {
-    let mut log = WriteLog::new(Some(WRITTEN + 1), true);
+    let mut log = WriteLog::new(Some(WRITTEN + 1));
     log.request_scan();
     assert_eq!(dated(&mut log, READ), None);
 }
 
 #[test]
 fn what_events_proved_is_taken_back_once_they_are_found_wanting() {
-    let mut log = watching(true);
+    let mut log = watching();
     log.caught_up(Some(HEARD));
     log.stop_relying_on_events();
     log.request_scan();
@@ -162,7 +168,7 @@ fn what_events_proved_is_taken_back_once_they_are_found_wanting() {
 #[test]
 fn a_new_folder_dates_its_traces_and_one_that_is_moved_in_does_not() {
     let in_folder = |event, born| {
-        let mut log = watching(true);
+        let mut log = watching();
         log.hear(event, Some(HEARD));
         dated(&mut log, Read { times: Some(FileTimes { born: Some(born), ..TIMES }), ..READ })
     };
@@ -182,7 +188,7 @@ fn steps_that_went_unread_may_turn_up_in_another_trace() {
         },
     ];
     for lose in losses {
-        let mut log = watching(true);
+        let mut log = watching();
         lose(&mut log);
         log.take_folders();
         hear(&mut log, TRACE, &[Written], 40);

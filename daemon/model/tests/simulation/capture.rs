@@ -93,8 +93,7 @@ fn source_text(version: u32) -> MaybeText {
 impl Daemon {
     pub(crate) fn start(machine: &mut Machine, store: &Store, withheld: Option<Withheld>) -> Self {
         machine.notices.clear();
-        let is_countable = machine.events != Events::Merged || withheld == Some(Withheld::Merging);
-        let mut log = WriteLog::new(store.scan_time, is_countable);
+        let mut log = WriteLog::new(store.scan_time);
         log.request_scan();
         Self {
             path: RelPath::parse(".debrief/t.jsonl").unwrap(),
@@ -122,7 +121,16 @@ impl Daemon {
                 }
                 _ => return,
             };
+        let event = if self.relies_on_events(machine) { event } else { event.into_hint() };
         self.log.hear(event, self.heard_until);
+    }
+
+    fn relies_on_events(&self, machine: &Machine) -> bool {
+        match machine.events {
+            Events::Ordered => true,
+            Events::Merged => self.withheld == Some(Withheld::Merging),
+            Events::Polled => false,
+        }
     }
 
     /// What it does at intervals: it polls or passes a barrier, and saves the scan time.
@@ -131,7 +139,7 @@ impl Daemon {
             self.pass_barrier(machine, random);
             store.scan_time = store.scan_time.max(self.log.all_read_until());
         }
-        if machine.events == Events::Polled {
+        if !self.relies_on_events(machine) {
             self.log.request_scan();
         }
     }
@@ -159,7 +167,8 @@ impl Daemon {
 
     fn pass_barrier(&mut self, machine: &mut Machine, random: &mut Rng) -> bool {
         let is_passed = !machine.has_overflowed() || self.withheld == Some(Withheld::Overflow);
-        while !machine.notices.is_empty() {
+        // Where events are out of order, nothing waits for them.
+        while self.relies_on_events(machine) && !machine.notices.is_empty() {
             self.hear_next(machine, random);
         }
         if is_passed {
@@ -184,7 +193,7 @@ impl Daemon {
                 None => {}
             }
             self.log.note_full_scan(Some(machine.now));
-            let is_polled = machine.events == Events::Polled;
+            let is_polled = !self.relies_on_events(machine);
             self.log.detection = if is_polled { Detection::ScansOnly } else { Detection::Events };
         }
         let Some((_, event_count)) = self.log.waiting(1).pop() else {

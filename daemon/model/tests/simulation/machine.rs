@@ -12,7 +12,7 @@ pub(crate) const TICK: FileTime = 4 * MILLISECOND;
 pub(crate) enum Events {
     /// As inotify does: in order, with only equal neighbours merged.
     Ordered,
-    /// As FSEvents does: merged, shuffled between barriers, and with no word of a close.
+    /// As FSEvents does: merged, late, shuffled, and with no word of a close.
     Merged,
     Polled,
 }

@@ -6,7 +6,7 @@ use debrief_model::trace::edit;
 use debrief_model::trace::layout::METADATA;
 use debrief_system::disk;
 use debrief_system::paths::OnDisk;
-use debrief_system::platform::{Access, Stamp};
+use debrief_system::platform::{self, Access, Stamp};
 use serde_json::{Map, Value};
 
 use crate::git::Git;
@@ -44,7 +44,7 @@ pub(super) fn merge(view: &TraceView, git: Option<&Git<'_>>) -> io::Result<()> {
         return Ok(());
     }
     let place = path.on_disk(root)?;
-    let draft = disk::draft(
+    let draft = disk::Draft::new(
         &place,
         &edit::set_fields(old, None, &absent).map_err(io::Error::other)?,
         Access::Ordinary,
@@ -52,13 +52,12 @@ pub(super) fn merge(view: &TraceView, git: Option<&Git<'_>>) -> io::Result<()> {
     // If its author has written it meanwhile, that write is heard, and this is done again.
     match existing {
         None => draft
-            .persist_noclobber(&place)
-            .map(drop)
-            .or_else(|refusal| if place.exists() { Ok(()) } else { Err(refusal.error) }),
+            .place_new(&place)
+            .or_else(|refusal| if place.exists() { Ok(()) } else { Err(refusal) }),
         Some(existing) => {
-            draft.as_file().sync_all()?;
+            platform::sync(&draft.file)?;
             if Stamp::at(&place) == Some(existing.before) {
-                draft.persist(&place)?;
+                draft.replace(&place)?;
             }
             Ok(())
         }

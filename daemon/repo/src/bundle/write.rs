@@ -213,10 +213,9 @@ impl Writer<'_> {
 }
 
 fn write_with_bundle_mtime(path: &Path, content: &str) -> io::Result<()> {
-    let draft = disk::draft(path, content.as_bytes(), Access::ReadOnly)?;
-    draft.as_file().set_modified(
+    let draft = disk::Draft::new(path, content.as_bytes(), Access::ReadOnly)?;
+    draft.file.set_modified(
         SystemTime::UNIX_EPOCH + Duration::from_nanos(BUNDLE_MTIME.cast_unsigned()),
     )?;
-    draft.persist(path)?;
-    Ok(())
+    draft.replace(path)
 }

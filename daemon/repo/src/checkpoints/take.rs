@@ -89,7 +89,9 @@ impl Checkpoints<'_> {
                 _ => None,
             }));
         };
-        let stamp = Stamp::of(&metadata);
+        let Some(stamp) = Stamp::of(&place, &metadata) else {
+            return unknown(Omission::Unreadable);
+        };
         let version = match mode {
             Mode::Repository => {
                 let version = self.inner_repository(path)?;

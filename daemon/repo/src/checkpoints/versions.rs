@@ -1,7 +1,7 @@
 //! What a working file or a blob is kept as: its text, or why it has none.
 
 use std::sync::Arc;
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use debrief_model::checkpoint::{Content, FilePath, FileVersion, Mode, Omission};
 use debrief_model::digest::Digest;
@@ -126,7 +126,7 @@ impl Checkpoints<'_> {
         let mut worktree = self.worktree().map_err(io::Error::other)?;
         let place = worktree.place(path);
         if place.is_symlink() {
-            return Ok(fs::read_link(place)?.into_os_string().into_encoded_bytes());
+            return platform::link_text(&place);
         }
         let bytes = disk::read(&place, HASH_LIMIT)?.bytes;
         Ok(mode.is_regular().then(|| worktree.converted(path, &bytes)).flatten().unwrap_or(bytes))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use debrief_model::dating::FileTime;
 use debrief_model::path::RelPath;
+use debrief_system::paths::Canonical;
 use debrief_system::platform::Stamp;
 use gix::discover::path::{from_gitdir_file, from_plain_file};
 
@@ -50,9 +51,9 @@ impl GitLocation {
     }
 
     fn of(folder: &Path, work_tree: &Path, git_dir: &Path) -> Option<Self> {
-        let git_dir = git_dir.canonicalize().ok().filter(|found| found.join("HEAD").is_file())?;
+        let git_dir = git_dir.canonical().ok().filter(|found| found.join("HEAD").is_file())?;
         let common_dir = match from_plain_file(&git_dir.join("commondir")) {
-            Some(named) => git_dir.join(named.ok()?).canonicalize().ok()?,
+            Some(named) => git_dir.join(named.ok()?).canonical().ok()?,
             None => git_dir.clone(),
         };
         let prefix = RelPath::below(work_tree, folder)

@@ -44,7 +44,7 @@ impl Blobs {
     /// The size of what it holds, by its frame's header; 0 if that cannot be read.
     pub fn plain_size(&self, id: ContentId) -> u64 {
         let mut header = Vec::new();
-        let file = platform::open_without_following().read(true).open(self.path(id));
+        let file = disk::open(&self.path(id));
         let read = file.and_then(|file| file.take(HEADER_LIMIT).read_to_end(&mut header));
         let size = read.ok().and_then(|_| zstd::zstd_safe::get_frame_content_size(&header).ok()?);
         size.filter(|size| *size <= TRACE_LIMIT).unwrap_or_default()
@@ -77,8 +77,7 @@ impl Blobs {
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft =
-        disk::draft(path, &zstd::bulk::compress(bytes, COMPRESSION_LEVEL)?, Access::Private)?;
-    draft.as_file().sync_data()?;
-    draft.persist(path)?;
-    Ok(())
+        disk::Draft::new(path, &zstd::bulk::compress(bytes, COMPRESSION_LEVEL)?, Access::Private)?;
+    platform::sync_data(&draft.file)?;
+    draft.replace(path)
 }

@@ -168,7 +168,7 @@ impl Folder {
     pub fn set_document_aside(&self, path: &Path) -> Result<PathBuf> {
         let aside = path.with_extension(format!("damaged-{:08x}", fastrand::u32(..)));
         let _lock = self.lock()?;
-        fs::rename(path, &aside).cannot("move", path).map(|()| aside)
+        platform::rename(path, &aside).cannot("move", path).map(|()| aside)
     }
 
     /// Has a document name these texts no more. [`PURGED`] stands in their place.

@@ -148,11 +148,10 @@ impl Folder {
                 disk::sync_folder(folder.parent().unwrap_or(&folder))?;
             }
         }
-        let mut file = platform::open_without_following()
-            .read(true)
-            .write(true)
-            .create(true)
-            .open(self.path.join("lock"))?;
+        let mut file = platform::open(
+            &self.path.join("lock"),
+            File::options().read(true).write(true).create(true),
+        )?;
         let deadline = Instant::now() + LOCK_TIMEOUT;
         while let Err(refusal) = file.try_lock() {
             match refusal {

@@ -12,11 +12,11 @@ use debrief_system::platform::{self, Stamp};
 
 /// Its records, and the state of the file. One that is absent has neither.
 pub(super) fn read(path: &Path) -> Result<(Vec<Record>, Option<Stamp>)> {
-    let opened = optional(platform::open_without_following().read(true).open(path));
+    let opened = optional(disk::open(path));
     let Some(mut file) = opened.cannot("read", path)? else {
         return Ok((Vec::new(), None));
     };
-    let (stamp, mut bytes) = (Stamp::of(&file.metadata().cannot("read", path)?), Vec::new());
+    let (stamp, mut bytes) = (Stamp::of_file(&file).cannot("read", path)?, Vec::new());
     file.read_to_end(&mut bytes).cannot("read", path)?;
     let records = manifest::parse(&bytes).map_err(|Damage { line, cause }| {
         let cause = format!("{}:{line}: the manifest is damaged: {cause}", path.display());
@@ -32,12 +32,13 @@ pub(super) fn append(
     records: &[Record],
 ) -> io::Result<(Option<Stamp>, Stamp)> {
     let before = Stamp::at(path);
-    let mut file =
-        platform::open_without_following().read(true).append(true).create(true).open(path)?;
+    let mut file = platform::open(path, File::options().read(true).write(true).create(true))?;
     let length = drop_cut_line(&mut file)?;
+    // Windows would not shorten a file that is open for appending.
+    file.seek(SeekFrom::End(0))?;
     let heading = (length == 0).then(|| Record::Trace(subject.clone()));
     let lines: String = heading.iter().chain(records).map(Record::to_line).collect();
-    if let Err(cause) = file.write_all(lines.as_bytes()).and_then(|()| file.sync_data()) {
+    if let Err(cause) = file.write_all(lines.as_bytes()).and_then(|()| platform::sync_data(&file)) {
         // These records will be written again, and must not be there twice.
         let _ = file.set_len(length);
         return Err(cause);
@@ -45,7 +46,7 @@ pub(super) fn append(
     if length == 0 {
         disk::sync_folder(path.parent().unwrap_or(path))?;
     }
-    Ok((before, Stamp::of(&file.metadata()?)))
+    Ok((before, Stamp::of_file(&file)?))
 }
 
 /// Removes what a writer that died left after the last line ending. Gives the file's length.

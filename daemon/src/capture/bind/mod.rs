@@ -27,7 +27,7 @@ use super::views::Views;
 use crate::config::Config;
 pub(super) use settle::SETTLE_AFTER;
 use settle::SettleQueue;
-use witness::ToolWrites;
+use witness::DoubtedWrites;
 
 /// How long a checkout may hold `index.lock` before steps are bound without it.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -48,7 +48,7 @@ struct BinderState {
     failed: HashMap<RelPath, (AbsentAt, Error)>,
     /// An `index.lock` that outlasted the wait for it.
     stale_lock: Option<Stamp>,
-    tool_writes: ToolWrites,
+    doubted_writes: DoubtedWrites,
 }
 
 /// While it lives, its workspace binds nothing and writes nothing beside a trace.
@@ -178,6 +178,7 @@ impl Binder {
         let mut view = load()?;
         let mut write = WriteEvidence {
             heard: observation.heard,
+            folder_born: observation.folder_born,
             is_unwatched: !layout::is_managed(path),
             had_steps: observation.had_steps,
             manifest: view.manifest.state(),
@@ -206,7 +207,7 @@ impl Binder {
         write.object = stored.object(0);
         write.is_git_unreadable = opened.as_ref().is_some_and(Result::is_err);
         write.last_stash = git.and_then(|git| git.location.stash_time());
-        state.tool_writes.note(&view, write, observation.index_state);
+        state.doubted_writes.note(&view, write, observation.index_state);
         if view.manifest.subject.is_none() {
             view = self.views.commit(&view, evidence::adopt(&view, &dating::date(&write)))?;
         }

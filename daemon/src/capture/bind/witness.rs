@@ -1,5 +1,6 @@
 //! A hook tells of an agent's write only after the watcher has. If the repository had those very
-//! bytes, the write has by then been taken for a tool's, and its steps are bound again.
+//! bytes, the write has by then been taken for a tool's. If its folder is new and events are out of
+//! order, it has been dated too early. Either way, its steps are bound again.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,13 +15,13 @@ use debrief_system::platform::Stamp;
 
 use super::Binder;
 
-const TOOL_WRITE_LIMIT: usize = 8;
+const DOUBTED_WRITE_LIMIT: usize = 8;
 
-/// The latest writes that were taken for a tool's.
+/// The latest writes that a witness would date better.
 #[derive(Default)]
-pub(super) struct ToolWrites(VecDeque<ToolWrite>);
+pub(super) struct DoubtedWrites(VecDeque<DoubtedWrite>);
 
-struct ToolWrite {
+struct DoubtedWrite {
     path: RelPath,
     stamp: Stamp,
     evidence: WriteEvidence,
@@ -29,18 +30,19 @@ struct ToolWrite {
     manifest: Arc<Manifest>,
 }
 
-impl ToolWrites {
-    /// Keeps a write that is about to be bound, if it is taken for a tool's.
+impl DoubtedWrites {
+    /// Keeps a write that is about to be bound, if a witness would date it better.
     pub(super) fn note(
         &mut self,
         view: &TraceView,
         evidence: WriteEvidence,
         index_state: IndexState,
     ) {
-        if dating::date(&evidence).is_by_tool() && !view.is_recorded() {
+        let witnessed = WriteEvidence { is_witnessed: true, ..evidence };
+        if dating::date(&evidence) != dating::date(&witnessed) && !view.is_recorded() {
             let (path, manifest) = (view.path.clone(), view.manifest.clone());
-            self.0.truncate(TOOL_WRITE_LIMIT - 1);
-            self.0.push_front(ToolWrite {
+            self.0.truncate(DOUBTED_WRITE_LIMIT - 1);
+            self.0.push_front(DoubtedWrite {
                 path,
                 stamp: view.stamp,
                 evidence,
@@ -50,16 +52,16 @@ impl ToolWrites {
         }
     }
 
-    fn take(&mut self, view: &TraceView) -> Option<ToolWrite> {
+    fn take(&mut self, view: &TraceView) -> Option<DoubtedWrite> {
         let position = self.0.iter().position(|it| it.path == view.path && it.stamp == view.stamp);
         self.0.remove(position?)
     }
 }
 
 impl Binder {
-    /// The bindings that the trace's last write gets as an agent's, if it was taken for a tool's.
+    /// The bindings that the trace's last write gets as an agent's, if they differ.
     pub(in crate::capture) fn bind_as_witnessed(&self, view: &TraceView) -> Option<Change> {
-        let write = self.state.lock().tool_writes.take(view)?;
+        let write = self.state.lock().doubted_writes.take(view)?;
         let git = view.context.nearest_repository().and_then(|repository| repository.open().ok());
         let gatherer = Gatherer {
             view: &view.with_manifest(write.manifest),

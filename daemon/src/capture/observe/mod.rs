@@ -14,7 +14,7 @@ use debrief_repo::context::WorkspaceContext;
 use debrief_repo::evidence::Sources;
 use debrief_repo::git::IndexState;
 use debrief_repo::view::{TraceRead, TraceView};
-use debrief_system::platform::{EVENTS_ARE_COUNTABLE, Stamp};
+use debrief_system::platform::Stamp;
 use parking_lot::Mutex;
 
 use super::views::Views;
@@ -46,6 +46,8 @@ struct Pending {
     answers: HashMap<RelPath, Vec<Answer>>,
     /// By name, the traces that have been seen elsewhere than in the usual places.
     unusual_places: HashMap<String, HashSet<RelPath>>,
+    /// When a source was first heard to change, if no scan has followed yet.
+    source_changed: Option<Instant>,
 }
 
 /// What has been read and not yet bound, oldest first.
@@ -58,6 +60,8 @@ pub(super) struct Observation {
     /// `None` if the trace is gone.
     pub(super) read: Result<Option<TraceRead>>,
     pub(super) heard: HeardWrites,
+    /// When its folder was made, if events cannot be relied on to say so.
+    pub(super) folder_born: Option<FileTime>,
     /// Whether it had steps when it was last seen.
     pub(super) had_steps: bool,
     pub(super) sources: Arc<Mutex<Sources>>,
@@ -95,9 +99,14 @@ impl Observer {
         config: Arc<Config>,
         scan_time: Option<FileTime>,
     ) -> Self {
-        let mut log = WriteLog::new(scan_time, EVENTS_ARE_COUNTABLE);
+        let mut log = WriteLog::new(scan_time);
         log.request_scan();
-        let pending = Pending { log, answers: HashMap::new(), unusual_places: HashMap::new() };
+        let pending = Pending {
+            log,
+            answers: HashMap::new(),
+            unusual_places: HashMap::new(),
+            source_changed: None,
+        };
         Self {
             views,
             watcher,
@@ -115,7 +124,18 @@ impl Observer {
 
     pub(super) fn hear(&self, event: WatchEvent, heard_until: Option<DeviceTime>) {
         let heard_until = on_own_clock(&self.views.context(), heard_until);
+        let event = if self.watcher.is_ordered() { event } else { event.into_hint() };
         self.pending.lock().log.hear(event, heard_until);
+    }
+
+    /// Gives whether a scan is now due that was not before.
+    pub(super) fn hear_of_source(&self) -> bool {
+        let changed = &mut self.pending.lock().source_changed;
+        let is_news = changed.is_none() && self.watcher.is_agent_active();
+        if is_news {
+            *changed = Some(Instant::now());
+        }
+        is_news
     }
 
     pub(super) fn request_scan(&self) {
@@ -132,6 +152,10 @@ impl Observer {
         pending.answers.entry(path.clone()).or_default().push(answer.clone());
         pending.log.touch(path);
         answer
+    }
+
+    pub(super) fn relies_on_events(&self) -> bool {
+        self.pending.lock().log.detection == Detection::Events
     }
 
     pub(super) fn stop_relying_on_events(&self) {
@@ -173,15 +197,24 @@ impl Observer {
             Arc::new(Mutex::new(Sources::read(&context.root, repository, steps.map(Arc::as_ref))));
         let index_state = repository.map(|it| it.location.index_state()).unwrap_or_default();
         // Under polling no event is relied on, and most scans find nothing.
-        let is_heard = self.pending.lock().log.detection == Detection::Events;
-        let was_caught_up = is_heard && self.pass_barrier(&context);
+        let was_caught_up = self.relies_on_events() && self.pass_barrier(&context);
         for uncounted in reads {
             let (heard, had_steps) =
                 self.count_writes(&mut scan, &context, &uncounted, was_caught_up);
             let UncountedRead { path, read, answers, .. } = uncounted;
+            let folder = path.parent().filter(|_| !self.watcher.is_ordered());
+            let folder_born = folder.and_then(|it| Stamp::at(&it.unchecked(&context.root))?.born);
             let sources = sources.clone();
-            let observation =
-                Observation { path, read, heard, had_steps, sources, index_state, answers };
+            let observation = Observation {
+                path,
+                read,
+                heard,
+                folder_born,
+                had_steps,
+                sources,
+                index_state,
+                answers,
+            };
             self.queue.0.lock().push_back(observation);
         }
         self.pending.lock().log.close_batch();
@@ -197,6 +230,9 @@ impl Observer {
 
     /// Waits for the events of every write so far. Gives whether none was lost.
     fn pass_barrier(&self, context: &WorkspaceContext) -> bool {
+        if !self.watcher.is_ordered() {
+            return false;
+        }
         let is_other_clock = on_own_clock(context, self.watcher.heard_until()).is_none();
         let own_time = is_other_clock.then(|| context.clock()).flatten();
         let passed = self.watcher.catch_up();

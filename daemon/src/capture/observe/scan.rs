@@ -13,7 +13,7 @@ use debrief_repo::context::WorkspaceContext;
 use debrief_repo::trace_files;
 use debrief_system::platform::{self, Stamp};
 
-use super::Observer;
+use super::{Observer, Pending};
 use crate::config::WATCH_POLL;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -32,6 +32,10 @@ pub(super) struct ScanState {
     polling_cause: Option<PollingCause>,
     next_poll: Option<Instant>,
     next_retry: Option<Instant>,
+    /// Until when a change to a source waits for its scan, so that a build does not keep them going.
+    resting_until: Option<Instant>,
+    /// The folder that the root's watch is on.
+    watched_root: Option<(u64, u64)>,
 }
 
 /// A trace when it was last read or found.
@@ -53,9 +57,12 @@ impl Observer {
     /// Asks for a scan if one is due, and gives the delay until this is next needed.
     pub(in crate::capture) fn poll(&self) -> Option<Duration> {
         let mut state = self.scan.lock();
-        let log = &mut self.pending.lock().log;
+        let Pending { log, source_changed, .. } = &mut *self.pending.lock();
         let silent = log.silent_since().map(|age| self.started + age + EVENT_TIMEOUT);
-        let due = state.next_poll.into_iter().chain(silent).min()?;
+        // Without ordered events, only a scan can show that a source is older than the next step.
+        let proving = source_changed.map(|then| then + platform::TICK);
+        let proving = proving.and(proving.max(state.resting_until));
+        let due = state.next_poll.into_iter().chain(silent).chain(proving).min()?;
         if due > Instant::now() {
             return Some(due - Instant::now());
         }
@@ -64,6 +71,7 @@ impl Observer {
             state.polling_cause = Some(PollingCause::Silent);
             log.stop_relying_on_events();
         }
+        source_changed.take_if(|_| proving <= Some(Instant::now()));
         log.request_scan();
         Some(Duration::ZERO)
     }
@@ -128,10 +136,15 @@ impl Observer {
         if polling_cause.is_none() {
             state.next_retry = Some(started + RETRY);
         }
-        let polling_cause = polling_cause.or_else(|| self.watch(&context.root));
+        let polling_cause = polling_cause.or_else(|| {
+            let root = Stamp::at(&context.root).map(|stamp| stamp.identity);
+            let is_another_folder = std::mem::replace(&mut state.watched_root, root) != root;
+            no_watch(self.watcher.watch_root(&context.root, is_another_folder))
+        });
         let polling_cause =
             self.scan_folder(state, context, scan, polling_cause.is_none()).or(polling_cause);
         self.pending.lock().log.note_full_scan(time);
+        state.resting_until = Some(Instant::now() + started.elapsed() * POLL_PAUSE_FACTOR);
         let pause = if polling_cause == Some(PollingCause::Absent) {
             RETRY
         } else {
@@ -151,7 +164,7 @@ impl Observer {
         let mut polling_cause = None;
         let found = trace_files::scan(&context.root, &scan.folder, &mut |folder| {
             if watches && polling_cause.is_none() {
-                polling_cause = self.watch(folder);
+                polling_cause = no_watch(self.watcher.watch_folder(folder));
             }
         });
         let found: BTreeMap<_, _> = found
@@ -185,12 +198,6 @@ impl Observer {
         polling_cause
     }
 
-    fn watch(&self, folder: &Path) -> Option<PollingCause> {
-        let mut cause = self.watcher.watch(folder).err()?;
-        cause.paths.clear();
-        Some(PollingCause::NoWatch(cause.to_string()))
-    }
-
     fn set_polling_cause(
         &self,
         state: &mut ScanState,
@@ -198,8 +205,12 @@ impl Observer {
         polling_cause: Option<PollingCause>,
         pause: Duration,
     ) {
-        self.pending.lock().log.detection =
-            if polling_cause.is_some() { Detection::ScansOnly } else { Detection::Events };
+        self.pending.lock().log.detection = if polling_cause.is_none() && self.watcher.is_ordered()
+        {
+            Detection::Events
+        } else {
+            Detection::ScansOnly
+        };
         // Events stay in use there, until one of these scans finds a write that raised none.
         let audit = || platform::is_remote(root).then(|| pause.max(RETRY));
         let pause = polling_cause.as_ref().map_or_else(audit, |_| Some(pause));
@@ -209,4 +220,10 @@ impl Observer {
         }
         state.polling_cause = polling_cause;
     }
+}
+
+fn no_watch(watched: notify::Result<()>) -> Option<PollingCause> {
+    let mut cause = watched.err()?;
+    cause.paths.clear();
+    Some(PollingCause::NoWatch(cause.to_string()))
 }

@@ -66,7 +66,7 @@ impl Barrier {
             state.is_open.then_some(state.issued)?
         };
         let marker = self.folder.join(number.to_string());
-        let stamp = Stamp::of(&File::create(&marker).ok()?.metadata().ok()?);
+        let stamp = Stamp::of_file(&File::create(&marker).ok()?).ok()?;
         self.state
             .lock()
             .markers

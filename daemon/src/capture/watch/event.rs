@@ -51,12 +51,21 @@ pub(super) fn meaning(root: &Path, path: &Path, kind: EventKind) -> Option<Watch
     // A rename does not say what it moved, and a folder's permissions decide what can be seen.
     let found = std::fs::symlink_metadata(path).ok();
     let may_be_folder = is_folder || found.as_ref().map_or(moved, std::fs::Metadata::is_dir);
-    let born = found.as_ref().filter(|_| kind.is_create()).and_then(|found| Stamp::of(found).born);
+    let born =
+        found.as_ref().filter(|_| kind.is_create()).and_then(|found| Stamp::of(path, found)?.born);
     may_be_folder.then_some(WatchEvent::Folder {
         path: below,
         made: kind.is_create(),
         born,
         moved,
         is_gone: kind.is_remove() || found.is_none(),
+    })
+}
+
+/// The daemon itself writes in the repository, and its drafts anywhere.
+pub(super) fn may_be_source(root: &Path, path: &Path) -> bool {
+    RelPath::below(root, path).is_some_and(|below| {
+        !below.file_name().starts_with(disk::DRAFT_PREFIX)
+            && below.as_str().split('/').all(|name| name != layout::DEBRIEF)
     })
 }

@@ -1,7 +1,12 @@
 //! File events, and the barrier that proves that all of them so far have been heard.
+//!
+//! Only Linux promises every event, in order. Elsewhere there is no barrier, a workspace has one
+//! recursive watch, and an event is only a reason to look.
 
 mod barrier;
 mod event;
+#[cfg(all(debug_assertions, target_os = "linux"))]
+mod imitation;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,6 +16,7 @@ use std::time::{Duration, Instant};
 use debrief_model::dating::WatchEvent;
 use debrief_model::trace::layout::DEBRIEF;
 use debrief_model::warning::{Code, Warning};
+use debrief_system::platform::EVENTS_ARE_ORDERED;
 use debrief_system::worker::Worker;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Mutex, RwLock};
@@ -29,17 +35,22 @@ const LOSS_REPORT_SPAN: Duration = Duration::from_secs(10 * 60);
 pub(crate) trait EventSink: Send + Sync {
     /// Every event from before `heard_until` has been told already.
     fn hear(&self, meaning: WatchEvent, heard_until: Option<DeviceTime>);
+    /// A file that is no part of a trace or of the repository has changed.
+    fn hear_of_source(&self);
 }
+
+type Backend = Box<dyn notify::Watcher + Send>;
 
 pub(crate) struct Watcher {
     /// Made on first use, and again for as long as that fails.
-    backend: Mutex<Option<RecommendedWatcher>>,
+    backend: Mutex<Option<Backend>>,
     routes: Arc<Routes>,
     last_activity: Arc<Mutex<Option<Instant>>>,
     heartbeat: Worker,
 }
 
 struct Routes {
+    is_ordered: bool,
     barrier: Barrier,
     sinks: RwLock<HashMap<PathBuf, Weak<dyn EventSink>>>,
     last_loss: Mutex<Option<Instant>>,
@@ -49,6 +60,7 @@ impl Watcher {
     /// `markers` is a folder of its own, for barriers.
     pub(crate) fn new(markers: PathBuf) -> Self {
         let routes = Arc::new(Routes {
+            is_ordered: EVENTS_ARE_ORDERED && !debrief_system::platform::imitates_fsevents(),
             barrier: Barrier::new(markers),
             sinks: RwLock::default(),
             last_loss: Mutex::default(),
@@ -65,15 +77,40 @@ impl Watcher {
         self.routes.sinks.write().insert(root.to_owned(), sink);
     }
 
-    /// Watches one folder, and not those in it. A folder that has gone is no error.
-    pub(crate) fn watch(&self, folder: &Path) -> notify::Result<()> {
+    /// Whether events prove anything.
+    pub(crate) fn is_ordered(&self) -> bool {
+        self.routes.is_ordered
+    }
+
+    /// Watches a workspace's root. With ordered events, each folder below needs its own watch.
+    pub(crate) fn watch_root(&self, root: &Path, is_another_folder: bool) -> notify::Result<()> {
+        if self.is_ordered() {
+            return self.watch(root, RecursiveMode::NonRecursive);
+        }
+        // Asking again would restart the stream of events.
+        let is_watched = |backend: &Backend| {
+            backend.watched_paths().is_ok_and(|all| all.iter().any(|it| it.path == root))
+        };
+        if !is_another_folder && self.backend.lock().as_ref().is_some_and(is_watched) {
+            return Ok(());
+        }
+        self.watch(root, RecursiveMode::Recursive)
+    }
+
+    /// Watches one folder in a workspace, unless the root's watch covers it.
+    pub(crate) fn watch_folder(&self, folder: &Path) -> notify::Result<()> {
+        if self.is_ordered() { self.watch(folder, RecursiveMode::NonRecursive) } else { Ok(()) }
+    }
+
+    /// A folder that has gone is no error.
+    fn watch(&self, folder: &Path, mode: RecursiveMode) -> notify::Result<()> {
         let mut backend = self.backend.lock();
         let current = match backend.take() {
             Some(current) if self.routes.barrier.folder().is_dir() => current,
             Some(mut current) => self.watch_markers(&mut current).map(|()| current)?,
             None => self.start()?,
         };
-        backend.insert(current).watch(folder, RecursiveMode::NonRecursive).or_else(|cause| {
+        backend.insert(current).watch(folder, mode).or_else(|cause| {
             if folder.is_dir() && !matches!(cause.kind, notify::ErrorKind::PathNotFound) {
                 Err(cause)
             } else {
@@ -114,9 +151,14 @@ impl Watcher {
         ))
     }
 
+    /// Whether an agent has been at work lately.
+    pub(crate) fn is_agent_active(&self) -> bool {
+        self.last_activity.lock().is_some_and(|then| then.elapsed() <= HEARTBEAT_SPAN)
+    }
+
     /// Notes that an agent is at work.
     pub(crate) fn note_agent_activity(&self) {
-        if self.last_activity.lock().replace(Instant::now()).is_some() {
+        if self.last_activity.lock().replace(Instant::now()).is_some() || !self.is_ordered() {
             return;
         }
         let (routes, last_activity) = (self.routes.clone(), self.last_activity.clone());
@@ -128,18 +170,26 @@ impl Watcher {
         });
     }
 
-    fn start(&self) -> notify::Result<RecommendedWatcher> {
+    fn start(&self) -> notify::Result<Backend> {
         // Opens and reads are left out, or the daemon would hear itself.
         let config = notify::Config::default()
             .with_follow_symlinks(false)
             .with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let routes = self.routes.clone();
-        let mut backend = RecommendedWatcher::new(move |event| routes.deliver(event), config)?;
+        let deliver = move |event| routes.deliver(event);
+        #[cfg(all(debug_assertions, target_os = "linux"))]
+        if !self.is_ordered() {
+            return Ok(Box::new(imitation::FsEvents::new(deliver, config)?));
+        }
+        let mut backend: Backend = Box::new(RecommendedWatcher::new(deliver, config)?);
         self.watch_markers(&mut backend)?;
         Ok(backend)
     }
 
-    fn watch_markers(&self, backend: &mut RecommendedWatcher) -> notify::Result<()> {
+    fn watch_markers(&self, backend: &mut Backend) -> notify::Result<()> {
+        if !self.is_ordered() {
+            return Ok(());
+        }
         self.routes.barrier.open(|folder| backend.watch(folder, RecursiveMode::NonRecursive))
     }
 }
@@ -148,8 +198,10 @@ impl Routes {
     fn deliver(&self, event: notify::Result<notify::Event>) {
         let heard_until = self.barrier.heard_until();
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-            tracing::warn!("file events were lost");
-            *self.last_loss.lock() = Some(Instant::now());
+            if self.is_ordered {
+                tracing::warn!("file events were lost");
+                *self.last_loss.lock() = Some(Instant::now());
+            }
             let sinks: Vec<_> = self.sinks.read().values().filter_map(Weak::upgrade).collect();
             sinks.into_iter().for_each(|sink| sink.hear(WatchEvent::Lost, heard_until));
             return self.barrier.fail_pending();
@@ -157,14 +209,14 @@ impl Routes {
         // A rename with both its names has been told already, one name at a time.
         let [path] = &event.paths[..] else { return };
         self.barrier.hear(path, event.kind);
-        let above =
-            path.ancestors().filter(|folder| folder.ends_with(DEBRIEF)).filter_map(Path::parent);
-        for root in above.chain([path.as_path()]) {
-            let sink = self.sinks.read().get(root).and_then(Weak::upgrade);
-            if let Some((sink, meaning)) =
-                sink.and_then(|sink| Some((sink, event::meaning(root, path, event.kind)?)))
+        for root in path.ancestors() {
+            let Some(sink) = self.sinks.read().get(root).and_then(Weak::upgrade) else { continue };
+            let is_own = path == root || path.starts_with(root.join(DEBRIEF));
+            if let Some(meaning) = is_own.then(|| event::meaning(root, path, event.kind)).flatten()
             {
                 sink.hear(meaning, heard_until);
+            } else if !is_own && !self.is_ordered && event::may_be_source(root, path) {
+                sink.hear_of_source();
             }
         }
     }

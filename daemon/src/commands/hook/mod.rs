@@ -18,6 +18,7 @@ use debrief_model::trace::layout::{self, DEBRIEF};
 use debrief_proto::agent::{Feedback, Hook, HookEvent};
 use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
+use debrief_system::paths::Canonical;
 use debrief_system::platform::{self, Stamp};
 use parking_lot::Mutex;
 
@@ -60,6 +61,12 @@ pub(crate) fn hook(call: &Call<'_>, request: Hook) -> Result<Feedback> {
     let mut receipt = None;
     if hook.files.is_empty() {
         let workspace = open(daemon, hook, &hook.workspace)?;
+        if hook.event != HookEvent::SessionEnd {
+            workspace.date_sources();
+        }
+        if hook.event == HookEvent::OtherWrite {
+            return Ok(Feedback::default());
+        }
         if hook.event != HookEvent::AfterWrite {
             turns::at_hook(daemon, &workspace, hook);
             last_run::note(&daemon.state_dir, &workspace.root, &hook.agent);
@@ -150,7 +157,7 @@ fn open(daemon: &Daemon, hook: &Hook, folder: &str) -> Result<Arc<Workspace>> {
 
 /// The trace that a written file is, in the workspace that it is in. That may be another worktree.
 fn locate(daemon: &Daemon, hook: &Hook, file: &str) -> Result<Option<(Arc<Workspace>, RelPath)>> {
-    let Ok(file) = Path::new(&hook.workspace).join(file).canonicalize() else {
+    let Ok(file) = Path::new(&hook.workspace).join(file).canonical() else {
         return Ok(None);
     };
     let Some(root) =

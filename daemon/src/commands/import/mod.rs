@@ -3,7 +3,6 @@
 
 mod find;
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -22,7 +21,7 @@ use debrief_proto::exchange::{Import, Imported, ImportedStep};
 use debrief_repo::privacy::Privacy;
 use debrief_system::disk;
 use debrief_system::failure::Failed;
-use debrief_system::paths::OnDisk;
+use debrief_system::paths::{Canonical, OnDisk};
 use debrief_system::platform::Access;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -116,7 +115,7 @@ fn read(root: &Path, file: &Path) -> Result<(Tour, Option<(RelPath, FileTime)>)>
     let refuse = |kind, cause: &dyn std::fmt::Display| {
         Error::new(kind, format!("cannot import {}: {cause}", file.display()))
     };
-    let real = fs::canonicalize(file).map_err(|cause| refuse(ErrorKind::NotFound, &cause))?;
+    let real = Path::new(file).canonical().map_err(|cause| refuse(ErrorKind::NotFound, &cause))?;
     let contents = disk::read(&real, TRACE_LIMIT).map_err(|cause| {
         let is_large = cause.kind() == std::io::ErrorKind::FileTooLarge;
         refuse(if is_large { ErrorKind::TooLarge } else { ErrorKind::Io }, &cause)

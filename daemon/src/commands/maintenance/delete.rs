@@ -58,11 +58,10 @@ impl Deleter {
     }
 
     fn names_left(&self, path: &Path) -> Option<(Stamp, u64)> {
-        let metadata = fs::symlink_metadata(path).ok()?;
-        let stamp = Stamp::of(&metadata);
+        let stamp = Stamp::at(path)?;
         let counted_deletions =
             self.counted_deletions.get(&stamp.identity).copied().unwrap_or_default();
-        Some((stamp, platform::link_count(&metadata).saturating_sub(counted_deletions)))
+        Some((stamp, platform::link_count(path)?.saturating_sub(counted_deletions)))
     }
 }
 

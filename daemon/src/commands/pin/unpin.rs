@@ -65,7 +65,8 @@ pub(in crate::commands) fn keep_pinned_texts<'a>(
 pub(in crate::commands) fn check_writable(view: &TraceView, events: &[&Event]) -> Result<()> {
     if events.iter().any(|event| view.pin_entry(event).is_some()) {
         let (root, path) = (&view.context.root, layout::pin_file(&view.path));
-        let draft = path.on_disk(root).and_then(|place| disk::draft(&place, b"", Access::Ordinary));
+        let draft =
+            path.on_disk(root).and_then(|place| disk::Draft::new(&place, b"", Access::Ordinary));
         draft.cannot("write", &path.unchecked(root))?;
     }
     Ok(())

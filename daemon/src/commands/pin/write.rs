@@ -13,7 +13,7 @@ use debrief_repo::view::TraceView;
 use debrief_system::disk::{self, Contents, DRAFT_PREFIX};
 use debrief_system::failure::Failed;
 use debrief_system::paths::OnDisk;
-use debrief_system::platform::{Access, Stamp};
+use debrief_system::platform::{self, Access, Stamp};
 use serde_json::{Map, Value, json};
 
 use crate::capture::{Paused, Workspace};
@@ -239,10 +239,11 @@ impl Edit {
         let place = self.path.on_disk(root).cannot("write", &self.path.unchecked(root))?;
         match &self.after {
             Some(bytes) => {
-                let draft = disk::draft(&place, bytes, Access::Ordinary).cannot("write", &place)?;
-                draft.as_file().sync_all().cannot("write", &place)?;
+                let draft =
+                    disk::Draft::new(&place, bytes, Access::Ordinary).cannot("write", &place)?;
+                platform::sync(&draft.file).cannot("write", &place)?;
                 self.confirm(root)?;
-                draft.persist(&place).cannot("write", &place)?;
+                draft.replace(&place).cannot("write", &place)?;
             }
             None => fs::remove_file(&place).cannot("delete", &place)?,
         }

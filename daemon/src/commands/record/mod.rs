@@ -75,12 +75,12 @@ pub(crate) fn start(call: &Call<'_>, request: StartRecording) -> Result<Recordin
     ];
     set_metadata(root, &path, &fields)?;
     let create = || {
-        platform::open_without_following().append(true).create(true).open(&place)?;
+        platform::open(&place, File::options().append(true).create(true))?;
         place
             .ancestors()
             .skip(1)
             .take_while(|folder| folder.starts_with(root))
-            .try_for_each(|folder| File::open(folder)?.sync_all())
+            .try_for_each(disk::sync_folder)
     };
     create().cannot("create", &place)?;
     // If the store cannot be written, each step's answer says so.

@@ -8,6 +8,7 @@ use debrief_model::error::Result;
 use debrief_model::turn::{Author, Turn};
 use debrief_model::warning::{Code, Warning};
 use debrief_repo::view::TraceView;
+use debrief_system::paths::Canonical;
 use jiff::Timestamp;
 
 use crate::commands::session;
@@ -66,7 +67,7 @@ fn transcript(
         )));
     }
     // Codex may name no transcript, and later moves or compresses one.
-    let named = named.and_then(|path| Path::new(&path).canonicalize().ok());
+    let named = named.and_then(|path| Path::new(&path).canonical().ok());
     named.or_else(|| sessions.by_id(&session?)).ok_or_else(|| {
         chat::nothing(&format!("the transcript of the session that wrote {subject} is gone"))
     })

@@ -10,6 +10,7 @@ use debrief_model::review::Change;
 use debrief_model::text::Text;
 use debrief_proto::review::{GetReviewText, ReviewText};
 use debrief_repo::checkpoints::Checkpoints;
+use debrief_system::paths::Canonical;
 
 use crate::capture::OpenedWorkspace;
 use crate::commands::Call;
@@ -64,7 +65,7 @@ pub(in crate::commands) fn file_named(opened: &OpenedWorkspace, written: &str) -
     }
     // The root may be reached through a symlink. A symlink inside it is a file like any other.
     let is_root =
-        |folder: &&Path| *folder == root || folder.canonicalize().is_ok_and(|it| it == *root);
+        |folder: &&Path| *folder == root || folder.canonical().is_ok_and(|it| it == *root);
     let inside =
         path.ancestors().filter(is_root).last().and_then(|root| path.strip_prefix(root).ok());
     inside.map(|path| FilePath::new(path.as_os_str().as_encoded_bytes())).ok_or_else(|| {

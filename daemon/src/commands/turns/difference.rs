@@ -8,6 +8,7 @@ use debrief_model::error::Result;
 use debrief_model::path::RelPath;
 use debrief_model::turn::{self, Difference, Moment};
 use debrief_repo::checkpoints::Checkpoints;
+use debrief_system::paths::Canonical;
 use debrief_system::platform::{self, Stamp};
 
 /// How many texts are copied from git for files that only commits changed. Between turns those are
@@ -91,7 +92,7 @@ impl Present<'_> {
     /// By its very name, which a symlink or a file system that ignores case would not show.
     fn is_still_there(&self, change: &FileChange) -> bool {
         let place = self.place(change);
-        let folder = place.parent().filter(|it| it.canonicalize().is_ok_and(|real| real == *it));
+        let folder = place.parent().filter(|it| it.canonical().is_ok_and(|real| real == *it));
         let is_listed = |folder| {
             let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
             entries.any(|it| it.file_name().as_encoded_bytes() == change.path.file_name())

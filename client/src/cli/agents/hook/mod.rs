@@ -86,7 +86,10 @@ pub(super) fn run(dir: Option<PathBuf>, agent: String, event: Event) {
     let is_whole =
         io::stdin().is_terminal() || platform::without_waiting(|| read(&mut bytes)).is_ok();
     // Nearly every write ends here, before anything is parsed or a thread is started.
-    if is_whole && str::from_utf8(&bytes).is_ok_and(|text| is_other_write(event, text)) {
+    if is_whole
+        && !reports_other_writes()
+        && str::from_utf8(&bytes).is_ok_and(|text| is_other_write(event, text))
+    {
         print(None);
         return;
     }
@@ -126,6 +129,12 @@ fn is_other_write(event: Event, text: &str) -> bool {
     event == Event::AfterWrite && !text.is_empty() && !payload::may_write_trace(text)
 }
 
+/// Where file events prove nothing, the daemon must hear of a source's change before the next step.
+fn reports_other_writes() -> bool {
+    !cfg!(target_os = "linux")
+        || cfg!(debug_assertions) && env::var_os("DEBRIEF_IMITATE_FSEVENTS").is_some()
+}
+
 fn report(
     dir: Option<PathBuf>,
     agent: &str,
@@ -133,16 +142,21 @@ fn report(
     text: &str,
     deadline: Option<i64>,
 ) -> Option<Report> {
-    if is_other_write(event, text) {
-        return None;
-    }
     let payload = Payload::read(text);
     let (agent, form) = known::sender(agent, &payload);
     let answer = |text: &str| form(event, &payload, text);
     let (reported, files) = match event {
         Event::BeforeTool => return Some(Report { answer: answer(""), ..Report::default() }),
         Event::SessionStart => (HookEvent::SessionStart, Vec::new()),
-        Event::AfterWrite => (HookEvent::AfterWrite, payload.traces_written()?),
+        Event::AfterWrite => {
+            match payload.traces_written().filter(|_| !is_other_write(event, text)) {
+                Some(traces) => (HookEvent::AfterWrite, traces),
+                None if reports_other_writes() && !payload.only_looks() => {
+                    (HookEvent::OtherWrite, Vec::new())
+                }
+                None => return None,
+            }
+        }
         Event::TurnStart => (HookEvent::TurnStart, Vec::new()),
         Event::TurnEnd => (HookEvent::TurnEnd, Vec::new()),
         Event::SessionEnd => (HookEvent::SessionEnd, Vec::new()),
@@ -216,7 +230,13 @@ fn wait_until_saved(folder: &Path, files: &[String]) {
 /// Silence is `{}`: given nothing, Gemini CLI would read standard error in its place.
 /// Gives whether it was written.
 fn print(answer: Option<Value>) -> bool {
+    // PowerShell may pass it on through another code page, which keeps only ASCII.
+    let escaped = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
     let line = answer.map_or_else(|| "{}\n".to_owned(), |answer| format!("{answer}\n"));
+    let line: String = line.encode_utf16().map(escaped).collect();
     io::stdout().write_all(line.as_bytes()).and_then(|()| io::stdout().flush()).is_ok()
 }
 

@@ -105,11 +105,10 @@ impl Payload {
         if !self.0.is_object() {
             return Some(Vec::new());
         }
-        let tool = self.text(&["tool_name", "toolName"]).unwrap_or_default().to_lowercase();
-        if READING_TOOLS.iter().any(|verb| tool.contains(verb)) {
+        if self.only_looks() {
             return None;
         }
-        if records(&tool) {
+        if records(&self.tool()) {
             return Some(Vec::new());
         }
         let given = self.0.get("tool_input").or(self.0.get("toolArgs")).unwrap_or(&self.0);
@@ -132,6 +131,14 @@ impl Payload {
         }
         let traces = files.into_iter().map(str::trim).filter(|file| suspect(file));
         Some(traces.map(str::to_owned).collect::<Vec<_>>()).filter(|traces| !traces.is_empty())
+    }
+
+    pub(super) fn only_looks(&self) -> bool {
+        READING_TOOLS.iter().any(|verb| self.tool().contains(verb))
+    }
+
+    fn tool(&self) -> String {
+        self.text(&["tool_name", "toolName"]).unwrap_or_default().to_lowercase()
     }
 
     fn text(&self, keys: &[&str]) -> Option<&str> {

@@ -34,7 +34,7 @@ pub(super) fn read(path: &Path) -> io::Result<Option<String>> {
 }
 
 pub(in crate::cli) fn write(path: &Path, text: &str) -> io::Result<()> {
-    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let path = if path.is_symlink() { dunce::canonicalize(path)? } else { path.to_owned() };
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;

@@ -9,7 +9,7 @@ use super::{ignore, launcher};
 /// The folder that all worktrees of a repository share.
 pub(super) fn common_folder(root: &Path) -> Option<PathBuf> {
     let folder = ask(root, &["rev-parse", "--git-common-dir"])?;
-    root.join(folder.trim_end_matches(['\r', '\n'])).canonicalize().ok()
+    dunce::canonicalize(root.join(folder.trim_end_matches(['\r', '\n']))).ok()
 }
 
 /// Whether the folder of this `.gitignore` needs no rule for snapshots. That of a local set-up does
@@ -25,7 +25,14 @@ pub(super) fn ignores_snapshots(ignore_file: &Path) -> bool {
 /// Whether the last commit has Debrief's hooks in this file.
 pub(super) fn has_committed_hooks(root: &Path, file: &Path) -> bool {
     let file = file.strip_prefix(root).unwrap_or(file);
-    let text = ask(root, &["cat-file", "blob", &format!("HEAD:./{}", file.display())]);
+    let text = ask(
+        root,
+        &[
+            "cat-file",
+            "blob",
+            &format!("HEAD:./{}", file.display()).replace(std::path::MAIN_SEPARATOR, "/"),
+        ],
+    );
     text.is_some_and(|text| text.contains(launcher::HOOK))
 }
 

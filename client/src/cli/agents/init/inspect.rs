@@ -37,7 +37,7 @@ pub(in crate::cli) fn inspect_hooks(root: &Path, debrief: &Home, runs: &[HookRun
             faults.push(fault);
         }
     }
-    if !setups.is_empty() && !launcher::is_found_without_path() {
+    if !setups.is_empty() && !launcher::is_found_from_desktop(debrief, &place) {
         faults.push(Fault {
             cause: "an agent that is started without your PATH would not find debriefctl".into(),
             fix: "Run `debriefctl init`.".into(),

@@ -28,7 +28,7 @@ pub(super) fn add_hooks(
         let mut present = list.elements().into_iter();
         match present.find(|entry| handlers(entry).iter().any(is_ours)) {
             None => drop(list.append(input(entry))),
-            Some(ours) if former.contains(&value(&ours.to_string())) => {
+            Some(ours) if value(&ours.to_string()) == *former => {
                 ours.as_object().map(|ours| ours.replace_with(input(entry)));
             }
             Some(_) => {}
@@ -69,11 +69,19 @@ pub(super) fn disables_hooks(text: &str) -> bool {
 }
 
 /// `keys` lead to the object that holds the servers.
-pub(super) fn add_server(text: &str, keys: &[String], server: &Value) -> Result<String, Unchanged> {
+pub(super) fn add_server(
+    text: &str,
+    keys: &[String],
+    server: &Value,
+    former: &Value,
+) -> Result<String, Unchanged> {
     let (root, settings) = parse(text)?;
     let servers = keys.iter().try_fold(settings, |outer, key| object(&outer, key))?;
     match servers.get(SERVER) {
         None => drop(servers.append(SERVER, input(server))),
+        Some(present) if present.value().is_some_and(|it| value(&it.to_string()) == *former) => {
+            present.set_value(input(server));
+        }
         Some(present) if present.to_string().contains("debriefctl") => {}
         Some(_) => {
             return Err(Unchanged::Skipped("it has another MCP server named `debrief`".into()));

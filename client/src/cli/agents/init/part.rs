@@ -29,7 +29,7 @@ pub(in crate::cli::agents) struct Part {
 #[derive(Clone, PartialEq)]
 enum Content {
     Hooks { entries: Vec<HookEntry>, is_versioned: bool },
-    Server { keys: Vec<String>, server: Value },
+    Server { keys: Vec<String>, server: Value, former: Value },
     TomlServer,
     Skill,
     Plugin(&'static str),
@@ -42,22 +42,22 @@ enum Content {
 pub(in crate::cli::agents) struct HookEntry {
     pub(super) event: &'static str,
     pub(super) value: Value,
-    /// What earlier releases put there.
-    pub(super) former: Vec<Value>,
+    /// What the first release put there.
+    pub(super) former: Value,
 }
 
 impl HookEntry {
-    pub(in crate::cli::agents) fn new(event: &'static str, value: Value) -> Self {
-        Self { event, value, former: Vec::new() }
+    pub(in crate::cli::agents) fn new(event: &'static str, value: Value, former: Value) -> Self {
+        Self { event, value, former }
     }
 
     pub(in crate::cli::agents) fn matching(mut self, tools: &str) -> Self {
         self.value["matcher"] = tools.into();
-        self
+        self.formerly_matching(tools)
     }
 
     pub(in crate::cli::agents) fn formerly_matching(mut self, tools: &str) -> Self {
-        self.former.push(self.clone().matching(tools).value);
+        self.former["matcher"] = tools.into();
         self
     }
 }
@@ -74,12 +74,12 @@ impl Part {
     }
 
     pub(in crate::cli::agents) fn server(path: PathBuf) -> Self {
-        Self::server_with(path, &[])
+        Self::server_with(path, None)
     }
 
     /// For an agent that starts its servers elsewhere than in the project.
     pub(in crate::cli::agents) fn server_in(path: PathBuf, folder: &str) -> Self {
-        Self::server_with(path, &["sh", "-C", folder])
+        Self::server_with(path, Some(folder))
     }
 
     /// Names the object that holds a file's servers, if that is not `mcpServers`.
@@ -115,11 +115,10 @@ impl Part {
         Self { is_wanted: false, note: Some(note), ..self }
     }
 
-    fn server_with(path: PathBuf, shell_arguments: &[&str]) -> Self {
-        let script = launcher::server_script();
-        let arguments = [&["-c", &script], shell_arguments].concat();
-        let server = json!({"type": "stdio", "command": launcher::SHELL, "args": arguments});
-        Self::new(path, Content::Server { keys: vec!["mcpServers".to_owned()], server })
+    fn server_with(path: PathBuf, folder: Option<&str>) -> Self {
+        let [server, former] = launcher::server_commands(folder)
+            .map(|(command, args)| json!({"type": "stdio", "command": command, "args": args}));
+        Self::new(path, Content::Server { keys: vec!["mcpServers".to_owned()], server, former })
     }
 
     fn new(path: PathBuf, content: Content) -> Self {
@@ -140,6 +139,7 @@ impl Part {
     pub(super) fn excluded_by(&self, exclude_file: PathBuf) -> Option<Self> {
         let target = self.target();
         let relative = target.strip_prefix(self.checkout.as_ref()?).ok()?.to_str()?;
+        let relative = relative.replace(std::path::MAIN_SEPARATOR, "/");
         // A link could give it a name that git reads as a pattern.
         let is_plain = |letter: char| letter.is_alphanumeric() || "./-_".contains(letter);
         let pattern = relative.chars().all(is_plain).then(|| format!("**/{relative}"))?;
@@ -195,7 +195,9 @@ impl Part {
             Content::Hooks { entries, is_versioned } => {
                 json::add_hooks(text, *is_versioned, entries)
             }
-            Content::Server { keys, server } => json::add_server(text, keys, server),
+            Content::Server { keys, server, former } => {
+                json::add_server(text, keys, server, former)
+            }
             Content::TomlServer => toml::add_server(text),
             Content::Skill => Sealed::SKILL.add(text),
             Content::Plugin(source) => Sealed::script(source).add(text),

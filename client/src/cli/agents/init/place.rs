@@ -133,7 +133,7 @@ impl Place {
 
     /// Whether a folder lies strictly inside the project.
     pub(super) fn holds(&self, folder: &Path) -> bool {
-        let bases = [self.root.as_path(), self.main_checkout()].map(Path::canonicalize);
+        let bases = [self.root.as_path(), self.main_checkout()].map(dunce::canonicalize);
         bases.iter().flatten().any(|base| folder != base && folder.starts_with(base))
     }
 

@@ -10,7 +10,17 @@ const SERVER: &str = "debrief";
 
 pub(super) fn add_server(text: &str) -> Result<String, Unchanged> {
     let mut settings = parse(text)?;
+    let [(command, arguments), (_, former_arguments)] = launcher::server_commands(None);
+    let has_former_arguments = |server: &Item| {
+        let present = server.get("args").and_then(Item::as_array).into_iter().flatten();
+        present.filter_map(|word| word.as_str()).eq(&former_arguments)
+    };
     match server(&settings) {
+        Some(present) if has_former_arguments(present) => {
+            settings[SERVERS][SERVER]["command"] = value(command);
+            settings[SERVERS][SERVER]["args"] = value(Array::from_iter(arguments));
+            return Ok(print(&settings, text));
+        }
         Some(present) if present.to_string().contains("debriefctl") => return Ok(text.to_owned()),
         Some(_) => {
             return Err(Unchanged::Skipped("it has another MCP server named `debrief`".into()));
@@ -18,8 +28,8 @@ pub(super) fn add_server(text: &str) -> Result<String, Unchanged> {
         None => {}
     }
     let mut server = Table::new();
-    server["command"] = value(launcher::SHELL);
-    server["args"] = value(Array::from_iter(["-c", &launcher::server_script()]));
+    server["command"] = value(command);
+    server["args"] = value(Array::from_iter(arguments));
     // Codex passes on only the variables that are named.
     server["env_vars"] = value(Array::from_iter(["DEBRIEF_HOME"]));
     if !settings.contains_key(SERVERS) {

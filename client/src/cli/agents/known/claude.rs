@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Agent, context_for, copilot, folder_from_env, grouped_hook};
+use super::{Agent, context_for, copilot, folder_from_env};
 use crate::cli::agents::Event;
 use crate::cli::agents::hook::Payload;
-use crate::cli::agents::init::{Part, Place, Scope};
+use crate::cli::agents::init::{HookCommand, HookEntry, Part, Place, Scope};
 
 pub(super) static AGENT: Agent = Agent {
     name: "claude",
@@ -28,8 +28,6 @@ pub(super) static AGENT: Agent = Agent {
     answer,
 };
 
-/// Agents also write traces with shell commands, and through the MCP server.
-const WRITING_TOOLS: &str = "Write|Edit|MultiEdit|Bash|mcp__debrief__record_step";
 const SKILL: &str = "skills/debrief/SKILL.md";
 
 fn user_folder(home: &Path) -> PathBuf {
@@ -37,14 +35,16 @@ fn user_folder(home: &Path) -> PathBuf {
 }
 
 fn parts(place: &Place, scope: Scope) -> Vec<Part> {
-    let hook = |event, name| grouped_hook(&AGENT, event, name);
     let hooks = vec![
         hook(Event::SessionStart, "SessionStart"),
         hook(Event::TurnStart, "UserPromptSubmit"),
         hook(Event::BeforeTool, "PreToolUse").matching("mcp__debrief__.*"),
-        hook(Event::AfterWrite, "PostToolUse").matching(WRITING_TOOLS),
+        // Agents also write traces with shell commands, and through the MCP server.
+        hook(Event::AfterWrite, "PostToolUse")
+            .matching("Write|Edit|MultiEdit|Bash|PowerShell|mcp__debrief__record_step")
+            .formerly_matching("Write|Edit|MultiEdit|Bash|mcp__debrief__record_step"),
         // A command can write a trace, and then fail.
-        hook(Event::AfterWrite, "PostToolUseFailure").matching("Bash"),
+        hook(Event::AfterWrite, "PostToolUseFailure").matching("Bash|PowerShell"),
         hook(Event::TurnEnd, "Stop"),
         hook(Event::SessionEnd, "SessionEnd"),
     ];
@@ -72,7 +72,8 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
         // It reads these for every subfolder and worktree of a repository.
         Scope::Local => {
             let main = place.main_checkout();
-            let project = ["projects", &main.to_string_lossy(), "mcpServers"];
+            let key = main.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let project = ["projects", &key, "mcpServers"];
             vec![
                 Part::hooks(main.join(".claude/settings.local.json"), hooks),
                 Part::server(state).under(&project),
@@ -80,6 +81,13 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
             ]
         }
     }
+}
+
+/// Windows may have Git Bash or PowerShell run it, and Cursor and Copilot run it too.
+fn hook(event: Event, name: &'static str) -> HookEntry {
+    let (command, timeout) = (HookCommand::new(AGENT.name, event), event.timeout_seconds());
+    let entry = |text| json!({"hooks": [{"type": "command", "command": text, "timeout": timeout}]});
+    HookEntry::new(name, entry(command.for_any_shell()), entry(command.posix()))
 }
 
 fn answer(event: Event, payload: &Payload, text: &str) -> Option<Value> {

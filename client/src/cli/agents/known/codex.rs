@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Agent, context_for, folder_from_env, grouped_hook};
+use super::{Agent, context_for, folder_from_env};
 use crate::cli::agents::Event;
 use crate::cli::agents::hook::Payload;
-use crate::cli::agents::init::{Part, Place, Scope};
+use crate::cli::agents::init::{HookCommand, HookEntry, Part, Place, Scope};
 
 pub(super) static AGENT: Agent = Agent {
     name: "codex",
@@ -37,7 +37,6 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
         Scope::User => (&place.home, user_folder(&place.home)),
         Scope::Local => return Vec::new(),
     };
-    let hook = |event, name| grouped_hook(&AGENT, event, name);
     let hooks = vec![
         hook(Event::SessionStart, "SessionStart"),
         hook(Event::TurnStart, "UserPromptSubmit"),
@@ -51,6 +50,15 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
         Part::toml_server(folder.join("config.toml")),
         Part::shared_skill(base),
     ]
+}
+
+fn hook(event: Event, name: &'static str) -> HookEntry {
+    let (command, timeout) = (HookCommand::new(AGENT.name, event), event.timeout_seconds());
+    let former =
+        json!({"hooks": [{"type": "command", "command": command.posix(), "timeout": timeout}]});
+    let mut entry = former.clone();
+    entry["hooks"][0]["commandWindows"] = command.powershell().into();
+    HookEntry::new(name, entry, former)
 }
 
 fn answer(event: Event, _: &Payload, text: &str) -> Option<Value> {

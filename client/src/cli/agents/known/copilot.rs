@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Agent, context_for, folder_from_env};
 use crate::cli::agents::Event;
 use crate::cli::agents::hook::Payload;
-use crate::cli::agents::init::{HookEntry, Part, Place, Scope, hook_command};
+use crate::cli::agents::init::{HookCommand, HookEntry, Part, Place, Scope};
 
 pub(super) static AGENT: Agent = Agent {
     name: "copilot",
@@ -38,7 +38,12 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
         hook(Event::SessionStart, "sessionStart"),
         hook(Event::TurnStart, "userPromptSubmitted"),
         hook(Event::AfterWrite, "postToolUse")
-            .matching("create|edit|str_replace_editor|apply_patch|bash|debrief-record_step"),
+            .matching(
+                "create|edit|str_replace_editor|apply_patch|bash|powershell|debrief-record_step",
+            )
+            .formerly_matching(
+                "create|edit|str_replace_editor|apply_patch|bash|debrief-record_step",
+            ),
         hook(Event::TurnEnd, "agentStop"),
         hook(Event::SessionEnd, "sessionEnd"),
     ];
@@ -98,8 +103,11 @@ fn own_settings(place: &Place, name: &str) -> Option<Value> {
 }
 
 fn hook(event: Event, name: &'static str) -> HookEntry {
-    let (command, seconds) = (hook_command(AGENT.name, event), event.timeout_seconds());
-    HookEntry::new(name, json!({"type": "command", "bash": command, "timeoutSec": seconds}))
+    let (command, seconds) = (HookCommand::new(AGENT.name, event), event.timeout_seconds());
+    let former = json!({"type": "command", "bash": command.posix(), "timeoutSec": seconds});
+    let mut entry = former.clone();
+    entry["powershell"] = command.powershell().into();
+    HookEntry::new(name, entry, former)
 }
 
 fn answer(event: Event, payload: &Payload, text: &str) -> Option<Value> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Agent;
 use crate::cli::agents::Event;
 use crate::cli::agents::hook::Payload;
-use crate::cli::agents::init::{HookEntry, Part, Place, Scope, hook_command};
+use crate::cli::agents::init::{HookCommand, HookEntry, Part, Place, Scope};
 
 pub(super) static AGENT: Agent = Agent {
     name: "cursor",
@@ -52,8 +52,9 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
 }
 
 fn hook(event: Event, name: &'static str) -> HookEntry {
-    let command = hook_command(AGENT.name, event);
-    HookEntry::new(name, json!({"command": command, "timeout": event.timeout_seconds()}))
+    let command = HookCommand::new(AGENT.name, event);
+    let entry = |text| json!({"command": text, "timeout": event.timeout_seconds()});
+    HookEntry::new(name, entry(command.for_any_shell()), entry(command.posix()))
 }
 
 fn answer(event: Event, _: &Payload, text: &str) -> Option<Value> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Agent, context_for, folder_from_env};
 use crate::cli::agents::Event;
 use crate::cli::agents::hook::Payload;
-use crate::cli::agents::init::{HookEntry, Part, Place, Scope, hook_command};
+use crate::cli::agents::init::{HookCommand, HookEntry, Part, Place, Scope};
 
 pub(super) static AGENT: Agent = Agent {
     name: "gemini",
@@ -50,13 +50,16 @@ fn parts(place: &Place, scope: Scope) -> Vec<Part> {
 }
 
 fn hook(event: Event, name: &'static str) -> HookEntry {
-    let handler = json!({
-        "name": format!("debrief-{}", event.name()),
-        "type": "command",
-        "command": hook_command(AGENT.name, event),
-        "timeout": event.timeout_seconds() * 1000,
-    });
-    HookEntry::new(name, json!({"hooks": [handler]}))
+    let command = HookCommand::new(AGENT.name, event);
+    let entry = |text| {
+        json!({"hooks": [{
+            "name": format!("debrief-{}", event.name()),
+            "type": "command",
+            "command": text,
+            "timeout": event.timeout_seconds() * 1000,
+        }]})
+    };
+    HookEntry::new(name, entry(command.for_any_shell_unexpanded()), entry(command.posix()))
 }
 
 fn answer(event: Event, _: &Payload, text: &str) -> Option<Value> {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::Event;
 use super::hook::Payload;
-use super::init::{HookEntry, Part, Place, Scope, hook_command};
+use super::init::{Part, Place, Scope};
 pub(in crate::cli) use cursor::WORKSPACE_VARIABLE;
 
 pub(super) static AGENTS: [&Agent; 7] = [
@@ -82,15 +82,6 @@ fn plain_answer(event: Event, payload: &Payload, text: &str) -> Option<Value> {
 /// An answer in the form that Claude Code began and others follow.
 fn context_for(event: &str, text: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
-}
-
-/// A hook in the form that Claude Code began and others follow.
-fn grouped_hook(agent: &Agent, event: Event, name: &'static str) -> HookEntry {
-    let (command, timeout) = (hook_command(agent.name, event), event.timeout_seconds());
-    HookEntry::new(
-        name,
-        json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]}),
-    )
 }
 
 fn folder_from_env(variable: &str) -> Option<PathBuf> {

@@ -28,6 +28,7 @@ function findProgram() {
     env.DEBRIEF_HOME ? join(env.DEBRIEF_HOME, "bin") : "",
     join(homedir(), ".local/state/debrief/bin"),
     join(homedir(), "Library/Application Support/debrief/bin"),
+    join(homedir(), "AppData/Local/debrief/bin"),
     join(homedir(), ".cargo/bin"),
     "/usr/local/bin",
   ];
@@ -48,7 +49,7 @@ function findProgram() {
 function runHook(program, event, payload) {
   return new Promise((resolve) => {
     const words = ["hook", "opencode", event];
-    const child = execFile(program, words, { timeout: HOOK_LIMIT_MS }, (error, output) => {
+    const child = execFile(program, words, { timeout: HOOK_LIMIT_MS, windowsHide: true }, (error, output) => {
       resolve(error ? "{}" : output);
     });
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));

@@ -43,5 +43,7 @@ fn is_linked(folder: &Path) -> bool {
 
 /// The nearest part of a path that exists, without symlinks.
 fn real(path: &Path) -> PathBuf {
-    path.ancestors().find_map(|part| part.canonicalize().ok()).unwrap_or_else(|| path.to_owned())
+    path.ancestors()
+        .find_map(|part| dunce::canonicalize(part).ok())
+        .unwrap_or_else(|| path.to_owned())
 }

@@ -67,7 +67,7 @@ impl TypedArguments {
 
     /// Nothing where there can be no traces, so that a key press has no folder watched in vain.
     fn workspace(&self) -> Option<String> {
-        let dir = self.dir.canonicalize().ok()?;
+        let dir = dunce::canonicalize(&self.dir).ok()?;
         let has_traces = dir.ancestors().any(|folder| folder.join(".debrief").is_dir());
         has_traces.then(|| dir.to_string_lossy().into_owned())
     }

@@ -1,17 +1,19 @@
-//! What systemd and launchd each need to be told.
+//! What systemd, launchd and the Startup folder of Windows each need to be told.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use debrief_proto::{Error, ErrorKind};
 
-use crate::{Result, platform};
+use crate::{Client, Home, Result, platform};
 
 /// Tells a file of ours from one that the user wrote.
 pub(super) const GENERATED_NOTICE: &str =
     "Written by `debriefctl service install`, which replaces it.";
 
 const UNIT: &str = "debriefd.service";
+const STARTUP_FILE: &str =
+    "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup/debriefd.cmd";
 const LABEL: &str = "local.debrief.debriefd";
 
 #[derive(Clone, Copy, clap::ValueEnum, serde::Serialize)]
@@ -19,28 +21,36 @@ const LABEL: &str = "local.debrief.debriefd";
 pub(super) enum Manager {
     Systemd,
     Launchd,
+    Startup,
 }
 
 /// What a manager's program said when it failed.
 pub(super) type ManagerResult = std::result::Result<(), String>;
 
 impl Manager {
-    pub(super) const NATIVE: Self = if platform::MACOS { Self::Launchd } else { Self::Systemd };
+    pub(super) const NATIVE: Self = match (cfg!(windows), cfg!(target_os = "macos")) {
+        (true, _) => Self::Startup,
+        (_, true) => Self::Launchd,
+        _ => Self::Systemd,
+    };
 
     /// The service's file, relative to the home folder.
     pub(super) fn file(self) -> String {
         match self {
             Self::Systemd => format!(".config/systemd/user/{UNIT}"),
             Self::Launchd => format!("Library/LaunchAgents/{LABEL}.plist"),
+            Self::Startup => STARTUP_FILE.to_owned(),
         }
     }
 
     /// The text of that file. Only a failure restarts the service, so `daemon stop` holds.
     pub(super) fn definition(self, program: &Path, debrief_home: Option<&Path>) -> Result<String> {
+        let plain = |path| self.plain(path);
         let (program, debrief_home) = (plain(program)?, debrief_home.map(plain).transpose()?);
         Ok(match self {
             Self::Systemd => unit(program, debrief_home),
             Self::Launchd => agent(program, debrief_home),
+            Self::Startup => startup_script(program, debrief_home),
         })
     }
 
@@ -51,11 +61,12 @@ impl Manager {
                 systemctl(&["enable", UNIT]).and_then(|()| systemctl(&["daemon-reload"]))
             }
             Self::Launchd => run_manager("launchctl", &["enable", &agent_target()]),
+            Self::Startup => Ok(()),
         }
     }
 
     /// Starts the service afresh.
-    pub(super) fn start(self, file: &Path) -> ManagerResult {
+    pub(super) fn start(self, file: &Path, home: &Home) -> ManagerResult {
         match self {
             Self::Systemd => systemctl(&["restart", UNIT]),
             Self::Launchd => {
@@ -63,6 +74,7 @@ impl Manager {
                 let _ = self.disable();
                 run_manager("launchctl", &["bootstrap", &user_domain(), &file.to_string_lossy()])
             }
+            Self::Startup => Client::start(home).map(drop).map_err(|error| error.cause),
         }
     }
 
@@ -71,17 +83,30 @@ impl Manager {
         match self {
             Self::Systemd => systemctl(&["disable", "--now", UNIT]),
             Self::Launchd => run_manager("launchctl", &["bootout", &agent_target()]),
+            Self::Startup => Ok(()),
         }
+    }
+
+    /// A path that a service file can hold. Systemd runs no program with one of these in its path.
+    fn plain(self, path: &Path) -> Result<&str> {
+        let marks = if matches!(self, Self::Startup) { "\"" } else { "\"'\\" };
+        let is_special = |character: char| character.is_control() || marks.contains(character);
+        path.to_str().filter(|text| !text.contains(is_special)).ok_or_else(|| {
+            Error::new(ErrorKind::Refused, format!("a service cannot name {}", path.display()))
+                .hint(
+                    "Use a UTF-8 path without quotation marks, backslashes or control characters.",
+                )
+        })
     }
 }
 
-/// A path that a service file can hold. Systemd runs no program with one of these in its path.
-fn plain(path: &Path) -> Result<&str> {
-    let is_special = |character: char| character.is_control() || "\"'\\".contains(character);
-    path.to_str().filter(|text| !text.contains(is_special)).ok_or_else(|| {
-        Error::new(ErrorKind::Refused, format!("a service cannot name {}", path.display()))
-            .hint("Use a UTF-8 path without quotation marks, backslashes or control characters.")
-    })
+fn startup_script(program: &str, debrief_home: Option<&str>) -> String {
+    let environment = debrief_home.map(|folder| format!("set \"DEBRIEF_HOME={folder}\"\n"));
+    let script = format!(
+        "@echo off\nrem {GENERATED_NOTICE}\nchcp 65001 >nul\n{}\"{program}\" daemon start >nul\n",
+        environment.unwrap_or_default()
+    );
+    script.replace('%', "%%").replace('\n', "\r\n")
 }
 
 fn unit(program: &str, debrief_home: Option<&str>) -> String {

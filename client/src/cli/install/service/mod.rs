@@ -71,7 +71,7 @@ fn install(context: &Context, manager: Manager) -> Result<Outcome> {
 /// Puts the service's daemon in place of one that was started on demand.
 fn replace_running_daemon(home: &Home, manager: Manager, file: &Path) -> Result<ManagerResult> {
     let was_running = Client::stop(home)?.is_some();
-    let started = manager.start(file).and_then(|()| {
+    let started = manager.start(file, home).and_then(|()| {
         let answers = launch::wait(START_TIMEOUT, || matches!(Client::connect(home), Ok(Some(_))));
         answers.then_some(()).ok_or("no daemon appeared; see `debriefctl daemon logs`".into())
     });

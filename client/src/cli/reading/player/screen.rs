@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, stdout};
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{env, panic, thread};
+use std::{env, panic};
 
 use debrief_proto::{Error, ErrorKind};
 use ratatui::crossterm::event::{
@@ -17,12 +17,9 @@ use ratatui::crossterm::terminal::{
 use ratatui::crossterm::{cursor, execute};
 use ratatui::prelude::CrosstermBackend;
 use ratatui::{DefaultTerminal, Frame, Terminal};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use signal_hook::iterator::Signals;
-use signal_hook::low_level;
 
 use super::theme::{Background, Theme};
-use crate::Result;
+use crate::{Result, platform};
 
 const BACKGROUND_QUERY: &str = "\x1b]11;?\x07";
 /// `ESC ]`, read as a key. The answer ends in BEL or `ESC \`, which are read as keys with modifiers.
@@ -53,7 +50,10 @@ impl Screen {
         let terminal = Terminal::new(CrosstermBackend::new(stdout())).map_err(failed)?;
         let mut screen = Self { terminal, theme: Theme::choose(background), early: None };
         set_up_terminal().map_err(failed)?;
-        if background.is_none() && env::var_os("TERM").is_some_and(|name| name != "linux") {
+        if background.is_none()
+            && platform::TERMINAL_ANSWERS
+            && env::var_os("TERM").is_some_and(|name| name != "linux")
+        {
             execute!(stdout(), Print(BACKGROUND_QUERY)).map_err(failed)?;
             screen.early = screen.next_event(FIRST_FRAME_TIMEOUT)?;
         }
@@ -94,7 +94,7 @@ impl Screen {
     /// Stops, as Ctrl-Z stops any program, until the shell continues it.
     pub(super) fn suspend(&mut self) -> Result<()> {
         restore_terminal();
-        low_level::raise(SIGTSTP).and_then(|()| set_up_terminal()).map_err(failed)?;
+        platform::suspend().and_then(|()| set_up_terminal()).map_err(failed)?;
         self.redraw_in_full()
     }
 
@@ -134,23 +134,18 @@ fn guard_exits() -> io::Result<()> {
         restore_terminal();
         report(panic);
     }));
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    thread::spawn(move || {
-        for signal in &mut signals {
-            // While an editor has the terminal, Ctrl-C is meant for it.
-            if [SIGINT, SIGQUIT].contains(&signal) && !IS_IN_PLAYER_MODE.load(Ordering::SeqCst) {
-                continue;
-            }
-            let _no_more_frames = stdout().lock();
-            restore_terminal();
-            let _ = low_level::emulate_default_handler(signal);
-        }
-    });
-    Ok(())
+    platform::before_ending(|is_from_key| {
+        // While an editor has the terminal, Ctrl-C is meant for it.
+        let ends = !is_from_key || IS_IN_PLAYER_MODE.load(Ordering::SeqCst);
+        restore_terminal();
+        ends
+    })
 }
 
 fn read(timeout: Duration) -> Result<Option<Event>> {
-    event::poll(timeout).and_then(|ready| ready.then(event::read).transpose()).map_err(failed)
+    let event = event::poll(timeout).and_then(|ready| ready.then(event::read).transpose());
+    // Windows also tells of a key that is let go.
+    Ok(event.map_err(failed)?.filter(|event| !event.is_key_release()))
 }
 
 fn failed(cause: io::Error) -> Error {

@@ -14,7 +14,6 @@ use debrief_proto::event::Subscribe;
 use debrief_proto::resolve::{Mode, Resolve, Resolved};
 use serde::Serialize;
 use serde_json::json;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{badge, code};
 use crate::cli::style::{self, paint};
@@ -61,7 +60,7 @@ struct DemoAnswers {
 pub(super) fn run(context: &Context) -> Result<Outcome> {
     // A signal waits until the scratch daemon and its folder are gone.
     let caught = Arc::new(AtomicUsize::new(0));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in crate::platform::END_SIGNALS {
         signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)
             .map_err(failed("catch signals"))?;
     }
@@ -76,7 +75,7 @@ pub(super) fn run(context: &Context) -> Result<Outcome> {
 fn in_scratch_folder() -> Result<DemoAnswers> {
     let mut builder = tempfile::Builder::new();
     let scratch = builder.prefix("debrief-demo-").tempdir().map_err(failed("make a folder"))?;
-    let root = scratch.path().canonicalize().map_err(failed("make a folder"))?;
+    let root = dunce::canonicalize(scratch.path()).map_err(failed("make a folder"))?;
     let home = Home::at(&root.join("home"));
     let answers = run_steps(&home, &root);
     let stopped = Client::stop(&home);

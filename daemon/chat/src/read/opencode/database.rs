@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use debrief_model::error::{Error, ErrorKind, Result};
+use debrief_system::paths::Canonical;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use serde_json::{Value, json};
@@ -36,7 +37,7 @@ pub(crate) fn join(file: &Path, id: &str) -> PathBuf {
 
 pub(crate) fn is_database(file: &Path) -> bool {
     let mut start = [0; MAGIC.len()];
-    let opened = file.canonicalize().ok().and_then(|file| crate::read::open(&file).ok());
+    let opened = file.canonical().ok().and_then(|file| crate::read::open(&file).ok());
     opened.is_some_and(|mut file| file.read_exact(&mut start).is_ok() && start == *MAGIC)
 }
 

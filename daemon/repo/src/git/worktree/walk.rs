@@ -228,7 +228,7 @@ impl Walk<'_> {
     /// `None` if the file is certainly as the index has it. Unlike git, this looks at a file that
     /// is marked as assumed unchanged, and at the nanoseconds of both its times.
     fn compare(&self, entry: &Entry, metadata: &Metadata) -> Option<Found> {
-        let (stamp, known) = (Stamp::of(metadata), &entry.stat);
+        let (stamp, known) = (Stamp::as_indexed(metadata), &entry.stat);
         let is_at = |time: FileTime, known: stat::Time| {
             // Some programs write an index with whole seconds.
             (time / SECOND) as u32 == known.secs
@@ -252,7 +252,9 @@ impl Walk<'_> {
             && is_at(stamp.modified, known.mtime)
             && is_at(stamp.changed, known.ctime);
         let has_whole_seconds = known.ctime.nsecs == 0;
-        let changed = stamp.changed - if has_whole_seconds { stamp.changed % SECOND } else { 0 };
+        // On Windows, only the time of the last write moves.
+        let changed = if cfg!(windows) { stamp.time() } else { stamp.changed };
+        let changed = changed - if has_whole_seconds { changed % SECOND } else { 0 };
         match is_same {
             false => Some(Found::Touched),
             true if changed + platform::tick_of(changed) > self.written => Some(Found::Racy),

@@ -41,7 +41,7 @@ impl Player<'_> {
         let (path, line) = self.working_place().unwrap_or_default();
         let root = Path::new(self.change.as_ref().map_or("", |change| &change.review.root));
         // A link, or a thread that came with a trace, may lead out of the worktree.
-        let file = root.join(path).canonicalize().ok();
+        let file = dunce::canonicalize(root.join(path)).ok();
         match file.filter(|file| root.is_absolute() && file.starts_with(root) && file.is_file()) {
             Some(file) => editor::command(&file, line),
             None => {

@@ -1,51 +1,62 @@
-//! What differs between operating systems.
+//! What `debriefctl`'s commands need of Linux and macOS.
 
-use std::fs::DirBuilder;
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::ffi::c_int;
+use std::path::Path;
+use std::{fs, io, thread};
 
-use interprocess::local_socket::{Stream, prelude::*};
-use rustix::process::{Pid, geteuid, test_kill_process};
+use rustix::process::geteuid;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level;
 
-pub(crate) const MACOS: bool = cfg!(target_os = "macos");
-const MACOS_FOLDER: &str = "Library/Application Support/debrief";
+pub(crate) const DEFAULT_EDITOR: &str = "vi";
+/// What stands between the commands in `$BROWSER`.
+pub(crate) const LIST_SEPARATOR: char = ':';
+pub(crate) const END_SIGNALS: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
+/// Whether a terminal's answer to a question can be told from keys.
+pub(crate) const TERMINAL_ANSWERS: bool = true;
+/// The `PATH` of a program that is started from the desktop.
+pub(crate) const DESKTOP_PATH: Option<&str> = Some("/usr/bin:/bin:/usr/local/bin");
 
-/// Relative to the home folder.
-pub(crate) const STATE_FOLDER: &str = if MACOS { MACOS_FOLDER } else { ".local/state/debrief" };
-/// Relative to the home folder.
-pub(crate) const CONFIG_FOLDER: &str = if MACOS { MACOS_FOLDER } else { ".config/debrief" };
-
-pub(crate) fn short_socket_folder(tag: &str) -> PathBuf {
-    format!("/tmp/debrief-{}-{tag}", geteuid().as_raw()).into()
+/// The words of a command that the user has put in a variable.
+pub(crate) fn split_command(text: &str) -> Option<Vec<String>> {
+    shlex::split(text)
 }
 
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+/// Runs `prepare` when a signal would end the program, which it then does if that gives `true`.
+/// It is told whether the signal is one that a key sends.
+pub(crate) fn before_ending(prepare: fn(bool) -> bool) -> io::Result<()> {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    thread::spawn(move || {
+        for signal in &mut signals {
+            let _no_more_output = io::stdout().lock();
+            if prepare([SIGINT, SIGQUIT].contains(&signal)) {
+                let _ = low_level::emulate_default_handler(signal);
+            }
+        }
+    });
+    Ok(())
 }
 
-pub(crate) fn is_same_user(stream: &Stream) -> io::Result<bool> {
-    Ok(stream.peer_creds()?.euid() == Some(geteuid().as_raw()))
+/// Stops, as Ctrl-Z stops any program, until the shell continues it.
+pub(crate) fn suspend() -> io::Result<()> {
+    low_level::raise(SIGTSTP)
 }
 
-/// Keeps pipes and locks that this process inherited from passing on to a daemon that outlives it.
-pub(crate) fn keep_descriptors_from_children() {
-    close_fds::set_fds_cloexec_threadsafe(3, &[]);
+/// Makes a program reachable under another path, in place of what was there.
+pub(crate) fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    if link.is_symlink() {
+        fs::remove_file(link)?;
+    }
+    std::os::unix::fs::symlink(program, link)
 }
 
-pub(crate) fn process_exists(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
-    pid.is_some_and(|pid| test_kill_process(pid).is_ok())
-}
-
-#[cfg(feature = "cli")]
 pub(crate) fn user_id() -> u32 {
     geteuid().as_raw()
 }
 
 /// Is the same for all commands of one terminal. Where the system tells when the session began,
 /// a later one with the same number is told apart.
-#[cfg(feature = "cli")]
 pub(crate) fn terminal_session() -> String {
     let field = |process: &str, after_name: usize| {
         let status = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
@@ -59,14 +70,12 @@ pub(crate) fn terminal_session() -> String {
 }
 
 /// Becomes another program. It returns only if that fails.
-#[cfg(feature = "cli")]
 pub(crate) fn replace_process(program: &Path) -> io::Error {
     use std::os::unix::process::CommandExt;
     std::process::Command::new(program).exec()
 }
 
 /// Runs `read` with a standard input that gives `WouldBlock` where it would wait.
-#[cfg(feature = "cli")]
 pub(crate) fn without_waiting<T>(read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     rustix::io::ioctl_fionbio(io::stdin(), true)?;
     let result = read();
@@ -74,25 +83,22 @@ pub(crate) fn without_waiting<T>(read: impl FnOnce() -> io::Result<T>) -> io::Re
     result
 }
 
-/// The program that opens an address in the desktop's browser, if there is a desktop.
-#[cfg(feature = "cli")]
+/// The command that opens an address in the desktop's browser, if there is a desktop.
 pub(crate) fn desktop_opener() -> Option<&'static str> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    match MACOS {
+    match cfg!(target_os = "macos") {
         true => (!is_set("SSH_CONNECTION")).then_some("open"),
         false => (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")).then_some("xdg-open"),
     }
 }
 
 /// Keeps Ctrl-C at this terminal from ending a program that is started here.
-#[cfg(feature = "cli")]
 pub(crate) fn keep_from_interrupts(command: &mut std::process::Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
 }
 
 /// Whether a loopback connection is known to be from a user who is neither this one nor root.
 /// Only Linux says.
-#[cfg(feature = "cli")]
 pub(crate) fn is_other_users_connection(
     from: std::net::SocketAddr,
     to: std::net::SocketAddr,
