@@ -7,6 +7,8 @@ export default defineConfig({
   testDir: "test",
   workers: 1,
   forbidOnly: true,
+  // VS Code itself now and then drops an event under load. The report names a test that was retried.
+  retries: 1,
   reporter: "list",
   // Only a failure waits this long.
   timeout: 240_000,

@@ -8,6 +8,7 @@ mod progress;
 mod reading;
 mod replay;
 mod review;
+mod scratch;
 mod share;
 mod style;
 mod threads;

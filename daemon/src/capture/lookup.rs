@@ -8,7 +8,7 @@ use debrief_model::path::RelPath;
 use debrief_model::trace::{Event, layout};
 use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
-use debrief_system::paths::Canonical;
+use debrief_system::paths::{Canonical, OnDisk};
 use debrief_system::platform::Stamp;
 
 use super::Workspace;
@@ -30,9 +30,15 @@ impl OpenedWorkspace {
         self.workspace.step(&self.find(trace)?, step)
     }
 
+    /// In the disk's own spelling, under which the trace is known to the store.
     pub(crate) fn find(&self, trace: &str) -> Result<RelPath> {
+        let found = self.find_as_spelled(trace)?;
+        Ok(found.respelled(&self.workspace.root).unwrap_or(found))
+    }
+
+    fn find_as_spelled(&self, trace: &str) -> Result<RelPath> {
         let root = &self.workspace.root;
-        let is_path = trace.contains('/') || layout::is_trace_name(trace);
+        let is_path = trace.contains(std::path::is_separator) || layout::is_trace_name(trace);
         if is_path && let Some(found) = self.at(trace)? {
             return Ok(found);
         }

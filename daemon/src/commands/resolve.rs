@@ -67,8 +67,11 @@ pub(super) fn require_code(
 
 pub(super) fn uri(root: &Path, side: &ShownSide) -> String {
     let encoded = utf8_percent_encode(side.name(), ESCAPED);
-    let file =
-        |path: &Path| format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED));
+    let file = |path: &Path| match url::Url::from_file_path(path) {
+        // A drive or a server has a form of its own.
+        Ok(address) if cfg!(windows) => address.into(),
+        _ => format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED)),
+    };
     match (side.source, &side.commit, &side.text) {
         (Source::Git, Some(commit), _) => format!("debrief-git:/{commit}/{encoded}"),
         (Source::Git | Source::Snapshot, _, Ok(text)) => {

@@ -2,6 +2,7 @@
 
 import { dirname } from "node:path";
 import * as vscode from "vscode";
+import { setUpAgents } from "./actions/agents";
 import { deleteTrace, openAsText } from "./actions/file";
 import { rebind } from "./actions/rebind";
 import type { DaemonClient } from "./daemon/client";
@@ -115,6 +116,7 @@ function commands(extension: vscode.Uri, parts: Parts): Record<string, Command> 
     unpinTrace: onTrace("Unpin", (ref) => unpin(daemon, ref)),
     deleteTrace: onTrace("Delete trace", (ref) => deleteTrace(daemon, player, ref)),
     openTraceAsText: onTrace("Open trace file", openAsText),
+    setUpAgents,
     replayPrompt: () => replays.replay(),
     replayTracePrompt: onTrace("Replay prompt", (ref) => replays.replayTrace(ref)),
   };

@@ -1,6 +1,7 @@
 // Puts the parts together. Every rule about traces is the daemon's; these only present its answers.
 
 import * as vscode from "vscode";
+import { offerPrograms } from "./actions/agents";
 import { hasClash, reportClash } from "./clash";
 import { registerCommands } from "./commands";
 import { setContext } from "./context";
@@ -71,4 +72,5 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   setContext({ active: true });
   daemon.start();
+  void offerPrograms(context.environmentVariableCollection);
 }

@@ -120,7 +120,7 @@ fn homes() -> Option<AgentHomes> {
         std::path::absolute(env::var_os(name)?).ok().map(|path| path.display().to_string())
     };
     Some(AgentHomes {
-        home: folder("HOME"),
+        home: env::home_dir().map(|path| path.display().to_string()),
         claude_config_dir: folder("CLAUDE_CONFIG_DIR"),
         codex_home: folder("CODEX_HOME"),
         gemini_cli_home: folder("GEMINI_CLI_HOME"),

@@ -96,5 +96,9 @@ impl From<Scope> for ReviewScope {
 
 /// A path as it was typed, in the form that the daemon reads from the current folder.
 pub(super) fn typed_path(path: &str) -> String {
-    if path.starts_with(['/', '"']) { path.to_owned() } else { format!("./{path}") }
+    if path.starts_with('"') || std::path::Path::new(path).is_absolute() {
+        path.to_owned()
+    } else {
+        format!("./{path}")
+    }
 }

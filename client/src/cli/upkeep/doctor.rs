@@ -17,9 +17,15 @@ pub(in crate::cli) struct Arguments {
     /// Rebuild what can be rebuilt
     #[arg(long)]
     repair: bool,
+    /// Instead, race edits against capture in a scratch repository on this disk, and report
+    #[arg(long, conflicts_with = "repair")]
+    self_test: bool,
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<Outcome> {
+    if arguments.self_test {
+        return super::self_test::run(context);
+    }
     let workspace = context.workspace();
     let root = context.call(&Status { workspace: workspace.clone() })?.workspace.root;
     let mut report = context.call(&Doctor { workspace, repair: arguments.repair })?;

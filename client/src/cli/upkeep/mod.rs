@@ -4,6 +4,7 @@ mod doctor;
 mod gc;
 mod purge;
 mod restore;
+mod self_test;
 
 use super::{Context, Outcome};
 use crate::Result;

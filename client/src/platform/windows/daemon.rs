@@ -102,7 +102,7 @@ fn user_of(pid: u32) -> Option<String> {
     let process = HPROCESS::OpenProcess(PROCESS::QUERY_LIMITED_INFORMATION, false, pid).ok()?;
     let token = process.OpenProcessToken(TOKEN::QUERY).ok()?;
     match token.GetTokenInformation(TOKEN_INFORMATION_CLASS::User).ok()? {
-        TokenInfo::User(user) => user.User.Sid().map(ToString::to_string),
+        TokenInfo::User(user) => user.User.Sid().map(|identifier| identifier.to_string()),
         _ => None,
     }
 }

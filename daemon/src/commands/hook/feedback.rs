@@ -6,12 +6,14 @@ use std::path::Path;
 use debrief_model::confidence::Confidence;
 use debrief_model::digest::Key;
 use debrief_model::manifest::{Note, Record};
+use debrief_model::path::RelPath;
 use debrief_model::shown::ShownStep;
 use debrief_model::trace::Event;
 use debrief_model::warning::Code;
 use debrief_model::words::{clipped, located_line};
 use debrief_repo::resolve::Resolver;
 use debrief_repo::view::TraceView;
+use debrief_system::paths::OnDisk;
 
 /// The bytes that faults may take, and as many for first lines. Agents cut feedback at about 10,000.
 const BUDGET: usize = 3_000;
@@ -69,6 +71,15 @@ impl<'a> Report<'a> {
                 && self.is_untold(Key::of_parts(&[event.key.bytes(), b"fault"]))
             {
                 list.add(|| format!("{}: {}", view.file.address(event), self.explain(event)));
+            }
+        }
+        for event in view.file.code_steps() {
+            let written = event.shows.as_ref().and_then(|shown| RelPath::parse(shown.name()));
+            if let Some(spelled) = written.and_then(|path| path.respelled(&view.context.root))
+                && self.is_untold(Key::of_parts(&[event.key.bytes(), b"case"]))
+            {
+                let step = view.file.address(event);
+                list.add(|| format!("{step}: The file is spelled {spelled}. In another case, git and other systems will not find it."));
             }
         }
         self.text += &list.under("Fix these:");

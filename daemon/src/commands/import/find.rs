@@ -97,7 +97,7 @@ impl<'a> Finder<'a> {
     pub(super) fn place(&mut self, step: &Step) -> Option<Placed> {
         let embedded = step.contents.clone().map(Text::new);
         let written = step.file.as_deref().or(embedded.as_ref().map(|_| "embedded.txt"))?;
-        let mut path = match written.starts_with('/') {
+        let mut path = match Path::new(written).is_absolute() {
             true => root_at(self.root).parse(written),
             false => RelPath::parse(&format!("{}{written}", self.base)),
         };

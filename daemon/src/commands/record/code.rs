@@ -12,6 +12,7 @@ use debrief_proto::agent::RecordStep;
 use debrief_repo::resolve::Resolver;
 use debrief_repo::source;
 use debrief_repo::view::TraceView;
+use debrief_system::paths::OnDisk;
 use globset::GlobSet;
 use serde_json::{Value, json};
 
@@ -52,6 +53,9 @@ impl RecordedCode {
         } else {
             file.into()
         };
+        // A teammate's disk may tell one case from the other.
+        let spelled = view.context.path_root().parse(&file).and_then(|path| path.respelled(root));
+        let file = spelled.map_or(file, |path| path.to_string().into());
         let shown = parse(&request.right.clone().unwrap_or_else(|| format!("workspace:{file}")));
         let left = request.left.as_deref().map(parse);
         let fetch = |reference| fetch(view, reference, commit, excluded);

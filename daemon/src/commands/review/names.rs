@@ -1,16 +1,18 @@
 //! How requests and answers name files, texts and checkpoints.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use debrief_model::checkpoint::{Checkpoint, CheckpointId, FilePath};
 use debrief_model::digest::{ContentId, is_object_id};
 use debrief_model::error::{Error, ErrorKind, Result};
+use debrief_model::path::RelPath;
 use debrief_model::review::Change;
 use debrief_model::text::Text;
 use debrief_proto::review::{GetReviewText, ReviewText};
 use debrief_repo::checkpoints::Checkpoints;
-use debrief_system::paths::Canonical;
+use debrief_system::paths::{Canonical, OnDisk};
 
 use crate::capture::OpenedWorkspace;
 use crate::commands::Call;
@@ -48,9 +50,9 @@ pub(in crate::commands) fn named_text(
     })
 }
 
-/// A file as `review` names it, or by a path that starts with `./` or `/`.
+/// A file as `review` names it, or by a path that is absolute or starts with `./`.
 pub(in crate::commands) fn file_named(opened: &OpenedWorkspace, written: &str) -> Result<FilePath> {
-    if !written.starts_with("./") && !written.starts_with('/') {
+    if !written.starts_with("./") && !Path::new(written).is_absolute() {
         return Ok(FilePath::parse(written));
     }
     let context = opened.workspace.context();
@@ -68,7 +70,12 @@ pub(in crate::commands) fn file_named(opened: &OpenedWorkspace, written: &str) -
         |folder: &&Path| *folder == root || folder.canonical().is_ok_and(|it| it == *root);
     let inside =
         path.ancestors().filter(is_root).last().and_then(|root| path.strip_prefix(root).ok());
-    inside.map(|path| FilePath::new(path.as_os_str().as_encoded_bytes())).ok_or_else(|| {
+    let named = |path: &Path| {
+        let spelled = path.to_str().and_then(RelPath::parse).and_then(|it| it.respelled(root));
+        let names: Vec<_> = path.iter().map(OsStr::as_encoded_bytes).collect();
+        spelled.map_or_else(|| FilePath::new(names.join(&b'/')), |it| FilePath::new(it.as_str()))
+    };
+    inside.map(named).ok_or_else(|| {
         let cause = format!("{} is outside the worktree {}", path.display(), root.display());
         Error::new(ErrorKind::Refused, cause)
     })

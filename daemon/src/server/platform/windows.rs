@@ -57,12 +57,14 @@ impl Listener {
 
 /// The security identifier of this process's user, as text.
 fn own_user() -> io::Result<String> {
-    let token = HPROCESS::GetCurrentProcess().OpenProcessToken(TOKEN::QUERY);
-    match token.and_then(|token| token.GetTokenInformation(TOKEN_INFORMATION_CLASS::User)) {
-        Ok(TokenInfo::User(user)) => user.User.Sid().map(ToString::to_string),
-        _ => None,
-    }
-    .ok_or_else(|| io::Error::other("this process has no user"))
+    let user = || {
+        let token = HPROCESS::GetCurrentProcess().OpenProcessToken(TOKEN::QUERY).ok()?;
+        match token.GetTokenInformation(TOKEN_INFORMATION_CLASS::User).ok()? {
+            TokenInfo::User(user) => user.User.Sid().map(|identifier| identifier.to_string()),
+            _ => None,
+        }
+    };
+    user().ok_or_else(|| io::Error::other("this process has no user"))
 }
 
 /// Ends any read or write that is waiting on the client.

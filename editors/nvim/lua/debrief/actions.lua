@@ -56,7 +56,7 @@ end
 function M.open(name, step)
   local folder = workspaces.current()
   traces()
-  if name and name:find('/') then
+  if name and name:find('[/\\]') then
     local path = vim.fn.fnamemodify(name, ':p')
     name = vim.uv.fs_stat(path) and path or name
   end

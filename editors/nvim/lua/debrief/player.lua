@@ -2,6 +2,7 @@
 local config = require('debrief.config')
 local daemon = require('debrief.daemon')
 local layout = require('debrief.layout')
+local paths = require('debrief.paths')
 local progress = require('debrief.progress')
 local task = require('debrief.task')
 local view = require('debrief.view')
@@ -47,7 +48,7 @@ local draw_count = 0
 ---@return string
 local function file_of(trace)
   local path = trace.info.path
-  return vim.startswith(path, '/') and path or trace.workspace .. '/' .. path
+  return paths.is_absolute(path) and path or trace.workspace .. '/' .. path
 end
 
 --- The parameters that name a trace, and one of its steps.

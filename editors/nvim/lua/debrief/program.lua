@@ -1,5 +1,6 @@
 --- Finds and runs `debriefctl`.
 local config = require('debrief.config')
+local paths = require('debrief.paths')
 local task = require('debrief.task')
 
 local M = {}
@@ -8,6 +9,7 @@ local M = {}
 local USUAL_FOLDERS = {
   '~/.cargo/bin',
   '~/.local/bin',
+  '~/AppData/Local/Programs/debrief/bin',
   '~/.nix-profile/bin',
   '/opt/homebrew/bin',
   '/home/linuxbrew/.linuxbrew/bin',
@@ -22,12 +24,11 @@ function M.find()
   local candidates = { chosen }
   if not chosen then
     -- A relative entry of PATH would run a program from whatever repository is open.
-    local folders = vim.tbl_filter(function(folder)
-      return vim.startswith(folder, '/')
-    end, vim.split(vim.env.PATH or '', ':'))
+    local on_path = vim.split(vim.env.PATH or '', paths.is_windows and ';' or ':')
+    local usual = vim.tbl_map(vim.fs.normalize, USUAL_FOLDERS)
     candidates = vim.tbl_map(function(folder)
       return folder .. '/debriefctl'
-    end, vim.list_extend(folders, USUAL_FOLDERS))
+    end, vim.tbl_filter(paths.is_absolute, vim.list_extend(on_path, usual)))
   end
   for _, candidate in ipairs(candidates) do
     local path = vim.fn.exepath(vim.fs.normalize(candidate, { expand_env = false }))

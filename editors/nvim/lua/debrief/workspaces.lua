@@ -1,6 +1,7 @@
 --- The folders that are watched, and news of their traces.
 local config = require('debrief.config')
 local daemon = require('debrief.daemon')
+local paths = require('debrief.paths')
 local task = require('debrief.task')
 local wording = require('debrief.wording')
 
@@ -44,7 +45,7 @@ function M.current()
     return vim.t.debrief_workspace
   end
   local folder = vim.fs.dirname(vim.api.nvim_buf_get_name(0))
-  local is_file = vim.bo.buftype == '' and vim.startswith(folder, '/') and vim.uv.fs_stat(folder)
+  local is_file = vim.bo.buftype == '' and paths.is_absolute(folder) and vim.uv.fs_stat(folder)
   return is_file and is_under(folder, '.debrief') and folder or vim.fn.getcwd()
 end
 
@@ -103,9 +104,9 @@ end
 --- The root of the current folder's workspace, if that is followed.
 ---@return string?
 function M.root()
-  local folder, nearest = vim.fn.getcwd() .. '/', nil
+  local folder, nearest = vim.fn.getcwd(), nil
   for root in pairs(known) do
-    if #root > #(nearest or '') and vim.startswith(folder, root .. '/') then
+    if #root > #(nearest or '') and paths.is_within(folder, root) then
       nearest = root
     end
   end

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { realpath } from "node:fs/promises";
-import { relative, sep } from "node:path";
+import { isAbsolute, relative, sep } from "node:path";
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
 import { openFolders } from "../traces/list";
@@ -85,7 +85,8 @@ function contentId(text: string): string {
 async function asOpened(file: vscode.Uri): Promise<vscode.Uri> {
   for (const { uri } of openFolders()) {
     const inside = relative(await realpath(uri.fsPath).catch(() => uri.fsPath), file.fsPath);
-    if (inside.split(sep)[0] !== "..") return vscode.Uri.joinPath(uri, inside);
+    // From another drive, the way is an absolute path.
+    if (!isAbsolute(inside) && inside.split(sep)[0] !== "..") return vscode.Uri.joinPath(uri, inside);
   }
   return file;
 }

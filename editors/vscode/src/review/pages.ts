@@ -31,7 +31,7 @@ export class ReviewPages implements vscode.Disposable {
 
   private serve(program: string, workspace: string): Promise<string> {
     const words = ["-C", workspace, "review", "--web", "--no-open", "--json"];
-    const server = spawn(program, words, { stdio: ["ignore", "pipe", "pipe"] });
+    const server = spawn(program, words, { stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
     this.servers.add(server);
     let complaint = "";
     server.stderr.setEncoding("utf8").on("data", (more: string) => (complaint += more));

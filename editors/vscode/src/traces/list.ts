@@ -1,6 +1,7 @@
 // The traces of every open folder, kept current by the daemon's notifications.
 
 import * as vscode from "vscode";
+import { setContext } from "../context";
 import { explain, isFailure } from "../daemon/failure";
 import type { DaemonClient } from "../daemon/client";
 import type * as wire from "../protocol";
@@ -65,6 +66,7 @@ export class TraceList implements vscode.Disposable {
           ({ root }, at) => folders.findIndex((folder) => folder.root === root) === at,
         );
         this.changed.fire();
+        setContext({ listed: true });
         for (const folder of this.folders) {
           const known = before.find(({ root }) => root === folder.root);
           if (known) this.announce(folder, known.traces);

@@ -13,6 +13,7 @@ const SETTINGS = {
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
+  "terminal.integrated.gpuAcceleration": "off",
   "typescript.disableAutomaticTypeAcquisition": true,
   "typescript.validate.enable": false,
   "workbench.reduceMotion": "on",
@@ -25,13 +26,13 @@ export class Server {
   private child;
   private readonly data;
 
-  constructor(private readonly world) {
+  constructor(private readonly world, extension = resolve(__dirname, "../../debrief.vsix")) {
     this.data = join(world.root, "code");
     mkdirSync(join(this.data, "User"), { recursive: true });
     mkdirSync(join(this.data, "Machine"));
     writeFileSync(join(this.data, "User/settings.json"), JSON.stringify(SETTINGS));
     this.settings({});
-    this.manage("--install-extension", resolve(__dirname, "../../debrief.vsix"));
+    this.manage("--install-extension", extension);
   }
 
   /** Replaces the user's settings for this machine, which a remote window reads as they change. */

@@ -8,7 +8,7 @@ import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const BIN = process.env.DEBRIEF_BIN ?? resolve(__dirname, "../../../../target/debug");
+export const BIN = process.env.DEBRIEF_BIN ?? resolve(__dirname, "../../../../target/debug");
 
 export class World {
   readonly root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "debrief-")));
@@ -21,9 +21,9 @@ export class World {
     GIT_CONFIG_NOSYSTEM: "1",
   };
 
-  constructor() {
+  constructor(installed = ["debriefctl", "debriefd"]) {
     fs.mkdirSync(join(this.home, ".cargo/bin"), { recursive: true });
-    for (const name of ["debriefctl", "debriefd"]) {
+    for (const name of installed) {
       fs.symlinkSync(fs.realpathSync(join(BIN, name)), join(this.home, ".cargo/bin", name));
     }
     const identity = "[user]\nname = Test\nemail = test@example.com\n";

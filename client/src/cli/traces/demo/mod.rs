@@ -1,14 +1,10 @@
 //! `debriefctl demo`: a step that keeps its code, and then two rounds of review.
 
 mod rounds;
-mod scratch;
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
-use std::{fs, thread};
+use std::{env, thread};
 
 use debrief_proto::event::Subscribe;
 use debrief_proto::resolve::{Mode, Resolve, Resolved};
@@ -16,11 +12,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{badge, code};
+use crate::cli::scratch::{self, Repository, TICK};
 use crate::cli::style::{self, paint};
 use crate::cli::{Context, Outcome};
-use crate::{Client, Home, Result};
+use crate::{Home, Result};
 use rounds::Rounds;
-use scratch::{Repository, failed};
 
 const SOURCE: &str = "refunds.py";
 const TRACE: &str = ".debrief/replay/refunds/refunds.jsonl";
@@ -41,9 +37,6 @@ def reset(db):
     db.commit()
 
 ";
-/// Longer than a tick of the file clock: a source and a trace of one instant prove no order.
-const TICK: Duration = Duration::from_millis(25);
-const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The daemon's answers for the one step, and for the review.
 #[derive(Serialize)]
@@ -58,41 +51,15 @@ struct DemoAnswers {
 }
 
 pub(super) fn run(context: &Context) -> Result<Outcome> {
-    // A signal waits until the scratch daemon and its folder are gone.
-    let caught = Arc::new(AtomicUsize::new(0));
-    for signal in crate::platform::END_SIGNALS {
-        signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)
-            .map_err(failed("catch signals"))?;
-    }
-    let answers = in_scratch_folder();
-    if let Ok(signal @ 1..) = caught.load(Ordering::SeqCst).try_into() {
-        signal_hook::low_level::emulate_default_handler(signal).map_err(failed("stop"))?;
-    }
-    let answers = answers?;
+    let answers = scratch::in_folder(&env::temp_dir(), "debrief-demo-", run_steps)?;
     context.emit(&answers, |out| print(out, &answers))
-}
-
-fn in_scratch_folder() -> Result<DemoAnswers> {
-    let mut builder = tempfile::Builder::new();
-    let scratch = builder.prefix("debrief-demo-").tempdir().map_err(failed("make a folder"))?;
-    let root = dunce::canonicalize(scratch.path()).map_err(failed("make a folder"))?;
-    let home = Home::at(&root.join("home"));
-    let answers = run_steps(&home, &root);
-    let stopped = Client::stop(&home);
-    // Under a deep temporary folder, the socket has a folder of its own elsewhere.
-    if let Some(folder) = home.socket().parent() {
-        let _ = fs::remove_dir(folder);
-    }
-    let removed = scratch.close().map_err(failed("remove its folder"));
-    answers.and_then(|answers| stopped.and(removed).map(|()| answers))
 }
 
 fn run_steps(home: &Home, root: &Path) -> Result<DemoAnswers> {
     let repository = Repository::create(root.join("shop"), &[(SOURCE, IMPORTS)])?;
     repository.write(SOURCE, &[IMPORTS, REFUND].concat())?;
     let workspace = repository.workspace();
-    let mut client = Client::start(home)?;
-    client.set_timeout(Some(REPLY_TIMEOUT))?;
+    let mut client = scratch::start_daemon(home)?;
     thread::sleep(TICK);
     client.call(&Subscribe { workspace: Some(workspace.clone()) })?;
 

@@ -10,8 +10,8 @@ use debrief_proto::review::{GetReview, MarkReviewed, Review, ReviewHunk};
 use debrief_proto::thread::{Author, ConfirmHandback, ReplyToThread, SendReview, StartThread};
 use serde::Serialize;
 
-use super::scratch::Repository;
 use super::{NARRATION, SOURCE, TITLE, act};
+use crate::cli::scratch::Repository;
 use crate::cli::style::{self, paint};
 use crate::cli::traces::code;
 use crate::{Client, Result};
