@@ -1,4 +1,7 @@
-//! Tests of the real programs, against real git.
+//! Tests of the real programs, against real git. They count on the file events of Linux, and on its
+//! tools. `tests/portable` has those for every system.
+
+#![cfg(target_os = "linux")]
 
 mod agents;
 mod install;

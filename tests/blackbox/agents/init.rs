@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -28,8 +28,8 @@ fn tree(root: &Path) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// `init`, with nothing on its `PATH` but git and these programs.
-fn init_finding(world: &World, programs: &[&str], options: &[&str]) -> Command {
+/// A folder with nothing in it but git, and git again under these names.
+fn path_with(world: &World, programs: &[&str]) -> PathBuf {
     let folder = world.home().join("programs");
     let path = std::env::var_os("PATH").unwrap();
     let git = std::env::split_paths(&path).map(|it| it.join("git")).find(|it| it.exists()).unwrap();
@@ -37,8 +37,12 @@ fn init_finding(world: &World, programs: &[&str], options: &[&str]) -> Command {
     for name in programs.iter().chain(&["git"]).filter(|name| !folder.join(name).exists()) {
         symlink(&git, folder.join(name)).unwrap();
     }
+    folder
+}
+
+fn init_finding(world: &World, programs: &[&str], options: &[&str]) -> Command {
     let mut command = world.ctl_command(&[&["init"], options].concat());
-    command.env("PATH", folder);
+    command.env("PATH", path_with(world, programs));
     command
 }
 
@@ -380,7 +384,7 @@ fn hooks_need_no_path_and_do_not_hold_up_a_teammate_without_debrief() {
     world.ctl(&["daemon", "stop"]).ok();
     let hook = settings(&world, CLAUDE)["hooks"]["SessionStart"][0]["hooks"][0]["command"].take();
     let run = |user: &World, script: &str| {
-        Ran::of(user.command("/bin/sh").args(["-c", script]).env("PATH", "/nowhere"))
+        Ran::of(user.command("/bin/sh").args(["-c", script]).env("PATH", path_with(user, &[])))
     };
     assert_eq!(run(&world, hook.as_str().unwrap()).ok(), "{}\n");
     world.ctl(&["daemon", "status"]).ok();
@@ -391,28 +395,51 @@ fn hooks_need_no_path_and_do_not_hold_up_a_teammate_without_debrief() {
 }
 
 #[test]
-fn an_earlier_releases_skill_and_hooks_are_brought_up_to_date() {
-    let world = World::repo();
-    world.ctl(&["init", "--agent", "claude,cursor"]).ok();
-    let files = || (world.read(SKILL), settings(&world, CLAUDE), settings(&world, CURSOR));
-    let current = files();
-    world.write(CURSOR, world.read(CURSOR).replace("ApplyPatch|", ""));
+fn the_first_releases_set_up_is_brought_up_to_date() {
+    let (world, fresh) = (World::repo(), World::repo());
+    let first = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/blackbox/agents/first-release");
+    for (path, text) in tree(&first).into_iter().filter(|(_, text)| !text.is_empty()) {
+        world.write(&format!(".{path}"), text);
+    }
     let body = "# An earlier skill\n";
     let hash = &blake3::hash(body.as_bytes()).to_hex()[..12];
     let seal = format!("<!-- `debriefctl init` updates this file unless it is edited: {hash} -->");
     world.write(SKILL, format!("{body}\n{seal}\n"));
-    let mut earlier = current.1.clone();
-    earlier["hooks"].as_object_mut().unwrap().remove("PreToolUse").unwrap();
-    world.write(CLAUDE, earlier.to_string());
     assert!(world.ctl(&["doctor"]).stdout.contains("debriefctl init --agent claude"));
 
     Ran::of(&mut init_finding(&world, &[], &[])).ok();
-    assert_eq!(files(), current);
+    fresh.ctl(&["init", "--agent", "claude,codex,gemini,cursor,copilot"]).ok();
+    for (path, text) in tree(&fresh.dir).into_iter().filter(|(_, text)| !text.is_empty()) {
+        match path.ends_with(".json") {
+            true => assert_eq!(settings(&world, &path), settings(&fresh, &path)),
+            false => assert_eq!(world.read(&path), text),
+        }
+    }
 
     let edited = world.read(CURSOR).replace("ApplyPatch|", "Mine|");
     world.write(CURSOR, &edited);
     Ran::of(&mut init_finding(&world, &[], &[])).ok();
     assert_eq!(world.read(CURSOR), edited);
+}
+
+#[test]
+fn a_hook_gets_the_payload_that_cursor_puts_after_its_command() {
+    let world = World::repo();
+    world.ctl(&["init", "--agent", "claude,cursor"]).ok();
+    let own = settings(&world, CURSOR)["hooks"]["beforeSubmitPrompt"][0]["command"].take();
+    let borrowed = settings(&world, CLAUDE)["hooks"]["Stop"][0]["hooks"][0]["command"].take();
+    for (command, file) in [(own, "during.txt"), (borrowed, "after.txt")] {
+        let payload = json!({"cursor_version": "3", "conversation_id": "c", "prompt": "$(Add) it"});
+        let script = format!("{} <<'END'\n{payload}\nEND", command.as_str().unwrap());
+        Ran::of(world.command("/bin/sh").args(["-c", &script])).ok();
+        world.write(file, "text\n");
+    }
+    let turns = world.json(&["turns"])["turns"].take();
+    let turn = turns.as_array().unwrap().iter().find(|turn| turn["agent"] == "cursor").unwrap();
+    assert_eq!(
+        (&turn["prompt"], &turn["files"][0]["path"]),
+        (&json!("$(Add) it"), &json!("during.txt"))
+    );
 }
 
 #[test]

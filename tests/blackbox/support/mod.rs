@@ -1,6 +1,8 @@
 //! A sealed home, a repository in it, and ways to drive the programs there.
 
+#[cfg(unix)]
 mod socket;
+#[cfg(unix)]
 pub(crate) mod terminal;
 mod world;
 
@@ -8,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+#[cfg(unix)]
 pub(crate) use socket::Socket;
 pub(crate) use world::{Ran, World};
 

@@ -3,16 +3,16 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Socket, eventually};
+use super::eventually;
 
 /// A folder to work in, with a private `HOME` and `DEBRIEF_HOME`. Its daemon ends with it.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ impl World {
     /// An empty folder outside git.
     pub(crate) fn plain() -> Self {
         let guard = tempfile::tempdir().unwrap();
-        let root = guard.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(guard.path()).unwrap();
         for folder in ["home", "project"] {
             fs::create_dir(root.join(folder)).unwrap();
         }
@@ -55,7 +55,10 @@ impl World {
 
     /// The same user in another folder, given relative to this one.
     pub(crate) fn at(&self, folder: impl AsRef<Path>) -> Self {
-        Self { dir: self.dir.join(folder).canonicalize().unwrap(), machine: self.machine.clone() }
+        Self {
+            dir: dunce::canonicalize(self.dir.join(folder)).unwrap(),
+            machine: self.machine.clone(),
+        }
     }
 
     pub(crate) fn home(&self) -> PathBuf {
@@ -102,11 +105,13 @@ impl World {
     }
 
     /// A new connection, to a daemon that is started if need be.
-    pub(crate) fn socket(&self) -> Socket {
-        Socket::connect(self.json(&["daemon", "start"])["socket"].as_str().unwrap())
+    #[cfg(unix)]
+    pub(crate) fn socket(&self) -> super::Socket {
+        super::Socket::connect(self.json(&["daemon", "start"])["socket"].as_str().unwrap())
     }
 
     /// Signals this world's own daemon, and waits until a kill or a pause has taken hold.
+    #[cfg(unix)]
     pub(crate) fn signal(&self, signal: Signal) {
         let pid = self.machine.daemon().expect("a daemon is running");
         kill_process(pid, signal).unwrap();
@@ -168,8 +173,12 @@ impl World {
     /// Waits until the file clock has moved on.
     pub(crate) fn tick(&self) {
         let now = || {
-            let stamp = tempfile::tempfile_in(&self.machine.root).unwrap().metadata().unwrap();
-            (stamp.mtime(), stamp.mtime_nsec())
+            tempfile::tempfile_in(&self.machine.root)
+                .unwrap()
+                .metadata()
+                .unwrap()
+                .modified()
+                .unwrap()
         };
         let before = now();
         eventually("the file clock ticks", || (now() > before).then_some(()));
@@ -180,7 +189,13 @@ impl Machine {
     fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().stdin(Stdio::null());
-        command.env("PATH", std::env::var_os("PATH").unwrap());
+        let inherited =
+            ["PATH", "DEBRIEF_IMITATE_FSEVENTS", "SYSTEMROOT", "PATHEXT", "TEMP", "TMP"];
+        command
+            .envs(inherited.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        if cfg!(windows) {
+            command.env("USERPROFILE", self.root.join("home"));
+        }
         command.env("HOME", self.root.join("home")).env("DEBRIEF_HOME", self.root.join("state"));
         command.env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
@@ -192,6 +207,7 @@ impl Machine {
     }
 
     /// The process that holds this machine's daemon lock.
+    #[cfg(unix)]
     fn daemon(&self) -> Option<Pid> {
         let lock = self.root.join("state/debriefd.lock");
         File::open(&lock).ok()?.try_lock_shared().err()?;
@@ -199,6 +215,14 @@ impl Machine {
     }
 }
 
+#[cfg(windows)]
+impl Drop for Machine {
+    fn drop(&mut self) {
+        let _ = self.command(env!("CARGO_BIN_EXE_debriefctl")).args(["daemon", "stop"]).output();
+    }
+}
+
+#[cfg(unix)]
 impl Drop for Machine {
     fn drop(&mut self) {
         if let Some(pid) = self.daemon() {
