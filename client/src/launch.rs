@@ -1,9 +1,9 @@
 //! Starting, replacing and stopping the daemon.
 
 use std::fs::{File, TryLockError};
-use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
@@ -18,6 +18,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const DAEMON_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long an exited daemon's parent is given to reap it.
 const REAP_TIMEOUT: Duration = Duration::from_millis(50);
+/// The host of a daemon's console may keep its standard error open, so its socket is tried as well.
+const LISTEN_INTERVAL: Duration = Duration::from_millis(100);
 const RETRY_INTERVAL: Duration = Duration::from_millis(2);
 
 impl Client {
@@ -123,11 +125,17 @@ fn spawn(home: &Home) -> Result<()> {
         cannot_start(home, &format!("{}: {cause}", program.display()))
             .hint("Install debriefd beside debriefctl, or on PATH.")
     })?;
-    let mut complaint = String::new();
-    if let Some(mut stderr) = child.stderr.take() {
-        stderr.read_to_string(&mut complaint).map_err(|cause| cannot_start(home, &cause))?;
-    }
-    thread::spawn(move || child.wait());
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let _ = sender.send(child.stderr.take().and_then(|stderr| io::read_to_string(stderr).ok()));
+        child.wait()
+    });
+    let complaint = loop {
+        match receiver.recv_timeout(LISTEN_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) if !matches!(Client::connect(home), Ok(Some(_))) => {}
+            said => break said.ok().flatten().unwrap_or_default(),
+        }
+    };
     // Losing the race to a daemon that a service manager started is no failure.
     if complaint.is_empty() || matches!(Client::connect(home), Ok(Some(_))) {
         return Ok(());

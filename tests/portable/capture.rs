@@ -118,5 +118,5 @@ fn a_name_in_another_case_is_the_same_file_where_the_disk_says_so() {
     world.ctl(&["record", "start", "r"]).ok();
     let recorded = world.json(&["record", "step", "r", "--path", "SRC/A.RS", "--lines", "1"]);
     assert_eq!(recorded["code"]["path"], SOURCE);
-    assert_eq!(world.json(&["review", "SRC/A.RS"])["files"][0]["path"], SOURCE);
+    assert_eq!(world.json(&["review", "comment", "SRC/A.RS:1", "Why?"])["code"]["path"], SOURCE);
 }

@@ -47,11 +47,19 @@ fn the_page_serves_the_change() {
     BufReader::new(server.stdout.take().unwrap()).read_line(&mut line).unwrap();
     let url = serde_json::from_str::<Value>(&line).unwrap()["url"].take();
     let (address, path) = url.as_str().unwrap()["http://".len()..].split_once('/').unwrap();
-    let (mut stream, mut page) = (TcpStream::connect(address).unwrap(), String::new());
-    write!(stream, "GET /{path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n").unwrap();
-    let read = stream.read_to_string(&mut page);
-    server.kill().and_then(|()| server.wait()).and(read).unwrap();
-    assert!(page.starts_with("HTTP/1.1 200") && page.contains("src/b.rs"), "{page:.300}");
+    let ask = |method: &str, part: &str| {
+        let (mut stream, mut answer) = (TcpStream::connect(address)?, String::new());
+        let headers = "Host: localhost\r\nConnection: close\r\nContent-Type: application/json";
+        let request = format!(
+            "{method} /{path}{part} HTTP/1.1\r\n{headers}\r\nContent-Length: 2\r\n\r\n{{}}"
+        );
+        stream.write_all(request.as_bytes())?;
+        stream.read_to_string(&mut answer).map(|_| answer)
+    };
+    let (page, view) = (ask("GET", ""), ask("POST", "api/view"));
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert!(page.unwrap().contains("<script"));
+    assert!(view.unwrap().contains("src/b.rs"));
 }
 
 #[test]

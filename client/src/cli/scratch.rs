@@ -36,6 +36,7 @@ pub(super) fn in_folder<T>(
     if let Some(folder) = home.socket().parent().filter(|_| cfg!(unix)) {
         let _ = fs::remove_dir(folder);
     }
+    platform::allow_deleting(&root);
     let removed = scratch.close().map_err(failed("remove its folder"));
     if let Ok(signal @ 1..) = caught.load(Ordering::SeqCst).try_into() {
         signal_hook::low_level::emulate_default_handler(signal).map_err(failed("stop"))?;

@@ -43,6 +43,9 @@ pub(crate) fn suspend() -> io::Result<()> {
     low_level::raise(SIGTSTP)
 }
 
+/// A read-only file can be deleted as it is.
+pub(crate) fn allow_deleting(_folder: &Path) {}
+
 /// Makes a program reachable under another path, in place of what was there.
 pub(crate) fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     if link.is_symlink() {

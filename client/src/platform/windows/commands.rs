@@ -35,6 +35,21 @@ pub(crate) fn suspend() -> io::Result<()> {
     Ok(())
 }
 
+/// Only NTFS deletes a read-only file, as git's objects are.
+#[expect(clippy::permissions_set_readonly_false, reason = "here that opens a file to no one else")]
+pub(crate) fn allow_deleting(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let Ok(facts) = entry.metadata() else { continue };
+        let mut permissions = facts.permissions();
+        if facts.is_dir() {
+            allow_deleting(&entry.path());
+        } else if permissions.readonly() {
+            permissions.set_readonly(false);
+            let _ = fs::set_permissions(entry.path(), permissions);
+        }
+    }
+}
+
 /// Makes a program reachable under another path, in place of what was there. Symlinks need a
 /// privilege, so this copies it. A copy that is running can be renamed, though not deleted.
 pub(crate) fn link_program(program: &Path, link: &Path) -> io::Result<()> {
