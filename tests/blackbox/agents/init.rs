@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::path_with;
 use crate::support::terminal::Terminal;
 use crate::support::{Ran, World};
 
@@ -26,18 +27,6 @@ fn tree(root: &Path) -> BTreeMap<String, String> {
             (name, fs::read_to_string(entry.path()).unwrap_or_default())
         })
         .collect()
-}
-
-/// A folder with nothing in it but git, and git again under these names.
-fn path_with(world: &World, programs: &[&str]) -> PathBuf {
-    let folder = world.home().join("programs");
-    let path = std::env::var_os("PATH").unwrap();
-    let git = std::env::split_paths(&path).map(|it| it.join("git")).find(|it| it.exists()).unwrap();
-    fs::create_dir_all(&folder).unwrap();
-    for name in programs.iter().chain(&["git"]).filter(|name| !folder.join(name).exists()) {
-        symlink(&git, folder.join(name)).unwrap();
-    }
-    folder
 }
 
 fn init_finding(world: &World, programs: &[&str], options: &[&str]) -> Command {

@@ -21,7 +21,7 @@ impl Model {
             serde_json::from_str::<Value>(&settings).unwrap()["mcpServers"]["debrief"].take();
         let mut command = world.at(world.home()).command(server["command"].as_str().unwrap());
         command.args(server["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
-        command.env("PATH", "/nowhere");
+        command.env("PATH", super::path_with(world, &[]));
         let transport = TokioChildProcess::new(tokio::process::Command::from(command)).unwrap();
         world.commit("settings");
         Self(().serve(transport).await.unwrap())

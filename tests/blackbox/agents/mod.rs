@@ -11,6 +11,10 @@ mod revise;
 mod threads;
 mod worktrees;
 
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use crate::support::{Ran, World, highlighted, numbered};
@@ -24,10 +28,28 @@ fn project() -> World {
     world
 }
 
+/// A folder with nothing in it but what hooks need of the system, and git again under these names.
+fn path_with(world: &World, programs: &[&str]) -> PathBuf {
+    let folder = world.home().with_file_name("programs");
+    let path = std::env::var_os("PATH").unwrap();
+    let find = |name| std::env::split_paths(&path).map(|it| it.join(name)).find(|it| it.exists());
+    fs::create_dir_all(&folder).unwrap();
+    for name in
+        programs.iter().chain(&["git", "printenv"]).filter(|name| !folder.join(name).exists())
+    {
+        symlink(
+            find(if programs.contains(name) { "git" } else { name }).unwrap(),
+            folder.join(name),
+        )
+        .unwrap();
+    }
+    folder
+}
+
 /// Runs `debriefctl` with `input` as its standard input.
 fn piped(world: &World, arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, input).unwrap();
+    fs::write(&file, input).unwrap();
     Ran::of(world.ctl_command(arguments).stdin(file.reopen().unwrap()))
 }
 
