@@ -39,12 +39,18 @@ fn each_step_of_an_agent_with_hooks_is_exact() {
 }
 
 #[test]
-fn a_new_traces_steps_are_exact_though_no_hook_told_of_their_source() {
+fn by_birth_times_a_new_traces_steps_are_exact_though_no_hook_told_of_their_source() {
     let world = project();
+    let probe = fs::File::create(world.home().join("probe")).unwrap();
+    let born = || probe.metadata().unwrap().created().unwrap();
+    let before = born();
+    probe.set_modified(before + std::time::Duration::from_secs(60)).unwrap();
     world.write(SOURCE, numbered("new", 10));
     agent_writes(&world, "t", &[step("e1", SOURCE, 2, 2)]);
     world.write(SOURCE, "gone\n");
-    assert_exact(&world, "t", "e1", "new 2");
+    let verdict = world.verdict("t", "e1");
+    // Wine keeps no birth times.
+    assert!(verdict == "exact: new 2" || (born() != before && verdict == "inferred: new 2"));
 }
 
 #[test]

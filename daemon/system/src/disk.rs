@@ -6,10 +6,8 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
+pub use crate::platform::DRAFT_PREFIX;
 use crate::platform::{self, Access, Stamp};
-
-/// How the names of files that are still being written begin.
-pub const DRAFT_PREFIX: &str = ".debrief-draft-";
 
 /// A file's bytes, and its state on either side of the read.
 #[derive(Debug)]

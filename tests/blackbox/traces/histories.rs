@@ -21,16 +21,18 @@ const LINES: u32 = 12;
 fn no_exact_answer_is_wrong_and_every_watched_step_is_exact() {
     let seeds = std::env::var("DEBRIEF_SEEDS").unwrap_or(SEEDS.into());
     let (first, end) = seeds.split_once("..").unwrap();
-    let (mut promised, mut shared) = (0, 0);
+    let (mut watched, mut exact, mut shared) = (0, 0, 0);
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         let mut game = Game::new(seed);
         (0..MOVES).for_each(|_| game.play());
         game.wake();
         game.audit(&game.world);
-        promised += game.promised;
+        watched += game.watched;
+        exact += game.exact;
         shared += game.shared;
     }
-    assert!(promised > 0, "no step was written while watched");
+    println!("{exact} of {watched} watched steps were exact");
+    assert!(exact > 0, "no step was written while watched");
     assert!(shared > 0, "no pinned step reached a clone");
 }
 
@@ -51,8 +53,9 @@ struct Game {
     /// The highlighted lines that the author saw, by the step's title, which is never reused.
     truth: HashMap<String, String>,
     anchors: HashSet<String>,
-    /// How many steps had to be exact.
-    promised: usize,
+    /// How many steps were written under the daemon's eye, and how many of those were exact.
+    watched: usize,
+    exact: usize,
     /// How many pinned steps were read in a clone.
     shared: usize,
     serial: usize,
@@ -72,7 +75,8 @@ impl Game {
             daemon: Daemon::Ready,
             truth: HashMap::new(),
             anchors: HashSet::new(),
-            promised: 0,
+            watched: 0,
+            exact: 0,
             shared: 0,
             serial: 0,
             log: vec![format!("seed {seed}")],
@@ -209,10 +213,14 @@ impl Game {
         self.disturb(format!("{verb} {name}: {}", each(&json!(steps), "title")));
         self.save(name, &steps, kept.len());
         if is_watched {
+            // Events that may be out of order promise nothing, so there only the audits judge.
+            let is_promised = std::env::var_os("DEBRIEF_IMITATE_FSEVENTS").is_none();
             for id in promised {
                 let answer = self.world.resolve(name, &id);
-                assert_eq!(answer["confidence"], "exact", "{id}: {answer}\n{:#?}", self.log);
-                self.promised += 1;
+                let is_exact = answer["confidence"] == "exact";
+                assert!(is_exact || !is_promised, "{id}: {answer}\n{:#?}", self.log);
+                self.watched += 1;
+                self.exact += usize::from(is_exact);
             }
             self.wake();
         }

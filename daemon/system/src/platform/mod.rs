@@ -11,6 +11,9 @@ use debrief_model::dating::{FileTime, FileTimes, SECOND};
 use gix_validate::path::component;
 pub use native::*;
 
+/// How the names of files that are still being written begin.
+pub const DRAFT_PREFIX: &str = ".debrief-draft-";
+
 /// Whether the system reports every write, and in order. FSEvents and Windows promise neither.
 pub const EVENTS_ARE_ORDERED: bool = cfg!(target_os = "linux");
 /// Whether a disk is likely to open a file under other spellings of its name.

@@ -124,7 +124,7 @@ pub(super) fn scratch_file(folder: &Path) -> io::Result<File> {
 /// A file that is gone once it is closed. It has a name for an instant, which a watcher hears.
 #[cfg(not(target_os = "linux"))]
 pub(super) fn scratch_file(folder: &Path) -> io::Result<File> {
-    Ok(tempfile::Builder::new().prefix(crate::disk::DRAFT_PREFIX).tempfile_in(folder)?.into_file())
+    Ok(tempfile::Builder::new().prefix(super::DRAFT_PREFIX).tempfile_in(folder)?.into_file())
 }
 
 /// Makes a folder that only this user can enter, and refuses one that is someone else's.

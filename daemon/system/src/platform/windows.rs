@@ -4,7 +4,8 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Component, Path, PathBuf, Prefix};
-use std::time::{Duration, Instant};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
 use debrief_model::dating::FileTime;
@@ -17,11 +18,21 @@ use windows_sys::Win32::Storage::FileSystem::{
     GetFileInformationByHandleEx,
 };
 
-use super::{Access, Stamp};
-use crate::disk::DRAFT_PREFIX;
+use super::{Access, DRAFT_PREFIX, Stamp};
 
 /// Virus scanners and indexers open each new file for a moment, and keep others from it.
 const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Wine gives a file's last write for its birth, which would date its first lines too late.
+static ARE_BIRTHS_KEPT: LazyLock<bool> = LazyLock::new(|| {
+    let try_it = || -> io::Result<bool> {
+        let file = tempfile::tempfile()?;
+        let born = basic_facts(&file)?.CreationTime;
+        file.set_modified(SystemTime::now() + Duration::from_secs(60))?;
+        Ok(basic_facts(&file)?.CreationTime == born)
+    };
+    try_it().unwrap_or(false)
+});
 
 impl Stamp {
     /// The stamp of whatever is at `path`; of a symlink itself, not its target.
@@ -36,7 +47,7 @@ impl Stamp {
 
     pub fn of_file(file: &File) -> io::Result<Self> {
         let (times, facts) = (basic_facts(file)?, winapi_util::file::information(file)?);
-        let born = (times.CreationTime != 0).then(|| time_of(times.CreationTime));
+        let born = (times.CreationTime != 0 && *ARE_BIRTHS_KEPT).then(|| time_of(times.CreationTime));
         // FAT keeps no change time, and a copy may have that of its original.
         let changed = if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime };
         Ok(Self {

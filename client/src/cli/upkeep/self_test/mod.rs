@@ -4,10 +4,10 @@ mod races;
 mod trial;
 
 use std::env::consts::{ARCH, OS};
-use std::fs;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use debrief_proto::daemon::{Status, Watch, Watching};
 use debrief_proto::resolve::{Confidence, Mode, Resolve};
@@ -98,11 +98,19 @@ fn run_races(home: &Home, folder: &Path) -> Result<Report> {
         watching: status.watching,
         warnings: status.warnings.into_iter().map(|warning| warning.code).collect(),
         ignores_case: repository.path("readme").exists(),
-        has_birth_times: fs::metadata(folder).and_then(|facts| facts.created()).is_ok(),
+        has_birth_times: keeps_birth_time(&folder.join("born")).unwrap_or(false),
         passed: races.iter().all(Tally::has_passed),
         races,
         milliseconds: started.elapsed().as_millis(),
     })
+}
+
+/// Some systems give the time of the last write in its place.
+fn keeps_birth_time(path: &Path) -> io::Result<bool> {
+    let file = File::create(path)?;
+    let born = file.metadata()?.created()?;
+    file.set_modified(born + Duration::from_secs(60))?;
+    Ok(file.metadata()?.created()? == born)
 }
 
 impl Tally {
