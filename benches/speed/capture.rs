@@ -16,22 +16,22 @@ use crate::support::World;
 const FILES: usize = 20;
 
 pub(crate) fn run() {
-    race(1, Duration::from_millis(10));
-    race(FILES, Duration::from_millis(5));
+    race(&fixture::repository(1), 1, Duration::from_millis(10), "");
+    race(&fixture::repository(FILES), FILES, Duration::from_millis(5), "");
     durable();
     disk();
     first_look();
 }
 
 /// Each try has a new trace in a new folder. Every source is edited, and every step must be exact.
-fn race(files: usize, delay: Duration) {
-    let world = fixture::repository(files);
+pub(crate) fn race(world: &World, files: usize, delay: Duration, during: &str) {
     let mut socket = world.socket();
     let texts = |round: usize| -> Vec<_> {
         (0..files).map(|number| fixture::source((round * files + number) as u64)).collect()
     };
     let exact = (0..100).filter(|round| {
-        let (name, seen, edited) = (format!("t{round}"), texts(*round), texts(round + 1));
+        let (name, seen, edited) =
+            (format!("race{}-{round}", during.len()), texts(*round), texts(round + 1));
         let trace = fixture::trace_text(&name, files, files);
         thread::sleep(Duration::from_millis(20));
         world.write(&World::trace_path(&name), trace);
@@ -41,7 +41,7 @@ fn race(files: usize, delay: Duration) {
             .enumerate()
             .for_each(|(number, text)| world.write(&fixture::source_path(number), text));
         seen.iter().enumerate().all(|(number, text)| {
-            let answer = resolve(&mut socket, &world, &name, &format!("@{}", number + 1));
+            let answer = resolve(&mut socket, world, &name, &format!("@{}", number + 1));
             assert!(
                 answer["confidence"] != "exact" || answer["content"] == **text,
                 "an exact answer is wrong"
@@ -49,8 +49,10 @@ fn race(files: usize, delay: Duration) {
             answer["confidence"] == "exact"
         })
     });
-    let (exact, work) =
-        (exact.count(), format!("Sources edited {delay:?} after a {files}-file trace is written"));
+    let (exact, work) = (
+        exact.count(),
+        format!("Sources edited {delay:?} after a {files}-file trace is written{during}"),
+    );
     row(
         [&work, &format!("exact in {exact}"), "100 tries", &format!("{exact}%"), "99%"],
         exact >= 99,

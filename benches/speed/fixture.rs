@@ -102,3 +102,11 @@ pub(crate) fn capture(socket: &mut Socket, world: &World, trace: Option<&str>) -
     socket.stream.get_ref().set_read_timeout(None).unwrap();
     socket.call("capture", json!({"workspace": world.dir, "trace": trace}))
 }
+
+/// One of the figures that Linux gives for the daemon's memory, in megabytes.
+pub(crate) fn memory(world: &World, figure: &str) -> f64 {
+    let pid = world.json(&["daemon", "status"])["pid"].take();
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.split_once(figure).unwrap().1;
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+}

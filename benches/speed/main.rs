@@ -1,6 +1,7 @@
 //! Prints each figure beside its baseline from the same run. Arguments choose groups by name.
 
 mod capture;
+mod costs;
 mod fixture;
 mod history;
 mod hook;
@@ -17,6 +18,7 @@ mod scale;
 )]
 #[path = "../../tests/blackbox/support/mod.rs"]
 mod support;
+mod tenfold;
 mod turns;
 
 const GROUPS: &[(&str, fn())] = &[
@@ -30,6 +32,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("turns", turns::run),
     ("replay", replay::run),
     ("review", review::run),
+    ("costs", costs::run),
+    ("tenfold", tenfold::run),
 ];
 
 fn main() {

@@ -138,8 +138,7 @@ pub(crate) fn idle() {
     let percent = 100.0
         * Duration::from_nanos(busy().checked_sub(before).expect("no thread ends while idle"))
             .div_duration_f64(WATCHED);
-    let status = fs::read_to_string(format!("{process}/status")).unwrap();
-    let megabytes = number_in(status.split_once("VmRSS:").unwrap().1) as f64 * 1024.0 / 1e6;
+    let megabytes = fixture::memory(&home, "VmRSS");
     let work = "Idle, 20 workspaces, 1,000 traces and turns, after a replay";
     row([work, &format!("{megabytes:.1} MB resident"), "", "", "at most 25 MB"], megabytes <= 25.0);
     row([work, &format!("{percent:.3}% of a core"), "", "", "at most 0.1%"], percent <= 0.1);

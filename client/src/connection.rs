@@ -17,6 +17,8 @@ use crate::{Home, Result, platform};
 #[derive(Debug)]
 pub struct Client {
     stream: BufReader<platform::Stream>,
+    /// As much of a message as had come when a wait timed out.
+    incoming: Vec<u8>,
     last_id: u64,
     changes: VecDeque<Notice>,
 }
@@ -72,6 +74,7 @@ impl Client {
         }
         Ok(Some(Self {
             stream: BufReader::with_capacity(1 << 16, stream),
+            incoming: Vec::new(),
             last_id: 0,
             changes: VecDeque::new(),
         }))
@@ -89,8 +92,7 @@ impl Client {
         mut report: impl FnMut(Progress),
     ) -> Result<R::Reply> {
         self.last_id += 1;
-        let call =
-            json!({"jsonrpc": "2.0", "id": self.last_id, "method": R::METHOD, "params": request});
+        let call = json!({"jsonrpc": "2.0", "id": self.last_id, "method": R::METHOD, "params": request, "progress": true});
         self.stream.get_mut().write_all(format!("{call}\n").as_bytes()).map_err(connection_lost)?;
         loop {
             let message = self.receive()?;
@@ -131,8 +133,8 @@ impl Client {
     }
 
     fn receive(&mut self) -> Result<Message> {
-        let mut line = Vec::new();
-        self.stream.read_until(b'\n', &mut line).map_err(connection_lost)?;
+        self.stream.read_until(b'\n', &mut self.incoming).map_err(connection_lost)?;
+        let line = std::mem::take(&mut self.incoming);
         if !line.ends_with(b"\n") {
             return Err(connection_lost(io::ErrorKind::UnexpectedEof.into()));
         }
@@ -165,4 +167,28 @@ fn connection_lost(cause: io::Error) -> Error {
     };
     Error::new(ErrorKind::Unavailable, cause)
         .hint("Try again; `debriefctl daemon logs` may say why.")
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::net::UnixListener;
+
+    use debrief_proto::daemon::Shutdown;
+
+    use super::*;
+
+    #[test]
+    fn a_reply_that_a_timeout_cut_in_two_does_not_garble_the_next() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        std::fs::create_dir_all(home.socket().parent().unwrap()).unwrap();
+        let listener = UnixListener::bind(home.socket()).unwrap();
+        let mut client = Client::connect(&home).unwrap().unwrap();
+        let mut daemon = listener.accept().unwrap().0;
+        client.set_timeout(Some(Duration::from_millis(20))).unwrap();
+        daemon.write_all(br#"{"id":1,"res"#).unwrap();
+        assert_eq!(client.call(&Shutdown {}).unwrap_err().kind, ErrorKind::Unavailable);
+        daemon.write_all(b"ult\":{}}\n{\"id\":2,\"result\":{}}\n").unwrap();
+        assert!(client.call(&Shutdown {}).is_ok());
+    }
 }

@@ -2,10 +2,17 @@
 
 use std::path::{Component, Path};
 
+use debrief_model::diff::{self, patch};
+use debrief_model::document::Document;
+use debrief_model::fingerprint_file::FingerprintFile;
 use debrief_model::path::{RelPath, Root};
+use debrief_model::pin_file::PinnedStep;
+use debrief_model::review::MarkShard;
 use debrief_model::text::Text;
+use debrief_model::thread::Threads;
 use debrief_model::tour::{Tour, pattern};
 use debrief_model::trace::{Reference, TraceFile, narration};
+use debrief_model::turn::Turn;
 
 use crate::server::Envelope;
 
@@ -13,13 +20,16 @@ use crate::server::Envelope;
 pub type Check = fn(&[u8]) -> bool;
 
 /// Each has a folder of inputs in `fuzz/inputs/`.
-pub const READERS: [(&str, Check); 6] = [
+pub const READERS: [(&str, Check); 9] = [
     ("trace", trace),
     ("ref", reference),
     ("path", path),
     ("chat", |bytes| debrief_chat::exercise(bytes).is_ok()),
     ("tour", tour),
     ("request", request),
+    ("fingerprints", fingerprints),
+    ("change", change),
+    ("document", document),
 ];
 
 fn root() -> Root<'static> {
@@ -88,6 +98,45 @@ fn request(bytes: &[u8]) -> bool {
     let refusal: serde_json::Value = serde_json::from_slice(&refusal).expect("a refusal is JSON");
     assert_eq!(refusal["error"]["data"]["kind"], "invalidRequest");
     false
+}
+
+/// A pin file's entries have the same form.
+fn fingerprints(bytes: &[u8]) -> bool {
+    let file = FingerprintFile::parse(&String::from_utf8_lossy(bytes));
+    assert_eq!(FingerprintFile::parse(&file.to_text()).to_text(), file.to_text());
+    let text = Text::new("one\n\ntwo\none\n".to_owned());
+    for step in file.to_text().lines().flat_map(serde_json::from_str::<PinnedStep>) {
+        let found = step.shown.fingerprint.and_then(|it| it.place_in(&text, &[0, 1, u32::MAX]));
+        found.inspect(|placement| _ = text.highlighted(placement.range).count());
+    }
+    file.damage.is_none()
+}
+
+/// Two versions of a file, with a form feed between them. No changed line may be left out.
+fn change(bytes: &[u8]) -> bool {
+    let both = String::from_utf8_lossy(bytes);
+    let Some((left, right)) = both.split_once('\u{c}') else { return false };
+    let (mut lines, new) = (diff::exact_lines(left), diff::exact_lines(right));
+    for run in diff::exact_changes(left, right).runs.into_iter().rev() {
+        lines.splice(run.left, new[run.right].iter().copied());
+    }
+    assert_eq!(lines.concat(), right);
+    let changes = diff::changes(left, right);
+    let [old, new] =
+        [left, right].map(|content| patch::File { path: "a".to_owned(), content: Some(content) });
+    patch::write(&old, &new, &changes);
+    !diff::hunks(left, right, &changes).is_empty()
+}
+
+/// The value of a stored turn, set of marks or set of threads.
+fn document(bytes: &[u8]) -> bool {
+    fn is_read<D: Document>(bytes: &[u8]) -> bool {
+        let Ok(value) = serde_json::from_slice::<D>(bytes) else { return false };
+        let written = serde_json::to_vec(&value).expect("what was read can be written");
+        assert!(serde_json::from_slice::<D>(&written).is_ok());
+        true
+    }
+    is_read::<Turn>(bytes) | is_read::<MarkShard>(bytes) | is_read::<Threads>(bytes)
 }
 
 #[cfg(test)]

@@ -6,18 +6,52 @@
 
 use serde_json::{Map, Value};
 
-use crate::resolve::{Confidence, Range, Source};
+use crate::diff::FileDiff;
+use crate::resolve::{Confidence, Mode, Range, Resolved, Source};
 use crate::{Done, Warning};
 
 methods! {
     "trace.list": ListTraces => TraceList,
     "trace.get": GetTrace => Trace,
+    "trace.show": ShowTrace => ShownTrace,
     "trace.markRead": MarkRead => Done,
     "trace.remove": RemoveTrace => Removed,
     "capture": Capture => Captured,
 }
 
 wire! {
+    /// Gives a trace with each step's lines, all from one moment and without whole files.
+    pub struct ShowTrace {
+        /// The workspace.
+        pub workspace: String,
+        /// By default, the newest.
+        pub trace: Option<String>,
+        /// Only this step.
+        pub step: Option<String>,
+        /// As in `resolve`.
+        pub mode: Option<Mode>,
+        /// How many lines to give on each side of a highlight. Without it, no code is given.
+        pub context: Option<u32>,
+    }
+
+    /// A trace, ready to print.
+    pub struct ShownTrace {
+        /// As in `trace.get`, with only the steps that were asked for.
+        pub trace: Trace,
+        /// One for each of those.
+        pub code: Vec<StepCode>,
+    }
+
+    /// What one step shows. For a step without code, nothing is set.
+    pub struct StepCode {
+        /// As in `resolve`, but its `content` is only the lines that were asked for.
+        pub file: Option<Resolved>,
+        /// The number of the first of those.
+        pub first_line: u32,
+        /// For a diff step in authored mode: as in `diff`, without the files and the patch.
+        pub diff: Option<FileDiff>,
+    }
+
     /// Lists a workspace's traces.
     pub struct ListTraces {
         /// The workspace.

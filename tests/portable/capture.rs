@@ -48,9 +48,10 @@ fn by_birth_times_a_new_traces_steps_are_exact_though_no_hook_told_of_their_sour
     world.write(SOURCE, numbered("new", 10));
     agent_writes(&world, "t", &[step("e1", SOURCE, 2, 2)]);
     world.write(SOURCE, "gone\n");
-    let verdict = world.verdict("t", "e1");
+    let answer = world.resolve("t", "e1");
+    assert_eq!(highlighted(&answer), "new 2");
     // Wine keeps no birth times.
-    assert!(verdict == "exact: new 2" || (born() != before && verdict == "inferred: new 2"));
+    assert!(answer["confidence"] == "exact" || born() != before, "{answer}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod agents;
 mod context;
 mod editor;
+mod help;
 mod install;
 mod progress;
 mod reading;
@@ -41,7 +42,8 @@ struct Cli {
 }
 
 const AFTER_HELP: &str =
-    "TRACE is a trace's name or path. STEP is a step's id, or @N for the Nth event.
+    "`debriefctl help COMMAND` says more. A trace is the file that holds an agent's walkthrough.
+TRACE is its name or path. STEP is a step's id, or @N for the Nth event.
 
 Exit codes: 0 done, warnings included; 1 refused, not found, or findings; 2 usage; 3 no daemon.";
 
@@ -104,7 +106,7 @@ pub fn main() -> ExitCode {
 
 /// The commands on offer to this user.
 fn command_definition() -> clap::Command {
-    Cli::command()
+    help::grouped(Cli::command())
 }
 
 impl Command {

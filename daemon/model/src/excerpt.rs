@@ -1,6 +1,6 @@
 //! The lines of a step that a pin file holds, so that the step needs nothing from git.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -39,20 +39,21 @@ pub(crate) fn cut(
     pointed: &[u32],
     public: Option<&Text>,
 ) -> Option<Vec<Run>> {
-    let public: Option<HashSet<_>> = match public {
-        Some(public) if std::ptr::eq(public, text) => None,
-        other => Some(other.iter().flat_map(|text| text.lines()).collect()),
-    };
-    let lines: Vec<_> = text.lines().collect();
-    let line = |number: u32| lines.get(number.checked_sub(1)? as usize).copied();
+    let line = |number: u32| text.line(number);
     let is_public = |number: &u32| {
-        line(*number).is_some_and(|line| public.as_ref().is_none_or(|all| all.contains(line)))
+        let has = |(line, public): (_, &Text)| {
+            public.line(*number) == Some(line) || public.has_line(line)
+        };
+        line(*number).zip(public).is_some_and(has)
     };
     let mut wanted = BTreeSet::new();
     let needed = pointed.iter().map(|line| Range::lines(*line, *line));
     for Range { start_line, end_line, .. } in needed.chain(range.or(Some(Range::lines(1, OPENING))))
     {
-        wanted.extend((start_line..=end_line).take_while(|number| line(*number).is_some()));
+        wanted.extend(
+            (start_line..=end_line)
+                .take_while(|number| (1..=text.line_count()).contains(&(*number as usize))),
+        );
         wanted.extend((start_line.saturating_sub(CONTEXT)..start_line).rev().take_while(is_public));
         wanted.extend((end_line..=end_line.saturating_add(CONTEXT)).skip(1).take_while(is_public));
     }
@@ -78,9 +79,10 @@ pub(crate) fn freeze(
 ) -> Option<Vec<Hunk>> {
     let needed = pointed.iter().map(|line| Range::lines(*line, *line)).chain(range);
     let needed = needed.map(|it| it.start_line.saturating_sub(1) as usize..it.end_line as usize);
-    let hunks = diff::hunks_with(left.content(), right.content(), needed);
     let is_near = left.line_count().max(right.line_count()) <= LINE_LIMIT;
-    (is_near && fits(hunks.iter().flat_map(|hunk| &hunk.lines))).then_some(hunks)
+    let cut =
+        || diff::hunks_with(left.content(), right.content(), &diff::of_texts(left, right), needed);
+    is_near.then(cut).filter(|hunks| fits(hunks.iter().flat_map(|hunk| &hunk.lines)))
 }
 
 /// Whether a patch of these hunks says no more than they show. A pin file may hold anything.

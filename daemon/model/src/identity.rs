@@ -33,23 +33,25 @@ impl Identities {
 
 /// The identity of each event, in order. No two are equal.
 fn of_steps(file: &TraceFile, manifest: &Manifest) -> Vec<Identity> {
-    let earlier: HashMap<_, _> =
-        seen(manifest).filter_map(|step| Some((step.key, step.was?))).collect();
     // A step that comes back beside its later form has its own identity again.
     let mut taken: HashSet<_> = file.events.iter().map(|event| event.key).collect();
+    let own = seen(manifest).filter(|step| taken.contains(&step.key));
+    let earlier: HashMap<_, _> = own.filter_map(|step| Some((step.key, step.was?))).collect();
     let identity = |key| earlier.get(&key).copied().filter(|was| taken.insert(*was)).unwrap_or(key);
     file.events.iter().map(|event| event.key).map(identity).map(Identity).collect()
 }
 
 /// The note of the steps that the manifest has not seen, if there are any.
 pub(crate) fn note(file: &TraceFile, manifest: &Manifest) -> Option<Note> {
-    let known: HashSet<_> = seen(manifest).map(|step| step.key).collect();
-    let unknown = file.events.iter().filter(|event| !known.contains(&event.key));
+    let keys = file.events.iter().map(|event| event.key);
+    let mut unseen: HashSet<_> = keys.chain(manifest.unnoted.keys().copied()).collect();
+    seen(manifest).for_each(|step| _ = unseen.remove(&step.key));
+    let unknown = file.events.iter().filter(|event| unseen.contains(&event.key));
     let mut new: Vec<_> = unknown.map(|event| first_seen(event)).collect();
     if new.is_empty() {
         return None;
     }
-    let mut departed = departed(file, manifest, &known);
+    let mut departed = departed(file, manifest, &unseen, &new);
     for kind in 0..3 {
         let gone = only_holders(departed.iter().map(|(was, step)| (step.traits[kind], *was)));
         let unmatched = new.iter().enumerate().filter(|(_, step)| step.was.is_none());
@@ -76,18 +78,28 @@ fn seen(manifest: &Manifest) -> impl Iterator<Item = &SeenStep> {
     manifest.notes().flat_map(|note| if let Note::Steps(steps) = note { &steps[..] } else { &[] })
 }
 
-/// By identity, the last form of each step that is not in the trace now.
-fn departed(file: &TraceFile, manifest: &Manifest, known: &HashSet<Key>) -> HashMap<Key, SeenStep> {
+/// By identity, the last form of each step that is not in the trace now, and was ever like a new one.
+fn departed(
+    file: &TraceFile,
+    manifest: &Manifest,
+    unseen: &HashSet<Key>,
+    new: &[SeenStep],
+) -> HashMap<Key, SeenStep> {
     // Of a step that is bound and was never noted, only the anchor is known.
-    let bound = manifest.history.iter().filter(|binding| !known.contains(&binding.key));
-    let bound = bound.map(|binding| {
-        let traits = [None, Some(Digest::of(binding.anchor.bytes())), None];
-        SeenStep { key: binding.key, was: None, traits }
+    let bound = manifest.unnoted.iter().filter(|(key, _)| unseen.contains(key));
+    let bound = bound.map(|(key, anchor)| {
+        let traits = [None, Some(Digest::of(anchor.bytes())), None];
+        SeenStep { key: *key, was: None, traits }
     });
-    let present: HashSet<_> = of_steps(file, manifest).into_iter().map(|it| it.0).collect();
-    let steps = bound.chain(seen(manifest).copied());
-    let by_identity = steps.map(|step| (step.was.unwrap_or(step.key), step));
-    by_identity.filter(|(identity, _)| !present.contains(identity)).collect()
+    let bound: Vec<_> = bound.collect();
+    let forms = || bound.iter().chain(seen(manifest)).map(|it| (it.was.unwrap_or(it.key), it));
+    let traits: HashSet<_> = new.iter().flat_map(|step| step.traits).flatten().collect();
+    let alike =
+        forms().filter(|(_, step)| step.traits.iter().flatten().any(|it| traits.contains(it)));
+    let mut wanted: HashSet<_> = alike.map(|(identity, _)| identity).collect();
+    of_steps(file, manifest).iter().for_each(|present| _ = wanted.remove(&present.0));
+    let departed = forms().filter(|(identity, _)| wanted.contains(identity));
+    departed.map(|(identity, step)| (identity, *step)).collect()
 }
 
 fn first_seen(event: &Event) -> SeenStep {

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -34,8 +34,8 @@ impl<'a> Root<'a> {
             return RelPath::parse(written);
         }
         let is_root = |folder: &&Path| (self.is_same_folder)(folder, self.path);
-        RelPath::below(self.path, path)
-            .or_else(|| RelPath::below(path.ancestors().find(is_root)?, path))
+        let below = |root: &Path| RelPath::parse(path.strip_prefix(root).ok()?.to_str()?);
+        below(self.path).or_else(|| below(path.ancestors().find(is_root)?))
     }
 }
 
@@ -63,9 +63,10 @@ impl RelPath {
         (!path.is_empty() && !has_drive(&path)).then(|| Self(path.into()))
     }
 
-    /// The part of `path` below `root`.
+    /// The part of a path on disk below `root`. `None` also if it would be read back as another's.
     pub fn below(root: &Path, path: &Path) -> Option<Self> {
-        Self::parse(path.strip_prefix(root).ok()?.to_str()?)
+        let inside = path.strip_prefix(root).ok()?.to_str()?;
+        Self::parse(inside).filter(|_| is_separator('\\') || !inside.contains('\\'))
     }
 
     pub fn as_str(&self) -> &str {

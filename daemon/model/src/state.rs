@@ -194,8 +194,8 @@ impl TraceState {
     pub fn departed_by_anchor(&self, steps: &[&Event]) -> HashMap<Key, Vec<Arc<Binding>>> {
         let mut departed: HashMap<_, _> =
             steps.iter().map(|event| (event.anchor, Vec::new())).collect();
-        let bindings = self.manifest.bindings();
-        let alike: Vec<_> = bindings.filter(|it| departed.contains_key(&it.anchor)).collect();
+        let alike = self.manifest.bindings_where(|it| departed.contains_key(&it.anchor));
+        let alike: Vec<_> = alike.collect();
         if !alike.is_empty() {
             let staying = self.file.events.iter().map(|event| event.key);
             let accounted: HashSet<_> =

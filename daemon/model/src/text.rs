@@ -1,7 +1,8 @@
 //! Source texts, and what it means for their lines to be the same.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::ops;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,10 @@ use crate::digest::{ContentId, Digest, Key};
 use crate::warning::Code;
 
 pub const SOURCE_LIMIT: u64 = 16 << 20;
+/// UTF-16 can pass for UTF-8, but one of its bytes in this many is a NUL, at the least.
+const NUL_SHARE: usize = 20;
+/// A text remembers where one line in this many starts.
+const LINES_BETWEEN_MARKS: usize = 128;
 
 /// A text, or why there is none.
 pub type MaybeText = Result<Arc<Text>, NoText>;
@@ -40,6 +45,13 @@ impl Range {
     }
 }
 
+/// A run of lines that differ between two texts, counted from 0.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangedRun {
+    pub left: ops::Range<usize>,
+    pub right: ops::Range<usize>,
+}
+
 /// The texts that must be stored before the records that name them.
 #[derive(Debug, Default)]
 pub struct NewTexts(pub HashMap<ContentId, Arc<Text>>);
@@ -60,6 +72,9 @@ pub struct Text {
     line_count: OnceLock<usize>,
     all_lines_hash: OnceLock<Key>,
     line_hashes: OnceLock<Vec<u64>>,
+    marks: OnceLock<Vec<usize>>,
+    /// An older text, and how this one differs from it.
+    pub(crate) last_comparison: Mutex<Option<(ContentId, Arc<[ChangedRun]>)>>,
 }
 
 impl Text {
@@ -68,7 +83,9 @@ impl Text {
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> MaybeText {
-        String::from_utf8(bytes).map(Self::new).map_err(|_| NoText::NotText)
+        let is_wide = memchr::memchr_iter(0, &bytes).nth(bytes.len() / NUL_SHARE + 1).is_some();
+        let content = String::from_utf8(bytes).ok().filter(|_| !is_wide);
+        content.map(Self::new).ok_or(NoText::NotText)
     }
 
     pub fn id(&self) -> ContentId {
@@ -103,18 +120,35 @@ impl Text {
     pub fn highlighted(&self, range: Option<Range>) -> impl Iterator<Item = &str> {
         let (first, last) = range
             .map_or((1, usize::MAX), |range| (range.start_line as usize, range.end_line as usize));
-        let (body, skipped) = (self.body(), first.saturating_sub(1));
-        let start = skipped.checked_sub(1).map_or(0, |endings| {
-            memchr::memchr_iter(b'\n', body.as_bytes())
-                .nth(endings)
-                .map_or(body.len(), |ending| ending + 1)
-        });
-        body[start..].lines().take(last.saturating_sub(skipped))
+        let skipped = first.saturating_sub(1);
+        let start = match (skipped / LINES_BETWEEN_MARKS).checked_sub(1) {
+            Some(mark) => self.marks().get(mark).copied().unwrap_or(self.body().len()),
+            None => 0,
+        };
+        let from_mark = self.body()[start..].lines();
+        from_mark.skip(skipped % LINES_BETWEEN_MARKS).take(last.saturating_sub(skipped))
     }
 
     /// Whether both have the same lines at the same numbers.
     pub fn agrees(&self, other: &Self, range: Option<Range>) -> bool {
-        self.content == other.content || self.highlighted(range).eq(other.highlighted(range))
+        match range {
+            _ if std::ptr::eq(self, other) => true,
+            Some(_) => self.highlighted(range).eq(other.highlighted(range)),
+            // Every step on a file asks this, so it is answered from what each text remembers.
+            None => self.lines_hash(None) == other.lines_hash(None),
+        }
+    }
+
+    /// Whether any of its lines is this one.
+    pub(crate) fn has_line(&self, line: &str) -> bool {
+        let wanted = line_hash(line);
+        let mut alike = (1..).zip(self.line_hashes()).filter(|(_, hash)| **hash == wanted);
+        alike.any(|(number, _)| self.line(number) == Some(line))
+    }
+
+    /// Counted from 1.
+    pub fn line(&self, number: u32) -> Option<&str> {
+        self.highlighted(Some(Range::lines(number, number))).next()
     }
 
     /// Equal for two texts exactly when they agree.
@@ -126,13 +160,8 @@ impl Text {
         if range.is_none() { *self.all_lines_hash.get_or_init(hash) } else { hash() }
     }
 
-    /// For each line, 60 bits of its hash, and then a bit that says whether it is blank.
     pub(crate) fn line_hashes(&self) -> &[u64] {
-        let hash = |line: &str| {
-            let bits = u64::from_be_bytes(*Digest::of(line.as_bytes()).bytes()) >> 4;
-            bits << 1 | u64::from(line.trim_ascii().is_empty())
-        };
-        self.line_hashes.get_or_init(|| self.lines().map(hash).collect())
+        self.line_hashes.get_or_init(|| self.lines().map(line_hash).collect())
     }
 
     pub(crate) fn is_blank(line_hash: u64) -> bool {
@@ -142,6 +171,19 @@ impl Text {
     fn body(&self) -> &str {
         self.content.strip_prefix('\u{feff}').unwrap_or(&self.content)
     }
+
+    fn marks(&self) -> &[usize] {
+        self.marks.get_or_init(|| {
+            let starts = memchr::memchr_iter(b'\n', self.body().as_bytes()).map(|end| end + 1);
+            starts.skip(LINES_BETWEEN_MARKS - 1).step_by(LINES_BETWEEN_MARKS).collect()
+        })
+    }
+}
+
+/// 60 bits of its hash, and then a bit that says whether it is blank.
+fn line_hash(line: &str) -> u64 {
+    let bits = u64::from_be_bytes(*Digest::of(line.as_bytes()).bytes()) >> 4;
+    bits << 1 | u64::from(line.trim_ascii().is_empty())
 }
 
 /// Why a source has no text.
@@ -156,6 +198,7 @@ pub enum NoText {
     Unreadable,
     Excluded,
     Purged,
+    Collected,
     NotInGit,
     InSubmodule,
     InLfs,
@@ -174,7 +217,7 @@ impl NoText {
             Self::Outside => Code::OutsideWorkspace,
             Self::Unreadable => Code::Unreadable,
             Self::Excluded => Code::Excluded,
-            Self::Purged => Code::Purged,
+            Self::Purged | Self::Collected => Code::Purged,
             Self::InSubmodule => Code::InSubmodule,
             Self::InLfs => Code::InLfs,
             Self::UnknownRevision => Code::UnknownRevision,
@@ -195,6 +238,9 @@ impl NoText {
             Self::Excluded => "is excluded by the setting `capture.exclude`",
             Self::NotInGit => "does not exist in git at that revision",
             Self::Purged => "was stored, and has since been purged",
+            Self::Collected => {
+                "was stored, but `gc` deleted it while this step was out of its trace"
+            }
             Self::InSubmodule => "is in a submodule",
             Self::InLfs => "is stored in Git LFS",
             Self::UnknownRevision => "is named at a revision that git does not have",
@@ -203,5 +249,27 @@ impl NoText {
                 "is not in this partial clone until `git fetch --refetch --no-filter` brings it"
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_is_found_by_its_number() {
+        for count in [0, 127, 128, 129, 256, 300] {
+            let text = Text::new((1..=count).map(|number| format!("{number}\r\n")).collect());
+            for number in 0..600 {
+                let wanted = (1..=count).contains(&number).then(|| number.to_string());
+                assert_eq!(text.line(number), wanted.as_deref(), "{number} of {count}");
+            }
+        }
+    }
+
+    #[test]
+    fn utf_16_without_a_mark_is_no_text() {
+        let wide = "one\ntwo\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(Text::from_bytes(wide).err(), Some(NoText::NotText));
     }
 }

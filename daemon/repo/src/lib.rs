@@ -5,6 +5,7 @@
 
 #![allow(missing_docs, reason = "it is no interface")]
 
+mod at_hand;
 pub mod bundle;
 pub mod checkpoints;
 pub mod context;

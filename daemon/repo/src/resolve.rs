@@ -10,14 +10,11 @@ use debrief_model::path::RelPath;
 use debrief_model::shown::{self, Omission, ShownStep, Texts};
 use debrief_model::text::{MaybeText, NoText, Text};
 use debrief_model::trace::Event;
-use debrief_system::cache::Cache;
 
+use crate::at_hand::TextsAtHand;
 use crate::context::WorkspaceContext;
 use crate::git::{Git, Ignores, ObjectId};
 use crate::view::TraceView;
-
-/// One request keeps more snapshots at hand than its store does, since steps alternate between files.
-const SNAPSHOT_CACHE: usize = 64 << 20;
 
 /// Serves one request, and reads each working file once.
 pub struct Resolver<'a> {
@@ -26,7 +23,7 @@ pub struct Resolver<'a> {
     git: OnceCell<Option<Git<'a>>>,
     ignores: RefCell<Ignores<'a>>,
     commits: RefCell<HashMap<String, Option<ObjectId>>>,
-    stored: Cache<ContentId, Arc<Text>>,
+    stored: TextsAtHand<ContentId>,
     working: RefCell<HashMap<RelPath, MaybeText>>,
     blob_ids: RefCell<HashMap<ContentId, ObjectId>>,
     renames: RefCell<HashMap<RelPath, Option<RelPath>>>,
@@ -45,7 +42,7 @@ impl<'a> Resolver<'a> {
             git: OnceCell::new(),
             ignores: RefCell::new(Ignores::new(&context.root)),
             commits: RefCell::default(),
-            stored: Cache::new(SNAPSHOT_CACHE),
+            stored: TextsAtHand::new(),
             working: RefCell::default(),
             blob_ids: RefCell::default(),
             renames: RefCell::default(),
@@ -69,12 +66,7 @@ impl<'a> Resolver<'a> {
 
 impl Texts for Resolver<'_> {
     fn stored(&self, id: ContentId) -> Result<Arc<Text>> {
-        if let Some(text) = self.stored.get(&id) {
-            return Ok(text);
-        }
-        let text = self.context.store.text(id)?;
-        self.stored.put(id, text.clone(), text.content().len());
-        Ok(text)
+        self.stored.get_or_read(id, || self.context.store.text(id))
     }
 
     fn working(&self, path: &RelPath) -> MaybeText {

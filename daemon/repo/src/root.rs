@@ -1,5 +1,6 @@
 //! Which workspace a folder is in.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use debrief_model::error::{Error, ErrorKind, Result};
@@ -20,7 +21,13 @@ pub fn find_root(folder: &str) -> Result<PathBuf> {
         Error::new(ErrorKind::NotFound, format!("cannot work in {folder}: {cause}"))
             .hint("Name a folder that exists.")
     };
-    let start = Path::new(folder).canonical().map_err(|cause| absent(&cause))?;
+    // A request is text, so other bytes have come as the replacement character.
+    let start = Path::new(folder).canonical().map_err(|cause| match cause.kind() {
+        io::ErrorKind::NotFound if folder.contains(char::REPLACEMENT_CHARACTER) => {
+            absent(&"its path is not UTF-8").hint("Rename the folder whose name is not.")
+        }
+        _ => absent(&cause),
+    })?;
     if !start.is_dir() {
         return Err(absent(&"it is not a folder"));
     }

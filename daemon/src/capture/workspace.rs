@@ -206,8 +206,11 @@ impl Workspace {
     /// The same as [`Self::catch_up`], after a scan for what events may have missed.
     pub(crate) fn rescan(&self) {
         self.services.watcher.catch_up();
-        self.observer.request_scan();
-        self.catch_up();
+        self.refresh_context();
+        if !self.observer.has_heard_of_all(|| self.catch_up()) {
+            self.observer.request_scan();
+            self.catch_up();
+        }
     }
 
     /// The same, after reading this trace again.

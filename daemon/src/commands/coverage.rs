@@ -29,9 +29,8 @@ pub(crate) fn coverage(call: &Call<'_>, request: Coverage) -> Result<CoverageRep
     let named = git.require(since)?;
     let base = if since.is_some() { named } else { git.fork_point(named) };
     let changed = git.changed_files(base)?.into_iter().chain(git.untracked_files()?);
-    let paths: BTreeSet<_> = changed
-        .filter_map(|path| RelPath::parse(path.strip_prefix(&git.location.prefix)?))
-        .collect();
+    let inside = |path: String| Some(path.strip_prefix(&git.location.prefix)?.to_owned());
+    let names: BTreeSet<_> = changed.filter_map(inside).collect();
 
     let (shown, warnings) = shown_lines(view);
     let mut report = CoverageReport {
@@ -40,7 +39,16 @@ pub(crate) fn coverage(call: &Call<'_>, request: Coverage) -> Result<CoverageRep
         warnings: warnings.to_wire(),
         ..CoverageReport::default()
     };
-    for path in &paths {
+    for (done, name) in names.iter().enumerate() {
+        call.advance("Comparing files", done, names.len())?;
+        // Bytes that are not UTF-8 have come as the replacement character.
+        let is_whole = !name.contains(char::REPLACEMENT_CHARACTER) || root.join(name).exists();
+        let Some(path) = &RelPath::parse(name).filter(|it| is_whole && it.as_str() == name) else {
+            let (path, preview) = (name.clone(), "changed file, which no step can name".to_owned());
+            report.unmentioned.push(ChangedHunk { path, line: 1, preview, ..Default::default() });
+            report.hunks += 1;
+            continue;
+        };
         let is_link = path.unchecked(root).is_symlink();
         let new = if is_link { Err(NoText::NotRegular) } else { source::text(root, path) };
         for (hunk, is_mentioned) in hunks(&git.file(base, path), &new, shown.get(path)) {

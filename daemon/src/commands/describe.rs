@@ -13,7 +13,7 @@ use debrief_model::trace::{Event, layout, narration};
 use debrief_model::warning::{Code, Warning};
 use debrief_proto::trace::{Explained, Section, Step, StepState, Trace, TraceInfo, TraceState};
 use debrief_repo::resolve::Resolver;
-use debrief_repo::trace_files::companions;
+use debrief_repo::trace_files::{PassedOver, companions};
 use debrief_repo::view::TraceView;
 use debrief_system::platform::Stamp;
 use jiff::Timestamp;
@@ -99,8 +99,19 @@ pub(super) fn unreadable(root: &Path, path: &RelPath, error: &Error) -> TraceInf
     }
 }
 
-pub(super) fn trace(daemon: &Daemon, view: &TraceView) -> Trace {
-    let resolver = Resolver::new(view);
+/// The same for one that was never opened.
+pub(super) fn passed_over(file: &PassedOver) -> TraceInfo {
+    TraceInfo {
+        name: file.path.clone(),
+        path: file.path.clone(),
+        modified: time_of(file.stamp),
+        problems: 1,
+        warnings: vec![file.warning().to_wire()],
+        ..TraceInfo::default()
+    }
+}
+
+pub(super) fn trace(daemon: &Daemon, view: &TraceView, resolver: &Resolver<'_>) -> Trace {
     let (mut steps, mut sections, mut open) =
         (Vec::new(), Vec::<Section>::new(), Vec::<usize>::new());
     let stored = thread::store::all(&view.context);
@@ -113,13 +124,13 @@ pub(super) fn trace(daemon: &Daemon, view: &TraceView) -> Trace {
         }
         let shown = resolver.show(event);
         grades.extend(shown.as_ref().map(|step| (step.confidence(), step.shown.is_pinned)));
-        let state = shown.as_ref().map(|shown| state(view, &resolver, event, shown));
+        let state = shown.as_ref().map(|shown| state(view, resolver, event, shown));
         let side = shown.as_ref().map(|it| &it.shown);
         let mut step = step(view, event, side, comments.by_step.get(&event.index).cloned());
         while let Some(own) = threads.next_if(|own| own.event.is_some_and(|it| it.key == event.key))
         {
             let address = Some(view.file.address(event));
-            step.threads.push(thread::describe::thread(&own.thread, address, &resolver));
+            step.threads.push(thread::describe::thread(&own.thread, address, resolver));
         }
         steps.push(Step { depth: open.len(), state, ..step });
         if event.kind == "sectionStart" {
@@ -148,15 +159,17 @@ pub(super) fn trace(daemon: &Daemon, view: &TraceView) -> Trace {
 }
 
 fn named(path: &RelPath, stamp: Option<Stamp>) -> TraceInfo {
-    let modified = stamp
-        .and_then(|stamp| Timestamp::from_nanosecond(stamp.modified.into()).ok())
-        .unwrap_or_default();
     TraceInfo {
         name: layout::name(path),
         path: path.to_string(),
-        modified: modified.to_string(),
+        modified: time_of(stamp),
         ..TraceInfo::default()
     }
+}
+
+fn time_of(stamp: Option<Stamp>) -> String {
+    let modified = stamp.and_then(|stamp| Timestamp::from_nanosecond(stamp.modified.into()).ok());
+    modified.unwrap_or_default().to_string()
 }
 
 fn state(view: &TraceView, resolver: &Resolver<'_>, event: &Event, step: &ShownStep) -> StepState {

@@ -22,6 +22,7 @@ pub(crate) mod replay;
 pub(crate) mod resolve;
 pub(crate) mod review;
 mod session;
+pub(crate) mod show;
 pub(crate) mod status;
 pub(crate) mod thread;
 pub(crate) mod trace;
@@ -55,6 +56,7 @@ pub(crate) struct Daemon {
 }
 
 /// What a command is given besides its request.
+#[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
     pub(crate) daemon: &'a Daemon,
     /// Tells the caller what is being done, how many units are done, and of how many.
@@ -130,6 +132,15 @@ impl Daemon {
 }
 
 impl Call<'_> {
+    /// Reports how far long work has got, and ends it if its caller has gone.
+    pub(crate) fn advance(&self, message: &str, done: usize, total: usize) -> Result<()> {
+        if (self.has_left)() {
+            return Err(Error::new(ErrorKind::Refused, "the request was given up"));
+        }
+        (self.progress)(message, done as u64, total as u64);
+        Ok(())
+    }
+
     /// The workspace that a request names, which is watched from now on.
     pub(crate) fn open(&self, folder: &str) -> Result<OpenedWorkspace> {
         self.daemon.workspaces.open(folder)

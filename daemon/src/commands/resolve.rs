@@ -4,7 +4,7 @@ use std::path::Path;
 
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::shown::{ShownSide, ShownStep, Source};
-use debrief_model::text::NoText;
+use debrief_model::text::{NoText, Range, Text};
 use debrief_model::trace::Event;
 use debrief_proto::resolve::{Mode, Resolve, Resolved};
 use debrief_repo::resolve::Resolver;
@@ -20,11 +20,23 @@ pub(super) const ESCAPED: &AsciiSet =
 
 pub(crate) fn resolve(call: &Call<'_>, request: Resolve) -> Result<Resolved> {
     let (view, event) = call.open(&request.workspace)?.step(&request.trace, &request.step)?;
-    let resolver = Resolver::new(&view);
-    let mut side = require_code(&view, &resolver, &event)?.shown;
-    let (drift, since) = (side.drift(&resolver), side.fate(&event, &resolver).remark(&side));
-    if request.mode == Some(Mode::Workspace) {
-        side = side.in_workspace(&resolver);
+    describe(&view, &Resolver::new(&view), &event, request.mode, |text, _| {
+        text.content().to_owned()
+    })
+}
+
+/// `cut` gives as much as is wanted of the text, in which the range is highlighted.
+pub(super) fn describe(
+    view: &TraceView,
+    resolver: &Resolver<'_>,
+    event: &Event,
+    mode: Option<Mode>,
+    cut: impl FnOnce(&Text, Option<Range>) -> String,
+) -> Result<Resolved> {
+    let mut side = require_code(view, resolver, event)?.shown;
+    let (drift, since) = (side.drift(resolver), side.fate(event, resolver).remark(&side));
+    if mode == Some(Mode::Workspace) {
+        side = side.in_workspace(resolver);
     }
     side.warnings.extend(view.context.backlog_warning());
     Ok(Resolved {
@@ -37,7 +49,7 @@ pub(crate) fn resolve(call: &Call<'_>, request: Resolve) -> Result<Resolved> {
         partial: side.is_partial(),
         known: side.known.unwrap_or_default().to_wire(),
         since: since.to_wire(),
-        content: side.text.map(|text| text.content().to_owned()).unwrap_or_default(),
+        content: side.text.map(|text| cut(&text, side.range)).unwrap_or_default(),
         commit: side.commit,
         workspace_differs: drift.file_differs,
         lines_changed: drift.lines_changed,

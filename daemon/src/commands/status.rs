@@ -49,6 +49,8 @@ pub(crate) fn status(
     let failures = [workspaces.warning(), call.daemon.turns.warning(&context)];
     let warnings =
         failures.into_iter().flatten().chain(settings).chain(damage.into_iter().flatten());
+    let warnings =
+        warnings.chain(trace_files::passed_over(&root).into_iter().map(|it| it.warning()));
     workspace.warnings.extend(warnings.map(ToWire::to_wire));
     let others = workspaces.all().into_iter().filter(|other| other.root != root);
     Ok(StatusReport {

@@ -9,6 +9,8 @@ use debrief_proto::Done;
 use debrief_proto::trace::{
     Capture, Captured, GetTrace, ListTraces, MarkRead, Trace, TraceInfo, TraceList,
 };
+use debrief_repo::resolve::Resolver;
+use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
 use debrief_system::worker::yield_to_queries;
 
@@ -16,10 +18,8 @@ use super::{Call, describe, thread};
 use crate::capture::Workspace;
 
 pub(crate) fn get(call: &Call<'_>, request: GetTrace) -> Result<Trace> {
-    Ok(describe::trace(
-        call.daemon,
-        &*call.open(&request.workspace)?.view(request.trace.as_deref())?,
-    ))
+    let view = call.open(&request.workspace)?.view(request.trace.as_deref())?;
+    Ok(describe::trace(call.daemon, &view, &Resolver::new(&view)))
 }
 
 pub(crate) fn list(call: &Call<'_>, request: ListTraces) -> Result<TraceList> {
@@ -27,7 +27,7 @@ pub(crate) fn list(call: &Call<'_>, request: ListTraces) -> Result<TraceList> {
     workspace.catch_up();
     Ok(TraceList {
         workspace: workspace.label(),
-        traces: describe_all(call, &workspace, Workspace::view),
+        traces: describe_all(call, &workspace, Workspace::view)?,
     })
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn capture(call: &Call<'_>, request: Capture) -> Result<Captured> {
     let traces = describe_all(call, &opened.workspace, |workspace, path| {
         yield_to_queries();
         workspace.capture(path)
-    });
+    })?;
     let store = &opened.workspace.context().store;
     store.folder.check_format().and_then(|_| store.flush())?;
     Ok(Captured { traces })
@@ -65,7 +65,7 @@ fn describe_all(
     call: &Call<'_>,
     workspace: &Workspace,
     read: fn(&Workspace, &RelPath) -> Result<Arc<TraceView>>,
-) -> Vec<TraceInfo> {
+) -> Result<Vec<TraceInfo>> {
     let threads = thread::store::open(&workspace.context());
     let describe = |path: RelPath| match read(workspace, &path) {
         Ok(view) => Some(TraceInfo {
@@ -75,5 +75,11 @@ fn describe_all(
         Err(error) => (error.kind != ErrorKind::NotFound)
             .then(|| describe::unreadable(&workspace.root, &path, &error)),
     };
-    workspace.traces().into_iter().filter_map(describe).collect()
+    let (paths, mut traces) = (workspace.traces(), Vec::new());
+    for (done, path) in paths.iter().enumerate() {
+        call.advance("Reading traces", done, paths.len())?;
+        traces.extend(describe(path.clone()));
+    }
+    traces.extend(trace_files::passed_over(&workspace.root).iter().map(describe::passed_over));
+    Ok(traces)
 }

@@ -1,9 +1,11 @@
 //! From a request's line to its response's.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use debrief_model::error::{self, Error, ErrorKind, Result};
 use debrief_proto::Request;
@@ -18,6 +20,7 @@ use super::subscribers::Subscribers;
 use crate::commands::{Call, Caller, Daemon};
 use crate::wire::ToWire;
 
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
@@ -29,6 +32,9 @@ pub(crate) struct Envelope {
     id: Option<Value>,
     method: String,
     params: Option<Box<RawValue>>,
+    /// Whether it wants `progress` from any method that turns out slow. Long ones send it unasked.
+    #[serde(default)]
+    progress: Value,
 }
 
 fn present<'de, D: Deserializer<'de>>(field: D) -> std::result::Result<Option<Value>, D::Error> {
@@ -75,9 +81,16 @@ impl Connection {
     pub(super) fn answer(&self, request: &Envelope) -> Option<Vec<u8>> {
         let id = request.id.as_ref().unwrap_or(&Value::Null);
         let params = request.params.as_deref().map_or("{}", RawValue::get);
+        let is_long = self.shared.methods.is_long(request);
+        let next_report = Cell::new(Instant::now() + PROGRESS_INTERVAL);
         let progress = &|message: &str, done, total| {
-            self.peer
-                .notify(Progress::METHOD, &Progress { message: message.to_owned(), done, total });
+            let is_due =
+                (is_long || request.progress == true) && next_report.get() <= Instant::now();
+            if is_due || (is_long && (done == 0 || done == total)) {
+                next_report.set(Instant::now() + PROGRESS_INTERVAL);
+                let report = Progress { message: message.to_owned(), done, total };
+                self.peer.notify(Progress::METHOD, &report);
+            }
         };
         let caller: &Weak<dyn Caller> = &(Arc::downgrade(&self.peer) as _);
         let has_left = &|| self.peer.has_left();

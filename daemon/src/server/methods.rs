@@ -10,7 +10,7 @@ use debrief_proto::event::Subscribe;
 use super::dispatch::{Connection, Methods};
 use crate::commands::{
     check, comment, coverage, diff, export, hook, import, maintenance, pin, rebind, record, remove,
-    replay, resolve, review, status, thread, trace, turns,
+    replay, resolve, review, show, status, thread, trace, turns,
 };
 use crate::config::REPLAY_ENABLED;
 
@@ -35,6 +35,7 @@ pub(super) fn all() -> Methods {
 
     methods.add(trace::list);
     methods.add(trace::get);
+    methods.add(show::show);
     methods.add(trace::mark_read);
     methods.add(trace::capture);
     methods.add(remove::remove);

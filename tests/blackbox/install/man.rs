@@ -2,11 +2,10 @@
 
 use crate::support::{Ran, World};
 
-/// The first word of each entry under a heading of `--help`.
-fn entries(help: &str, heading: &str) -> Vec<String> {
-    let section = help.split_once(heading).unwrap().1.lines().skip(1);
+/// The commands that `--help` lists.
+fn entries(help: &str) -> Vec<String> {
     let entries =
-        section.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+        help.split_once("\nOptions:").unwrap().0.lines().filter(|it| it.starts_with("  "));
     entries.map(|line| line.split_whitespace().next().unwrap().to_owned()).collect()
 }
 
@@ -14,9 +13,9 @@ fn entries(help: &str, heading: &str) -> Vec<String> {
 fn every_command_has_a_page() {
     let world = World::plain();
     world.ctl(&["man", "new/man1"]).ok();
-    let commands = entries(&world.ctl(&["--help"]).ok(), "Commands:");
+    let commands = entries(&world.ctl(&["--help"]).ok());
     assert!(commands.contains(&"resolve".to_owned()), "{commands:?}");
-    for command in commands.iter().filter(|command| *command != "help") {
+    for command in &commands {
         assert!(world.read(&format!("new/man1/debriefctl-{command}.1")).contains(".SH SYNOPSIS"));
     }
     assert!(world.read("new/man1/debriefctl-service-install.1").contains("at each login"));

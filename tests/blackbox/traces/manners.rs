@@ -128,9 +128,10 @@ fn dash_c_runs_as_if_in_that_folder() {
 fn each_command_is_described_alike_in_the_list_and_in_its_own_help() {
     let world = World::plain();
     let page = world.ctl(&["--help"]).ok();
-    let listed =
-        page.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    for line in listed.filter(|line| !line.starts_with("   ") && !line.starts_with("  help")) {
+    let listed = page.split("\nOptions:").next().unwrap().lines();
+    let listed: Vec<_> = listed.filter(|line| line.starts_with("  ")).collect();
+    assert!(listed[0].starts_with("  init ") && listed[1].starts_with("  review "), "{page}");
+    for line in listed {
         let (name, about) = line.trim().split_once(' ').unwrap();
         assert!(world.ctl(&[name, "--help"]).ok().starts_with(about.trim()), "{name}");
     }

@@ -12,6 +12,7 @@ mod jj;
 mod life;
 mod limits;
 mod manners;
+mod names;
 mod requests;
 mod resolving;
 mod socket;

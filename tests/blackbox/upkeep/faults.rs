@@ -27,16 +27,14 @@ fn nothing_is_written_behind_the_back_of_rm_rf() {
     let world = watched();
     (0..20).for_each(|number| world.write_trace(&format!("t{number}"), &[line("e1", 2)]));
     world.capture();
+    let before = tempfile::tempfile().unwrap().metadata().unwrap().modified().unwrap();
     for part in [".git", ".debrief/replay/t0"] {
         world.remove(part);
     }
-    // The deleter is busy elsewhere for a moment, and comes back for the rest.
-    let paused = std::time::Instant::now();
-    std::thread::sleep(std::time::Duration::from_millis(200));
-    let has_new_store = world.has(".debrief/.store");
-    assert!(!has_new_store || paused.elapsed().as_secs() >= 2);
-    // It did not come back, so this is a workspace outside git from now on.
-    eventually("a store is made", || world.has(".debrief/.store").then_some(()));
+    // The deleter may come back for the rest. It does not, so this is a workspace outside git now.
+    let store = world.dir.join(".debrief/.store/store.json");
+    let made = eventually("a store is made", || store.metadata().ok()).modified().unwrap();
+    assert!(made.duration_since(before).unwrap().as_secs() >= 2);
 }
 
 #[test]

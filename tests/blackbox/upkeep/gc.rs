@@ -167,7 +167,7 @@ fn it_reports_progress_and_makes_no_store() {
     let mut socket = world.socket();
     let call = json!({"id": 1, "method": "gc", "params": {"workspace": world.dir}});
     socket.send(format!("{call}\n").as_bytes());
-    assert_eq!(socket.receive()["params"]["message"], "Reading manifests");
+    assert_eq!(socket.receive()["params"]["message"], "Reading the store");
 
     let fresh = unwatched();
     for command in [&["gc"][..], &["purge", A], &["doctor", "--repair"]] {
@@ -190,4 +190,49 @@ fn what_has_gone_from_another_workspace_is_named_as_such() {
     });
     assert_has(world.ctl(&["gc", "--keep-days", "0"]).ok(), &format!("{TRACE} in app/\n"));
     assert_eq!(world.resolve("t", "e1")["confidence"], "exact");
+}
+
+#[test]
+fn a_long_manifest_is_compacted_and_a_step_that_it_forgot_never_gets_another_text() {
+    let world = captured();
+    let worded = |round: u32| {
+        let mut step = line("e1", 3);
+        step["title"] = format!("Version {round}").into();
+        step
+    };
+    (0..20).for_each(|round| world.record("t", &[worded(round)]));
+    let length = || fs::metadata(manifest(&world, "t")).unwrap().len();
+    let (before, step) = (length(), world.json(&["show", "t"])["steps"][0]["identity"].take());
+    world.ctl(&["gc", "--keep-days", "0", "--dry-run"]).ok();
+    assert!(length() < before + 200 && length() >= before);
+    world.ctl(&NOW).ok();
+    assert!(length() < before / 5, "{} of {before}", length());
+    assert_eq!(world.verdict("t", step.as_str().unwrap()), "exact: old 3");
+    world.ctl(&["doctor"]).ok();
+    world.edit("new");
+    world.record("t", &[line("e1", 2)]);
+    assert_eq!(world.verdict("t", "e1"), "missing: new 2");
+}
+
+#[test]
+fn among_many_traces_it_still_finds_a_write_that_raised_no_event() {
+    let world = watched();
+    (0..60).for_each(|number| world.write_trace(&format!("t{number}"), &[line("e1", 2)]));
+    world.capture();
+    fs::hard_link(world.dir.join(World::trace_path("t7")), world.home().join("other")).unwrap();
+    let mut other = File::options().append(true).open(world.home().join("other")).unwrap();
+    writeln!(other, "{}", line("e2", 3)).unwrap();
+    world.ctl(&["gc"]).ok();
+    world.edit("new");
+    assert!(world.verdict("t7", "e2").ends_with(": old 3"));
+}
+
+#[test]
+fn a_draft_beside_a_trace_outlasts_a_pin() {
+    let world = captured();
+    world.write(".debrief/replay/t/.debrief-draft-a1", "the last copy");
+    world.ctl(&["pin", "t"]).ok();
+    world.ctl(&["gc"]).ok();
+    assert!(!world.has(".debrief/replay/t/.debrief-draft-a1"));
+    assert_eq!(world.read(&format!("{STORE}/drafts/.debrief-draft-a1")), "the last copy");
 }

@@ -1,4 +1,4 @@
-//! SIGKILL at random moments of a capture and of gc.
+//! SIGKILL at random moments of a capture, gc, a checkpoint, a mark and a comment.
 
 use std::io::BufRead;
 use std::time::{Duration, Instant};
@@ -175,4 +175,35 @@ fn a_kill_during_a_checkpoint_loses_nothing_that_was_acknowledged() {
         world.ctl(&["doctor"]).ok();
     }
     killer.report("checkpoint");
+}
+
+#[test]
+fn a_kill_during_a_mark_or_a_comment_loses_nothing_that_was_acknowledged() {
+    let mut world = watched();
+    let mut killer = Killer::new(4, || drop(world.json(&["review", "comment", "First"])));
+    for round in 0..fault_rounds() {
+        if round % BATCH == 0 {
+            world = watched();
+        }
+        write_sources(&world, &format!("r{round}"));
+        let before = world.json(&["review"]);
+        let params =
+            json!({"workspace": world.dir, "checkpoint": before["checkpoint"], "paths": ["src"]});
+        let answered = killer.interrupt(&world, world.socket(), "review.mark", params);
+        let unread = world.json(&["review"])["progress"]["unreadLines"].take();
+        assert!(unread == 0 || !answered, "round {round}");
+
+        let text = format!("Round {round}");
+        let range = json!({"startLine": 2, "endLine": 2});
+        let params =
+            json!({"workspace": world.dir, "path": "src/0.rs", "range": range, "text": text});
+        let answered = killer.interrupt(&world, world.socket(), "review.comment", params);
+        write_sources(&world, "later");
+        let threads = world.json(&["comments"])["comments"].take();
+        let own = threads.as_array().unwrap().iter().find(|it| it["messages"][0]["text"] == text);
+        assert!(own.is_some() || !answered, "round {round}");
+        assert!(own.is_none_or(|it| it["code"]["lines"] == json!([format!("r{round}-0 2")])));
+        world.ctl(&["doctor"]).ok();
+    }
+    killer.report("mark and comment");
 }

@@ -21,7 +21,7 @@ pub(super) use known::{WORKSPACE_VARIABLE, shell_variable};
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
-    /// Set up agents: hooks that capture traces, the authoring skill and the MCP server
+    /// Set up your coding agents, once in each project
     Init(init::Args),
     /// Ask for a change on a step and send that at once, or answer such a comment
     Comment(comment::Args),

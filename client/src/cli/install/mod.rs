@@ -12,7 +12,7 @@ use crate::Result;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
-    /// Have the daemon started at login, by systemd or launchd
+    /// Have the daemon started at login
     #[command(subcommand)]
     Service(service::Command),
     /// Print a script that makes a shell complete commands, traces and steps

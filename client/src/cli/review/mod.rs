@@ -15,7 +15,7 @@ pub(super) use reader::reader;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
-    /// Show what is unread of the whole change, mark it as read, and send comments to the agent
+    /// Read what has changed, comment, and send or approve; --web opens it in a browser
     Review(Arguments),
 }
 

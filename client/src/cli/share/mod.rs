@@ -20,7 +20,7 @@ pub(super) enum Command {
     Pin(pin::Arguments),
     /// Return a pinned trace to its snapshots
     Unpin(unpin::Arguments),
-    /// Show how the code has changed since a trace was written, or compare two versions of a file
+    /// Show how the code has changed since a walkthrough was written
     Diff(diff::Arguments),
     /// Say which text a step means, where that is in doubt
     Rebind(rebind::Arguments),

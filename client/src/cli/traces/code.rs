@@ -34,11 +34,15 @@ pub(in crate::cli) fn answer(
     answer: &Resolved,
     context: u32,
 ) -> io::Result<()> {
+    heading(out, indent, answer)?;
+    answer.range.map_or(Ok(()), |range| excerpt(out, indent, answer, range, context))
+}
+
+pub(super) fn heading(out: &mut dyn Write, indent: &str, answer: &Resolved) -> io::Result<()> {
     let place = paint(style::NAME, location(&answer.path, answer.range));
     writeln!(out, "{indent}{place}  {}", badge::of(answer))?;
     badge::warnings(out, indent, answer.confidence, &answer.warnings)?;
-    badge::since(out, indent, answer.since.as_ref())?;
-    answer.range.map_or(Ok(()), |range| excerpt(out, indent, answer, range, context))
+    badge::since(out, indent, answer.since.as_ref())
 }
 
 /// The lines of `range` and `context` more on each side. Lines that the text lacks are left out.
@@ -55,6 +59,16 @@ pub(in crate::cli) fn excerpt(
         .take_while(|(number, _)| *number <= last)
         .skip_while(|(number, _)| *number < first)
         .collect();
+    listing(out, indent, lines, range)
+}
+
+/// Numbered lines, of which those in `range` are highlighted.
+pub(super) fn listing(
+    out: &mut dyn Write,
+    indent: &str,
+    lines: Vec<(u32, &str)>,
+    range: Range,
+) -> io::Result<()> {
     let digits = lines.last().map_or(0, |(number, _)| number.to_string().len()).max(3);
     let mut previous = None;
     for (number, text) in lines {
@@ -75,7 +89,12 @@ pub(in crate::cli) fn excerpt(
 
 /// An answer's lines with their numbers, without the placeholders of one that is partial.
 pub(in crate::cli) fn known_lines(answer: &Resolved) -> impl Iterator<Item = (u32, &str)> {
-    let lines = (1..).zip(answer.content.trim_start_matches('\u{feff}').lines());
+    known_lines_from(answer, 1)
+}
+
+/// The same, where its content starts at line `first`.
+pub(super) fn known_lines_from(answer: &Resolved, first: u32) -> impl Iterator<Item = (u32, &str)> {
+    let lines = (first..=u32::MAX).zip(answer.content.trim_start_matches('\u{feff}').lines());
     lines.filter(|(number, _)| {
         let has_line = |known: &Range| (known.start_line..=known.end_line).contains(number);
         !answer.partial || answer.known.iter().any(has_line)

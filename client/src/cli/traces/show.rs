@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anstyle::Style;
-use debrief_proto::diff::{Diff, FileDiff};
-use debrief_proto::resolve::{Confidence, Mode, Resolve};
+use debrief_proto::ErrorKind;
+use debrief_proto::diff::FileDiff;
+use debrief_proto::resolve::{Mode, Resolve};
 use debrief_proto::thread::ThreadState;
-use debrief_proto::trace::{GetTrace, MarkRead, Step, Trace, TraceInfo};
+use debrief_proto::trace::{MarkRead, ShowTrace, ShownTrace, Step, StepCode, Trace, TraceInfo};
 use debrief_proto::turn::ListAgentTurns;
-use debrief_proto::{Error, ErrorKind, Warning};
 use jiff::Timestamp;
 
 use super::resolve::View;
@@ -20,8 +20,6 @@ use crate::cli::style::{self, paint};
 use crate::cli::{Context, Outcome, threads};
 
 const INDENT: &str = "  ";
-/// How often a trace that is being rewritten is read again.
-const ATTEMPTS: usize = 5;
 /// More bad lines than this would push the walkthrough off the screen.
 const PROBLEMS_SHOWN: usize = 10;
 
@@ -37,41 +35,25 @@ pub(in crate::cli) struct Arguments {
 
 pub(super) fn run(context: &mut Context, arguments: Arguments) -> Result<Outcome> {
     let wants_news = arguments.trace.is_none() && !context.json;
-    let mut trace =
-        context.call(&GetTrace { workspace: context.workspace(), trace: arguments.trace })?;
+    let (is_whole, view) = (arguments.step.is_none(), arguments.view);
+    let shown = context.call(&ShowTrace {
+        workspace: context.workspace(),
+        trace: arguments.trace,
+        step: arguments.step,
+        mode: Some(view.mode()),
+        context: (!context.json).then_some(view.context),
+    })?;
+    let ShownTrace { trace, code } = shown;
     let later = if wants_news { later_turn(context, &trace.info) } else { None };
-    let (workspace, path) = (trace.workspace.clone(), address(&trace));
-    for _ in 0..ATTEMPTS {
-        let chosen = match &arguments.step {
-            Some(step) => vec![find(context, &trace, step)?.clone()],
-            None => trace.steps.clone(),
-        };
-        let (mut excerpts, mut noted) = (Vec::new(), HashSet::new());
-        if !context.json {
-            for step in &chosen {
-                excerpts.push(excerpt(context, &trace, step, &arguments.view, &mut noted)?);
-            }
-            // A step that was edited between the calls above would have old words over new code.
-            let now = context
-                .call(&GetTrace { workspace: workspace.clone(), trace: Some(path.clone()) })?;
-            if !are_unedited(&now.steps, &trace.steps) {
-                trace = now;
-                continue;
-            }
-        }
-        trace.steps = chosen;
-        context.emit(&trace, |out| {
-            page(out, &trace, &excerpts, arguments.step.is_none())?;
-            later.iter().try_for_each(|later| writeln!(out, "\n{}", paint(style::QUIET, later)))
-        })?;
-        return match context.call(&MarkRead { workspace, trace: path }) {
-            // A full disk is no reason to fail a reader who has the whole page.
-            Err(error) if !matches!(error.kind, ErrorKind::Io | ErrorKind::Store) => Err(error),
-            _ => Ok(Outcome::Done),
-        };
+    context.emit(&trace, |out| {
+        page(out, &trace, code, is_whole)?;
+        later.iter().try_for_each(|later| writeln!(out, "\n{}", paint(style::QUIET, later)))
+    })?;
+    match context.call(&MarkRead { workspace: trace.workspace.clone(), trace: address(&trace) }) {
+        // A full disk is no reason to fail a reader who has the whole page.
+        Err(error) if !matches!(error.kind, ErrorKind::Io | ErrorKind::Store) => Err(error),
+        _ => Ok(Outcome::Done),
     }
-    let cause = format!("{} keeps changing while it is read", trace.info.path);
-    Err(Error::new(ErrorKind::Refused, cause).hint("Try again once its author has finished."))
 }
 
 /// Says so if an agent has worked since the newest trace, which would pass for its latest work.
@@ -90,28 +72,6 @@ pub(in crate::cli) fn address(trace: &Trace) -> String {
     Path::new(&trace.workspace).join(&trace.info.path).to_string_lossy().into_owned()
 }
 
-/// Whether a later reading still has these steps, with the words and lines that they had.
-fn are_unedited(now: &[Step], before: &[Step]) -> bool {
-    let is_unedited = |(a, b): (&Step, &Step)| {
-        (&a.identity, &a.kind, &a.path, a.range, &a.title, &a.narration, &a.extra)
-            == (&b.identity, &b.kind, &b.path, b.range, &b.title, &b.narration, &b.extra)
-    };
-    now.len() >= before.len() && now.iter().zip(before).all(is_unedited)
-}
-
-fn find<'a>(context: &mut Context, trace: &'a Trace, name: &str) -> Result<&'a Step> {
-    let position = name.strip_prefix('@').and_then(|number| number.parse::<usize>().ok());
-    let named = |step: &&Step| {
-        step.identity == name || position.map_or(step.id == name, |index| step.index == index)
-    };
-    if let [step] = trace.steps.iter().filter(named).collect::<Vec<_>>()[..] {
-        return Ok(step);
-    }
-    // The daemon words the refusal, with the candidates or the nearest id.
-    context.call(&request(trace, name, Mode::Authored))?;
-    Err(Error::new(ErrorKind::NotFound, format!("no step `{name}` in {}", trace.info.name)))
-}
-
 pub(in crate::cli) fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve {
     Resolve {
         workspace: trace.workspace.clone(),
@@ -121,42 +81,21 @@ pub(in crate::cli) fn request(trace: &Trace, step: &str, mode: Mode) -> Resolve 
     }
 }
 
-/// A step's code, ready to print. A step that cannot be shown says why, and the rest still are.
 /// Each note is given once on a page; `noted` holds those given so far.
-fn excerpt(
-    context: &mut Context,
-    trace: &Trace,
-    step: &Step,
-    view: &View,
-    noted: &mut HashSet<String>,
-) -> Result<Vec<u8>> {
-    let mut out = Vec::new();
-    if step.state.is_none() {
-        return Ok(out);
+fn excerpt(out: &mut dyn Write, shown: StepCode, noted: &mut HashSet<String>) -> io::Result<()> {
+    if let Some(mut diff) = shown.diff {
+        badge::drop_repeated_notes(&mut diff.warnings, noted);
+        writeln!(out)?;
+        change(out, &diff)?;
     }
-    let request = request(trace, &step.identity, view.mode());
-    let written = if step.kind == "showDiff" && view.mode() == Mode::Authored {
-        let Resolve { workspace, trace, step, .. } = request;
-        context.call(&Diff { workspace, trace, step }).map(|mut diff| {
-            badge::drop_repeated_notes(&mut diff.warnings, noted);
-            change(&mut out, &diff)
-        })
-    } else {
-        context.call(&request).map(|mut answer| {
-            badge::drop_repeated_notes(&mut answer.warnings, noted);
-            code::answer(&mut out, INDENT, &answer, view.context)
-        })
-    };
-    match written {
-        Ok(written) => written,
-        Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-        Err(error) => {
-            let warning = Warning::new("not-shown", error.cause);
-            badge::warnings(&mut out, INDENT, Confidence::Missing, &[warning])
-        }
+    if let Some(mut file) = shown.file {
+        badge::drop_repeated_notes(&mut file.warnings, noted);
+        writeln!(out)?;
+        code::heading(out, INDENT, &file)?;
+        let lines = code::known_lines_from(&file, shown.first_line).collect();
+        file.range.map_or(Ok(()), |range| code::listing(out, INDENT, lines, range))?;
     }
-    .expect("writing to memory cannot fail");
-    Ok(out)
+    Ok(())
 }
 
 fn change(out: &mut dyn Write, diff: &FileDiff) -> io::Result<()> {
@@ -175,23 +114,21 @@ fn change(out: &mut dyn Write, diff: &FileDiff) -> io::Result<()> {
     code::hunks(out, INDENT, &diff.hunks)
 }
 
-fn page(out: &mut dyn Write, trace: &Trace, excerpts: &[Vec<u8>], whole: bool) -> io::Result<()> {
+fn page(out: &mut dyn Write, trace: &Trace, code: Vec<StepCode>, whole: bool) -> io::Result<()> {
     heading(out, trace)?;
     if let Some(summary) = trace.summary.as_deref().filter(|text| whole && !text.trim().is_empty())
     {
         writeln!(out)?;
         style::paragraph(out, "", Style::new(), summary.trim())?;
     }
-    for (step, excerpt) in trace.steps.iter().zip(excerpts) {
+    let mut noted = HashSet::new();
+    for (step, shown) in trace.steps.iter().zip(code) {
         if whole && step.kind == "sectionEnd" && !step.stop {
             continue;
         }
         writeln!(out)?;
         words(out, step)?;
-        if !excerpt.is_empty() {
-            writeln!(out)?;
-            out.write_all(excerpt)?;
-        }
+        excerpt(out, shown, &mut noted)?;
         remarks(out, step)?;
     }
     Ok(())

@@ -42,12 +42,11 @@ fn print(out: &mut dyn Write, report: &StatusReport) -> io::Result<()> {
             Watching::Polling => " (polling)",
             _ => "",
         };
-        let doubts = match style::count_warnings(&other.warnings) {
-            0 => String::new(),
-            number => format!("  {}", paint(style::DOUBT, style::count(number, "warning"))),
-        };
         let label = if position == 0 { "Others" } else { "" };
-        field(out, label, &format!("{}{how}{doubts}", style::line(&other.root)))?;
+        field(out, label, &format!("{}{how}", style::line(&other.root)))?;
+        for warning in &other.warnings {
+            field(out, "", &format!("  {}", paint(style::DOUBT, style::line(&warning.message))))?;
+        }
     }
     style::warnings(out, &here.warnings)
 }

@@ -18,7 +18,7 @@ pub(super) enum Command {
     Gc(gc::Arguments),
     /// Delete every stored copy of a file that was captured by mistake
     Purge(purge::Arguments),
-    /// Check the daemon, watches, hooks, store, bundles and forks
+    /// Check the set-up and all that is stored, and say how to fix what is wrong
     Doctor(doctor::Arguments),
 }
 

@@ -8,22 +8,18 @@ mod replacement;
 pub mod within_lines;
 
 use std::ops::Range;
+use std::sync::{Arc, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::text::ChangedRun;
+use crate::text::Text;
 pub use bounded::Runs;
 pub use replacement::replacement;
 
 /// How many unchanged lines are shown on each side of a change.
 pub(crate) const CONTEXT: usize = 3;
 pub(crate) const BOM: &str = "\u{feff}";
-
-/// A run of lines that differ, counted from 0.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ChangedRun {
-    pub left: Range<usize>,
-    pub right: Range<usize>,
-}
 
 /// Changed lines with their context, numbered as in a unified diff's header.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,6 +56,14 @@ pub fn changes(left: &str, right: &str) -> Vec<ChangedRun> {
     between(compared(left), compared(right))
 }
 
+/// The same. The right text keeps the last answer, for the next step on that pair.
+pub fn of_texts(left: &Text, right: &Text) -> Arc<[ChangedRun]> {
+    let mut last = right.last_comparison.lock().unwrap_or_else(PoisonError::into_inner);
+    last.take_if(|(id, _)| *id != left.id());
+    let compare = || (left.id(), changes(left.content(), right.content()).into());
+    last.get_or_insert_with(compare).1.clone()
+}
+
 /// Where a line of the right side is on the left, unless it is one that changed.
 pub fn origin(changes: &[ChangedRun], line: usize) -> Option<usize> {
     match changes[..changes.partition_point(|change| change.right.start <= line)].last() {
@@ -77,12 +81,13 @@ pub fn hunks(left: &str, right: &str, changes: &[ChangedRun]) -> Vec<Hunk> {
 pub(crate) fn hunks_with(
     left: &str,
     right: &str,
+    changes: &[ChangedRun],
     kept: impl Iterator<Item = Range<usize>>,
 ) -> Vec<Hunk> {
-    let (changes, left, right) = (changes(left, right), bare_lines(left), bare_lines(right));
+    let (left, right) = (bare_lines(left), bare_lines(right));
     // A change of no lines keeps the context around it.
     let marks = kept.flat_map(|lines| lines.start..lines.end.min(right.len())).filter_map(|line| {
-        origin(&changes, line).map(|old| ChangedRun { left: old..old, right: line..line })
+        origin(changes, line).map(|old| ChangedRun { left: old..old, right: line..line })
     });
     let mut all: Vec<_> = marks.chain(changes.iter().cloned()).collect();
     all.sort_by_key(|change| (change.left.start, change.right.start));

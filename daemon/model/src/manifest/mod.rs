@@ -1,5 +1,6 @@
 //! What the records of one trace add up to.
 
+mod compact;
 mod note;
 mod record;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use crate::dating::{ManifestState, Timing};
 use crate::digest::{ContentId, Key};
 use crate::text::NewTexts;
 use crate::trace::Letters;
+pub use compact::compact;
 pub use note::{Authorship, CommentNote, CommentedCode, Departures, Note, OpenedComment, SeenStep};
 pub use record::{BadLine, Damage, Record, Scope, Subject, parse, salvage};
 
@@ -56,6 +58,9 @@ pub struct Manifest {
     pub is_salvaged: bool,
     /// The steps whose local bindings are yet to be written in the fingerprint file.
     pub(crate) unfingerprinted: HashSet<Key>,
+    /// The anchors of the steps that have been bound and not noted since, by key.
+    pub(crate) unnoted: HashMap<Key, Key>,
+    forgotten: Arc<HashSet<Key>>,
     notes: Vec<Arc<Note>>,
 }
 
@@ -79,9 +84,21 @@ impl Manifest {
         self.current.get(&key).map(|position| &self.history[*position])
     }
 
+    /// Whether `gc` has dropped a binding that this step had.
+    pub fn has_forgotten(&self, key: Key) -> bool {
+        self.forgotten.contains(&key)
+    }
+
     /// Each step's present binding, oldest first.
     pub fn bindings(&self) -> impl Iterator<Item = &Arc<Binding>> {
-        let history = self.history.iter().enumerate();
+        self.bindings_where(|_| true)
+    }
+
+    pub(crate) fn bindings_where(
+        &self,
+        is_wanted: impl Fn(&Binding) -> bool,
+    ) -> impl Iterator<Item = &Arc<Binding>> {
+        let history = self.history.iter().enumerate().filter(move |(_, it)| is_wanted(it));
         history
             .filter(|(position, binding)| self.current.get(&binding.key) == Some(position))
             .map(|(_, binding)| binding)
@@ -125,6 +142,7 @@ impl Manifest {
                     Some(_) => self.unfingerprinted.insert(binding.key),
                     None => self.unfingerprinted.remove(&binding.key),
                 };
+                self.unnoted.insert(binding.key, binding.anchor);
                 self.history.push(binding.clone());
             }
             Record::Version(version) => {
@@ -141,12 +159,19 @@ impl Manifest {
             }
             Record::Files(files) => self.files.clone_from(files),
             Record::Gone(time) => self.gone = Some(*time),
-            Record::Note(note) => match &**note {
-                Note::Fingerprinted(keys) => {
-                    keys.iter().for_each(|key| _ = self.unfingerprinted.remove(key))
-                }
-                _ => self.notes.push(note.clone()),
-            },
+            Record::Note(note) => self.apply_note(note),
         }
+    }
+
+    fn apply_note(&mut self, note: &Arc<Note>) {
+        match &**note {
+            Note::Fingerprinted(keys) => {
+                return keys.iter().for_each(|key| _ = self.unfingerprinted.remove(key));
+            }
+            Note::Forgotten(keys) => Arc::make_mut(&mut self.forgotten).extend(keys),
+            Note::Steps(steps) => steps.iter().for_each(|step| _ = self.unnoted.remove(&step.key)),
+            _ => {}
+        }
+        self.notes.push(note.clone());
     }
 }

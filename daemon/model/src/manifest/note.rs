@@ -15,6 +15,8 @@ pub enum Note {
     Departures(Departures),
     /// These steps' bindings have been written in the fingerprint file, or need not be.
     Fingerprinted(Vec<Key>),
+    /// `gc` has dropped these steps' bindings. One that comes back never takes a working file.
+    Forgotten(Vec<Key>),
     /// A recording was started, of this commit or of the working files.
     Recording(Option<String>),
     /// The trace had this path, and the notes before this one are from there.

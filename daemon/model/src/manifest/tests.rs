@@ -73,3 +73,26 @@ fn salvage_drops_a_binding_that_a_damaged_line_may_have_replaced() {
     let (records, lost) = salvage(whole.replace("rebind", "rebond").as_bytes());
     assert_eq!((lines(&records), lost), (lines(&[Record::SawBundle]), 1));
 }
+
+#[test]
+fn compacting_keeps_all_but_replaced_records_and_steps_that_left_long_ago() {
+    let (binding, [first, last]) = (bind("a"), [b"1", b"2"].map(|it| Key::of(it)));
+    let (time, left) = (Timestamp::UNIX_EPOCH, vec![binding.key]);
+    let records = vec![
+        Record::Bind(binding.clone()),
+        Record::Version(first),
+        Record::Read(first),
+        Note::Departures(Departures { time, left, back: Vec::new() }).into(),
+        Record::Version(last),
+        Record::Gone(time),
+    ];
+    for (is_old, length) in [(false, 5), (true, 4)] {
+        let compacted = compact(records.clone(), |_| is_old);
+        let manifest = Manifest::of(&parse(lines(&compacted).as_bytes()).unwrap());
+        assert_eq!(compacted.len(), length);
+        assert_eq!((manifest.version, manifest.read), (Some(last), Some(first)));
+        assert_eq!(manifest.gone, Some(time));
+        assert_eq!(manifest.binding(binding.key).is_none(), is_old);
+        assert_eq!(manifest.has_forgotten(binding.key), is_old);
+    }
+}

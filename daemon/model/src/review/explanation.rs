@@ -15,7 +15,7 @@ use crate::diff::{self, ChangedRun, within_lines};
 use crate::digest::ContentId;
 use crate::path::RelPath;
 use crate::shown::{ShownSide, ShownStep};
-use crate::text::Text;
+use crate::text::{self, Text};
 use crate::trace::SideRole;
 
 /// The positions of some steps in their trace, in order.
@@ -53,13 +53,13 @@ impl ShownLines {
     /// A highlight shows its range. Each side of a diff step also shows its changed lines.
     pub fn of_step(step: &ShownStep) -> Vec<Self> {
         let texts = step.left.as_ref().and_then(ShownSide::known_text).zip(step.shown.known_text());
-        let changes = texts.map(|(left, right)| diff::changes(left.content(), right.content()));
+        let changes = texts.map(|(left, right)| diff::of_texts(left, right));
         let of_side = |side: &ShownSide| {
             let text = side.known_text().cloned().unwrap_or_default();
             let highlight = side.range.map(|range| {
                 (range.start_line as usize).saturating_sub(1)..range.end_line as usize
             });
-            let changed = changes.iter().flatten().map(|change| {
+            let changed = changes.as_deref().unwrap_or_default().iter().map(|change| {
                 if side.role == SideRole::Left { &change.left } else { &change.right }
             });
             let runs = highlight.into_iter().chain(changed.cloned());
@@ -161,7 +161,8 @@ impl Explanation {
                 removed.extend(old.clone().map(|line| (line, new.start)));
             } else if new.start < range.end && range.start < new.end {
                 let [was, is] = [(left, old), (&*shown.text, new)].map(|(text, lines)| {
-                    text.lines().take(lines.end).skip(lines.start).collect::<Vec<_>>()
+                    let range = text::Range::lines(lines.start as u32 + 1, lines.end as u32);
+                    text.highlighted(Some(range)).collect::<Vec<_>>()
                 });
                 let pairs = within_lines::pairs(&was, &is).into_iter();
                 let inside = pairs.filter(|(_, line)| range.contains(&(new.start + line)));

@@ -216,7 +216,8 @@ fn from_store(
     let (side, id) = match side.ok_or(NoText::Absent).and_then(|side| Ok((side, side.text()?))) {
         Ok(found) => found,
         Err(why) => {
-            let when = if why == NoText::Purged { "" } else { "When this step was captured: " };
+            let is_since = matches!(why, NoText::Purged | NoText::Collected);
+            let when = if is_since { "" } else { "When this step was captured: " };
             let message = format!("{when}{name} {}.", why.predicate());
             return missing(why, Warning::new(why.code(), message));
         }

@@ -8,10 +8,10 @@ mod stored;
 use std::sync::Arc;
 
 use debrief_model::binding::{
-    Awaited, Binding, ClaimedText, Decision, Decisions, Evidence, PinnedText, Present,
+    Awaited, Binding, ClaimedText, Decision, Decisions, Evidence, PinnedText, Present, SourceTimes,
 };
 use debrief_model::dating::{self, StepEvidence, WriteEvidence};
-use debrief_model::digest::Key;
+use debrief_model::digest::{ContentId, Key};
 use debrief_model::manifest::{Change, Manifest, Record};
 use debrief_model::repairs::Repairs;
 use debrief_model::state::CommitClaim;
@@ -20,6 +20,7 @@ use debrief_model::trace::{Event, Reference, SideRole, Target};
 use foldhash::{HashMap, HashMapExt};
 use globset::GlobSet;
 
+use crate::at_hand::TextsAtHand;
 use crate::bundle::Bundles;
 use crate::git::{Git, IndexState};
 use crate::source;
@@ -54,6 +55,7 @@ struct SharedEvidence<'a> {
     /// By key, the same steps in other traces.
     elsewhere: HashMap<Key, Vec<Arc<Binding>>>,
     last_step: usize,
+    stored: TextsAtHand<ContentId>,
 }
 
 impl<'a> Gatherer<'a> {
@@ -104,6 +106,7 @@ impl<'a> Gatherer<'a> {
             departed: view.departed_by_anchor(steps),
             elsewhere: in_other_traces(view, steps),
             last_step: steps.iter().map(|event| event.index).max().unwrap_or_default(),
+            stored: TextsAtHand::new(),
             bundles,
             repairs: Repairs::find(&view.file, &view.manifest),
         }
@@ -149,7 +152,8 @@ impl<'a> Gatherer<'a> {
     ) -> Option<Evidence<'a>> {
         let (view, reference) = (self.view, event.side(role)?);
         let range = event.range.filter(|_| role == SideRole::Shown);
-        let load = |id| view.context.store.text(id).map_err(|_| NoText::Unreadable);
+        let read = |id| view.context.store.text(id).map_err(|_| NoText::Unreadable);
+        let load = |id| shared.stored.get_or_read(id, || read(id));
         let recall = |binding: &Arc<Binding>| Decision::recalled(binding, role, load);
         let earlier = view.binding(event).and_then(|binding| binding.side(role));
         let step = StepEvidence {
@@ -195,6 +199,10 @@ impl<'a> Gatherer<'a> {
 
     fn present(&mut self, event: &Event, role: SideRole, reference: &Reference) -> Present<'a> {
         let (view, path) = (self.view, reference.path.as_ref());
+        if view.manifest.has_forgotten(event.key) {
+            let (text, times) = (Err(NoText::Collected), SourceTimes::default());
+            return Present::File { text, times, earlier_step: None };
+        }
         if let Target::Revision(revision) = &reference.target {
             let (commit, moved) = self.sources.revision(self.git, revision);
             let Some((git, commit)) = self.git.zip(commit) else {

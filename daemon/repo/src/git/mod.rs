@@ -32,6 +32,7 @@ use gix::ThreadSafeRepository;
 use gix::sec::Permission;
 use parking_lot::Mutex;
 
+use crate::at_hand::TextsAtHand;
 pub use gix::ObjectId;
 pub use ignore::Ignores;
 pub(crate) use location::jj_workspace;
@@ -78,6 +79,7 @@ pub struct Git<'a> {
     pub location: &'a GitLocation,
     repo: gix::Repository,
     caches: &'a Caches,
+    blobs: TextsAtHand<ObjectId>,
     /// The `.gitattributes` files, once they have been asked for.
     attributes: RefCell<Option<gix::worktree::Stack>>,
 }
@@ -113,6 +115,7 @@ impl Repository {
             location: &self.location,
             repo,
             caches: &self.caches,
+            blobs: TextsAtHand::new(),
             attributes: RefCell::default(),
         })
     }

@@ -140,6 +140,10 @@ impl Git<'_> {
     }
 
     pub fn blob(&self, id: ObjectId) -> MaybeText {
+        self.blobs.get_or_read(id, || self.read_blob(id))
+    }
+
+    fn read_blob(&self, id: ObjectId) -> MaybeText {
         if let Some(text) = self.caches.blobs.get(&id).filter(|_| self.has(id)) {
             return Ok(text);
         }

@@ -75,6 +75,11 @@ impl Folder {
         self.path.join("plain")
     }
 
+    /// Where drafts are moved that a killed daemon left beside a trace.
+    pub fn draft_folder(&self) -> PathBuf {
+        self.path.join("drafts")
+    }
+
     /// The store's id, if it exists yet. A newer format is an error.
     pub fn check_format(&self) -> Result<Option<String>> {
         let path = self.path.join("store.json");
@@ -84,7 +89,8 @@ impl Folder {
                 format!("cannot use the store at {}: {cause}", self.path.display()),
             )
         };
-        let mut folders = self.parts().chain(KINDS.map(|kind| self.path.join(kind)));
+        let mut folders =
+            self.parts().chain(KINDS.map(|kind| self.path.join(kind))).chain([self.draft_folder()]);
         if let Some(link) = folders.find(|part| part.is_symlink()) {
             return Err(refuse(format!("{} is a symlink", link.display())).hint("Remove the link."));
         }

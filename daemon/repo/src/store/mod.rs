@@ -139,12 +139,13 @@ impl Store {
             .iter()
             .for_each(|(id, text)| self.texts.put(*id, text.clone(), text.content().len()));
         let entry = Arc::new((subject.clone(), change));
-        if let Some((index, _)) = &mut *self.index.lock() {
-            index.add_records(subject.name(), &entry.1.records);
-        }
         let written = {
             let _writing = self.writing.lock();
+            // In this order, an index that is being built meanwhile gets the change one way or the other.
             self.backlog.lock().changes.push_back(entry.clone());
+            if let Some((index, _)) = &mut *self.index.lock() {
+                index.add_records(subject.name(), &entry.1.records);
+            }
             self.write_backlog()
         };
         match written {
@@ -213,17 +214,16 @@ impl Store {
 
     fn build_index(&self) -> KeyIndex {
         let mut index = KeyIndex::default();
+        // The backlog first, since a change moves from there to its manifest.
+        for entry in &self.backlog.lock().changes {
+            index.add_records(entry.0.name(), &entry.1.records);
+        }
         for name in self.folder.manifest_names().unwrap_or_default() {
             // A damaged manifest is reported to whoever asks for its own trace.
             if let Ok(records) = self.records(name) {
                 index.add_manifest(name, &Manifest::of(&records));
             }
         }
-        self.backlog
-            .lock()
-            .changes
-            .iter()
-            .for_each(|entry| index.add_records(entry.0.name(), &entry.1.records));
         index
     }
 

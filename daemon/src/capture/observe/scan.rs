@@ -1,6 +1,6 @@
 //! Finding traces that no event announced, and keeping the watches in place.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -23,6 +23,9 @@ const POLL_PAUSE_FACTOR: u32 = 50;
 const RETRY: Duration = Duration::from_secs(2);
 /// How long an event may lag behind its write before the file system counts as silent.
 const EVENT_TIMEOUT: Duration = Duration::from_secs(1);
+/// A scan of this many traces keeps sources from being read for a few milliseconds at most.
+const SHORT_SCAN: usize = 50;
+const SURVEY_ROUNDS: usize = 3;
 
 /// What scans have found so far.
 #[derive(Default)]
@@ -74,6 +77,48 @@ impl Observer {
         source_changed.take_if(|_| proving <= Some(Instant::now()));
         log.request_scan();
         Some(Duration::ZERO)
+    }
+
+    /// Whether events have told of all that a scan would find, where a scan would be long. It lists
+    /// without the observer's lock, so that sources are still read meanwhile.
+    pub(in crate::capture) fn has_heard_of_all(&self, catch_up: impl Fn()) -> bool {
+        let is_trusted = || self.relies_on_events() && !self.config.is_on(&WATCH_POLL);
+        let mut paths: BTreeSet<_> = self.scan.lock().seen.keys().cloned().collect();
+        if paths.len() <= SHORT_SCAN || !is_trusted() {
+            return false;
+        }
+        let context = self.views.context();
+        let time = context.clock();
+        paths.extend(trace_files::all(&context.root));
+        // A trace that differs may have been written just now, and be read in a moment.
+        for _ in 0..SURVEY_ROUNDS {
+            catch_up();
+            paths = self.unlike_when_last_seen(&context, paths);
+            if paths.is_empty() && is_trusted() {
+                self.pending.lock().log.note_full_scan(time);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn unlike_when_last_seen(
+        &self,
+        context: &WorkspaceContext,
+        paths: BTreeSet<RelPath>,
+    ) -> BTreeSet<RelPath> {
+        let look = |path: RelPath| {
+            let manifest = context.store.folder.manifest_path(context.subject(&path).name());
+            (Stamp::at(&path.unchecked(&context.root)), manifest.exists(), path)
+        };
+        let found: Vec<_> = paths.into_iter().map(look).collect();
+        let state = self.scan.lock();
+        let unlike = found.into_iter().filter(|(stamp, is_stored, path)| {
+            let seen = state.seen.get(path);
+            seen.map(|seen| seen.stamp) != *stamp
+                || seen.is_some_and(|it| it.has_steps && !is_stored)
+        });
+        unlike.map(|(.., path)| path).collect()
     }
 
     pub(in crate::capture) fn is_polling(&self) -> bool {

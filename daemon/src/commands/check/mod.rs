@@ -14,6 +14,7 @@ use debrief_model::warning::Code;
 use debrief_model::words::short;
 use debrief_proto::share::{Check, Finding, Findings};
 use debrief_repo::resolve::Resolver;
+use debrief_repo::trace_files;
 use debrief_repo::view::TraceView;
 use globset::GlobSet;
 
@@ -32,7 +33,14 @@ pub(crate) fn check(call: &Call<'_>, request: Check) -> Result<Findings> {
         traces: paths.len(),
         ..Findings::default()
     };
-    for path in paths {
+    if request.traces.is_empty() {
+        for file in trace_files::passed_over(&opened.workspace.root) {
+            let message = file.warning().message;
+            report.findings.push(finding_at(file.path, 1, Code::Unreadable, message));
+        }
+    }
+    for (done, path) in paths.into_iter().enumerate() {
+        call.advance("Checking traces", done, report.traces)?;
         match opened.workspace.view(&path) {
             Ok(view) => {
                 report.steps += view.file.code_steps().count();

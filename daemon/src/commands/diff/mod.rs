@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use debrief_model::diff::{self, Hunk, endings, patch};
 use debrief_model::error::Result;
 use debrief_model::shown::{Fate, ShownSide, Source};
+use debrief_model::text::Text;
 use debrief_model::trace::{Event, SideRole};
 use debrief_model::warning::{self, Code, Warning};
 use debrief_proto::diff::{Diff, DiffSide, DiffStep, DiffTrace, FileDiff, TraceDiff};
@@ -19,9 +20,17 @@ use super::resolve::{require_code, uri};
 use crate::wire::ToWire;
 pub(crate) use refs::diff_refs;
 
+/// How much of a diff is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    Hunks,
+    /// Both files too, and a patch.
+    Whole,
+}
+
 pub(crate) fn diff(call: &Call<'_>, request: Diff) -> Result<FileDiff> {
     let (view, event) = call.open(&request.workspace)?.step(&request.trace, &request.step)?;
-    of_step(&view, &Resolver::new(&view), &event)
+    of_step(&view, &Resolver::new(&view), &event, Detail::Whole)
 }
 
 /// The frozen sides of a diff step, or authored against workspace for any other.
@@ -29,12 +38,13 @@ pub(super) fn of_step(
     view: &TraceView,
     resolver: &Resolver<'_>,
     event: &Event,
+    detail: Detail,
 ) -> Result<FileDiff> {
     let shown = require_code(view, resolver, event)?;
     let (working, step) = against_workspace(resolver, event, &shown.shown);
     Ok(match shown.left {
-        Some(left) => compare(&view.context, left, shown.shown, shown.hunks, vec![step]),
-        None => compare(&view.context, shown.shown, working, None, vec![step]),
+        Some(left) => compare(&view.context, left, shown.shown, shown.hunks, vec![step], detail),
+        None => compare(&view.context, shown.shown, working, None, vec![step], detail),
     })
 }
 
@@ -64,10 +74,11 @@ pub(crate) fn diff_trace(call: &Call<'_>, request: DiffTrace) -> Result<TraceDif
             None => groups.push((authored, working, vec![step])),
         }
     }
-    let files = groups
-        .into_iter()
-        .map(|(left, right, steps)| compare(&view.context, left, right, None, steps));
-    let files: Vec<_> = files.collect();
+    let (mut files, total) = (Vec::new(), groups.len());
+    for (left, right, steps) in groups {
+        call.advance("Comparing files", files.len(), total)?;
+        files.push(compare(&view.context, left, right, None, steps, Detail::Whole));
+    }
     Ok(TraceDiff {
         patch: newest.values().map(|position| &*files[*position].patch).collect(),
         files,
@@ -115,10 +126,19 @@ fn compare(
     right: ShownSide,
     frozen: Option<Vec<Hunk>>,
     steps: Vec<DiffStep>,
+    detail: Detail,
 ) -> FileDiff {
+    let [old_text, new_text] = [&left, &right]
+        .map(|side| side.known_text().filter(|_| !side.is_absent()).cloned().unwrap_or_default());
+    let whole =
+        |make: &dyn Fn() -> String| if detail == Detail::Whole { make() } else { String::new() };
+    let with_text = |side, text: &Text| DiffSide {
+        content: whole(&|| text.content().to_owned()),
+        ..describe(context, side)
+    };
     let mut answer = FileDiff {
-        left: describe(context, &left),
-        right: describe(context, &right),
+        left: with_text(&left, &old_text),
+        right: with_text(&right, &new_text),
         lines_changed: steps.iter().any(|step| step.lines_changed),
         steps,
         ..FileDiff::default()
@@ -134,27 +154,28 @@ fn compare(
     }
     // Like git's own patches, it then applies from any folder that is above the file.
     let prefix = context.repository.as_ref().map_or("", |repository| &repository.location.prefix);
-    let [old, new] = [&answer.left, &answer.right].map(|side| patch::File {
-        path: format!("{prefix}{}", side.path),
-        content: side.exists.then_some(&side.content),
-    });
-    let (left, right) = (&answer.left.content, &answer.right.content);
+    let (left, right) = (old_text.content(), new_text.content());
+    let [old, new] =
+        [(&answer.left, left), (&answer.right, right)].map(|(side, content)| patch::File {
+            path: format!("{prefix}{}", side.path),
+            content: side.exists.then_some(content),
+        });
     (answer.patch, answer.hunks) = match frozen {
-        Some(hunks) => (patch::of_hunks(&old, &new, &hunks), hunks.to_wire()),
+        Some(hunks) => (whole(&|| patch::of_hunks(&old, &new, &hunks)), hunks.to_wire()),
         None => {
-            let changes = diff::changes(left, right);
+            let changes = diff::of_texts(&old_text, &new_text);
             // Between a snapshot and its working file, a checkout's line endings are no news.
             let notes = endings::notes(&answer.right.path, left, right).into_iter();
             let notes = notes.filter(|note| is_own_diff || note.code == Code::FinalNewline);
             answer.warnings.extend(notes.map(ToWire::to_wire));
-            (patch::write(&old, &new, &changes), diff::hunks(left, right, &changes).to_wire())
+            let hunks = diff::hunks(left, right, &changes).to_wire();
+            (whole(&|| patch::write(&old, &new, &changes)), hunks)
         }
     };
     answer
 }
 
 fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
-    let text = side.known_text().filter(|_| !side.is_absent());
     let label = match side.source {
         _ if side.confidence().is_missing() => "Unknown".to_owned(),
         // Two of these stand side by side, so this one is kept short.
@@ -167,8 +188,8 @@ fn describe(context: &WorkspaceContext, side: &ShownSide) -> DiffSide {
         confidence: side.confidence().to_wire(),
         uri: uri(&context.root, side),
         path: side.name().to_owned(),
-        exists: text.is_some(),
-        content: text.map(|text| text.content().to_owned()).unwrap_or_default(),
+        exists: side.known_text().is_some() && !side.is_absent(),
+        content: String::new(),
         partial: side.is_partial(),
         known: side.known.clone().unwrap_or_default().to_wire(),
     }

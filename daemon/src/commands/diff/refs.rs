@@ -28,7 +28,7 @@ pub(crate) fn diff_refs(call: &Call<'_>, request: DiffRefs) -> Result<FileDiff> 
         )
         .hint(format!("Paths start from the workspace's root, {}", context.root.display())));
     }
-    Ok(compare(&context, old, new, None, Vec::new()))
+    Ok(compare(&context, old, new, None, Vec::new(), super::Detail::Whole))
 }
 
 fn version(

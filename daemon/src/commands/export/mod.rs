@@ -19,7 +19,8 @@ use debrief_proto::thread::{Author, ThreadState};
 use debrief_proto::trace::{Step, TraceInfo};
 use debrief_repo::resolve::Resolver;
 
-use super::{describe, diff};
+use super::describe;
+use super::diff::{self, Detail};
 use crate::commands::Call;
 use crate::wire::ToWire;
 use permalink::Forge;
@@ -40,10 +41,12 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
     let view = &call.open(&request.workspace)?.view(request.trace.as_deref())?;
     let around = Extent::Around(request.context.unwrap_or(CONTEXT));
     let extent = if request.whole_files { Extent::WholeFile } else { around };
-    let (trace, resolver) = (describe::trace(call.daemon, view), Resolver::new(view));
+    let resolver = Resolver::new(view);
+    let trace = describe::trace(call.daemon, view, &resolver);
     let forge = resolver.git().and_then(Forge::of);
     let (mut steps, mut left_out, mut size) = (Vec::new(), BTreeSet::new(), 0);
     for (event, step) in view.file.events.iter().zip(trace.steps) {
+        call.advance("Reading steps", event.index, view.file.events.len())?;
         let threads = step.threads.into_iter().filter_map(sent_part).collect();
         let step = Step { extra: Default::default(), threads, ..step };
         let mut entry = ExportedStep { step, ..Default::default() };
@@ -59,7 +62,7 @@ pub(crate) fn export(call: &Call<'_>, request: Export) -> Result<Exported> {
             if ignored.is_empty() && !shown.confidence().is_missing() {
                 if event.left.is_some() {
                     let FileDiff { left, right, hunks, warnings, .. } =
-                        diff::of_step(view, &resolver, event)?;
+                        diff::of_step(view, &resolver, event, Detail::Hunks)?;
                     let unseen = [Code::LineEndings, Code::FinalNewline].map(Code::name);
                     state
                         .warnings
@@ -153,7 +156,7 @@ fn pointed(entry: &ExportedStep, side: &ShownSide) -> Vec<ExportedCode> {
     let wanted = lines.into_iter().filter(|line| *line > 0 && is_known(*line) && !is_given(*line));
     wanted
         .filter_map(|line| {
-            let text = side.known_text()?.highlighted(Some(Range::lines(line, line))).next()?;
+            let text = side.known_text()?.line(line)?;
             Some(ExportedCode { first_line: line, lines: vec![text.to_owned()] })
         })
         .collect()

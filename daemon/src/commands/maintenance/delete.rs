@@ -82,7 +82,7 @@ impl Maintenance<'_> {
             let state = prepare()?;
             let started = Instant::now();
             for item in &items[done..] {
-                self.progress(message, done, items.len());
+                self.call.advance(message, done, items.len())?;
                 work(&state, item, deleter, lock.as_ref())?;
                 done += 1;
                 if started.elapsed() > LOCK_HOLD_LIMIT {

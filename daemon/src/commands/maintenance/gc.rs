@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use debrief_model::digest::ContentId;
 use debrief_model::error::Result;
-use debrief_model::manifest::{Change, Record, Subject};
+use debrief_model::manifest::{self, Change, Record, Subject};
 use debrief_model::path::RelPath;
 use debrief_model::trace::layout;
 use debrief_proto::upkeep::Collected;
 use debrief_repo::bundle;
+use debrief_repo::store::Lock;
 use debrief_repo::trace_files::{self, read_beside};
 use debrief_system::platform::{self, Stamp};
 use jiff::{SignedDuration, Timestamp};
@@ -22,6 +23,8 @@ use crate::config::GC_KEEP_DAYS;
 
 /// No lock covers a draft beside a trace, so one that is younger may be in use.
 const DRAFT_GRACE: Duration = Duration::from_secs(60);
+/// A manifest of no more records is not worth a rewrite and its sync.
+const SHORT_MANIFEST: usize = 64;
 
 impl Maintenance<'_> {
     pub(super) fn collect(&self, keep_days: Option<u32>, dry_run: bool) -> Result<Collected> {
@@ -43,6 +46,7 @@ impl Maintenance<'_> {
         self.paused(|| self.tidy_bundles(&mut inventory, &mut deleter))?;
         self.drop_drafts(keep, &mut deleter)?;
         self.delete_unneeded_texts(&mut inventory, &mut deleter)?;
+        self.compact_manifests(&inventory, keep, &mut deleter)?;
         (collected.texts, collected.freed_bytes) = (deleter.texts, deleter.bytes);
         collected.forgotten = self.daemon.workspaces.forget_absent(keep, dry_run);
         for traces in [&mut collected.dropped, &mut collected.kept] {
@@ -133,9 +137,41 @@ impl Maintenance<'_> {
         Ok(())
     }
 
+    /// Rewrites the long manifests that would come out much shorter.
+    fn compact_manifests(
+        &self,
+        inventory: &Inventory,
+        keep: SignedDuration,
+        deleter: &mut Deleter,
+    ) -> Result<()> {
+        let (store, now) = (&self.context.store, Timestamp::now());
+        let long = inventory.traces().filter(|(_, it)| it.record_count > SHORT_MANIFEST);
+        let long: Vec<_> = long.filter(|(_, summary)| !summary.is_expired).collect();
+        let compact = |(): &(),
+                       trace: &(&Subject, &ManifestSummary),
+                       deleter: &mut Deleter,
+                       lock: Option<&Lock>| {
+            let ((subject, summary), name) = (*trace, trace.0.name());
+            let stamp = Stamp::at(&self.folder().manifest_path(name));
+            let Some(Stamp { size, .. }) = stamp.filter(|_| stamp == summary.stamp) else {
+                return Ok(());
+            };
+            let is_settled = self.has_vanished(subject) || self.is_as_copied(subject, summary);
+            let is_old = |time| is_settled && now.duration_since(time) >= keep;
+            let records = manifest::compact(store.records(name)?, is_old);
+            let length = records.iter().map(|record| record.to_line().len() as u64).sum::<u64>();
+            if length > size / 4 * 3 {
+                return Ok(());
+            }
+            deleter.bytes += size - length;
+            lock.map_or(Ok(()), |lock| store.replace_manifest(lock, name, &records))
+        };
+        self.in_locked_batches("Compacting the store", &long, deleter, || Ok(()), compact)
+    }
+
     /// Deletes what a killed daemon left beside traces. One may be all that is left of a version.
     fn drop_drafts(&self, keep: SignedDuration, deleter: &mut Deleter) -> Result<()> {
-        let (root, mut folders) = (&self.context.root, Vec::new());
+        let (root, mut folders) = (&self.context.root, vec![self.folder().draft_folder()]);
         trace_files::scan(root, &layout::debrief_folder(), &mut |folder| {
             folders.push(folder.to_owned())
         });

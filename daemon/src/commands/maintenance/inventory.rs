@@ -47,7 +47,8 @@ impl DocumentSummary {
 
 /// What one manifest keeps alive.
 pub(super) struct ManifestSummary {
-    stamp: Option<Stamp>,
+    pub(super) stamp: Option<Stamp>,
+    pub(super) record_count: usize,
     pub(super) subject: Option<Subject>,
     pub(super) version: Option<Key>,
     pub(super) gone: Option<Timestamp>,
@@ -68,14 +69,14 @@ impl Maintenance<'_> {
         self.folder().check_format()?;
         let mut inventory = Inventory::default();
         self.read_changes(&mut inventory, |done, total| {
-            self.progress("Reading manifests", done, total);
+            self.call.advance("Reading the store", done, total)
         })?;
         Ok(inventory)
     }
 
     /// Brings a census up to date, and fails unless it is whole. Under the lock it stays so.
     pub(super) fn refresh(&self, inventory: &mut Inventory) -> Result<()> {
-        self.read_changes(inventory, |_, _| {})?;
+        self.read_changes(inventory, |_, _| Ok(()))?;
         inventory.check_whole()
     }
 
@@ -96,13 +97,13 @@ impl Maintenance<'_> {
     fn read_changes(
         &self,
         inventory: &mut Inventory,
-        progress: impl Fn(usize, usize),
+        progress: impl Fn(usize, usize) -> Result<()>,
     ) -> Result<()> {
         let folder = self.folder();
         let names = folder.manifest_names().cannot("read the store at", &folder.path)?;
         let Inventory { summaries: mut known, documents, .. } = std::mem::take(inventory);
         for (done, name) in names.iter().enumerate() {
-            progress(done, names.len());
+            progress(done, names.len())?;
             let path = folder.manifest_path(*name);
             let stamp = Stamp::at(&path);
             let current = known.remove(name).filter(|summary| summary.stamp == stamp);
@@ -194,7 +195,19 @@ impl ManifestSummary {
         let staying = manifest.bindings().filter(|binding| !departed.contains_key(&binding.key));
         let shown = staying.flat_map(|binding| binding.sides()).flat_map(BoundSide::text).collect();
         let Manifest { subject, version, gone, files, .. } = manifest;
-        Self { stamp, subject, version, gone, files, texts, shown, by_path, is_expired: false }
+        let record_count = records.len();
+        Self {
+            stamp,
+            record_count,
+            subject,
+            version,
+            gone,
+            files,
+            texts,
+            shown,
+            by_path,
+            is_expired: false,
+        }
     }
 
     /// The stored copy of the trace itself.

@@ -13,12 +13,10 @@ mod purge;
 mod restore;
 mod usage;
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use debrief_model::error::{Error, ErrorKind, Result};
 use debrief_model::manifest::{Scope, Subject};
@@ -39,17 +37,13 @@ pub(super) use departures::DepartureRecorder;
 pub(super) use expiry::Expiry;
 use inventory::Inventory;
 
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-
 /// One piece of work on the store of one workspace.
 pub(super) struct Maintenance<'a> {
     daemon: &'a Daemon,
     context: Arc<WorkspaceContext>,
     /// The watched workspaces that use the store.
     workspaces: Vec<Arc<Workspace>>,
-    /// Is told what is being done, how many units are done, and of how many.
-    report: &'a dyn Fn(&str, u64, u64),
-    reported: Cell<Instant>,
+    call: Call<'a>,
 }
 
 pub(crate) fn gc(call: &Call<'_>, request: CollectGarbage) -> Result<Collected> {
@@ -64,6 +58,8 @@ pub(crate) fn purge(call: &Call<'_>, request: Purge) -> Result<Purged> {
         let cause = format!("`{}` is not a file or folder inside {}", request.path, root.display());
         Error::new(ErrorKind::Refused, cause).hint("Name its own workspace with `-C DIR`.")
     })?;
+    // Half a purge would pass for a whole one.
+    let call = &Call { has_left: &|| false, ..*call };
     let purged = Maintenance::new(call, &root).purge(&path, request.exclude, request.dry_run);
     call.daemon.reviews.forget_cached();
     purged
@@ -94,23 +90,16 @@ fn watch_if_in_use(call: &Call<'_>, folder: &str) -> Result<PathBuf> {
 
 impl<'a> Maintenance<'a> {
     pub(super) fn new(call: &Call<'a>, root: &Path) -> Self {
-        let (daemon, report) = (call.daemon, call.progress);
+        let daemon = call.daemon;
         let context = daemon.workspaces.context(root);
         let mut workspaces = daemon.workspaces.all();
         workspaces.retain(|other| Arc::ptr_eq(&other.context().store, &context.store));
         workspaces.retain(|other| other.root.is_dir());
-        Self { daemon, context, workspaces, report, reported: Cell::new(Instant::now()) }
+        Self { daemon, context, workspaces, call: *call }
     }
 
     fn folder(&self) -> &Folder {
         &self.context.store.folder
-    }
-
-    fn progress(&self, message: &str, done: usize, total: usize) {
-        if done == 0 || self.reported.get().elapsed() >= PROGRESS_INTERVAL {
-            self.reported.set(Instant::now());
-            (self.report)(message, done as u64, total as u64);
-        }
     }
 
     /// Has the store take in all that has been written so far.

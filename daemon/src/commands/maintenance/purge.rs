@@ -84,7 +84,11 @@ impl Maintenance<'_> {
     fn texts_of(&self, path: &RelPath, inventory: &Inventory) -> HashSet<ContentId> {
         let mut ids = HashSet::new();
         for (done, (subject, summary)) in inventory.traces().enumerate() {
-            self.progress("Looking for copies", done, inventory.summaries.len());
+            (self.call.progress)(
+                "Looking for copies",
+                done as u64,
+                inventory.summaries.len() as u64,
+            );
             let is_meant = self.matcher(path, &subject.scope);
             ids.extend(summary.by_path.iter().filter(|(own, _)| is_meant(own)).map(|(_, id)| *id));
         }

@@ -36,7 +36,7 @@ pub(crate) fn pin(call: &Call<'_>, request: Pin) -> Result<Pinned> {
     let (git, resolver, revision) =
         (&view.context.require_git()?, Resolver::new(view), request.commit.as_deref());
     let checker = PinChecker::new(view, &resolver, git, &excluded);
-    let plan = Plan::make(view, &checker, git.require(revision)?)?;
+    let plan = Plan::make(view, &checker, git.require(revision)?, Some(call))?;
     let changed = uncommitted(git, plan.commit, revision)?;
     if !changed.is_empty() {
         return Err(dirty_tree(&plan, changed));
@@ -103,7 +103,7 @@ pub(crate) fn preview(call: &Call<'_>, request: PreviewPin) -> Result<PinPreview
     let (git, resolver, revision) =
         (&view.context.require_git()?, Resolver::new(view), request.commit.as_deref());
     let checker = PinChecker::new(view, &resolver, git, &excluded);
-    let plan = Plan::make(view, &checker, git.require(revision)?)?;
+    let plan = Plan::make(view, &checker, git.require(revision)?, Some(call))?;
     let changed = uncommitted(git, plan.commit, revision)?;
     // Committing is then the answer, and not publishing the same lines a second way.
     let awaits_commit = |step: &PlannedStep<'_>| {
@@ -157,7 +157,7 @@ pub(in crate::commands) fn working_command<'a>(
 ) -> Option<String> {
     let git = resolver.git()?;
     let checker = PinChecker::new(view, resolver, git, excluded);
-    Plan::make(view, &checker, git.head()?).ok()?.command(Some("HEAD"))
+    Plan::make(view, &checker, git.head()?, None).ok()?.command(Some("HEAD"))
 }
 
 fn captured(opened: &OpenedWorkspace, trace: Option<&str>) -> Result<Arc<TraceView>> {

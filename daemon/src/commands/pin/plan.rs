@@ -10,6 +10,7 @@ use debrief_repo::git::ObjectId;
 use debrief_repo::view::TraceView;
 
 use super::fit::{Cause, Fit, Mismatch, PinCandidate, PinChecker};
+use crate::commands::Call;
 use crate::commands::hints::trace_word;
 
 /// What the user has agreed to.
@@ -38,6 +39,7 @@ impl<'a> Plan<'a> {
         view: &'a TraceView,
         checker: &PinChecker<'_>,
         commit: ObjectId,
+        call: Option<&Call<'_>>,
     ) -> Result<Self> {
         if view.companions.has_unreadable_pin_file() {
             let file = layout::pin_file(&view.path);
@@ -58,11 +60,14 @@ impl<'a> Plan<'a> {
             let fit = agreed_before(checker.fit(&candidate, commit), earlier.as_ref());
             Some(PlannedStep { candidate, fit, earlier })
         };
-        Ok(Self {
-            view,
-            commit,
-            steps: view.file.code_steps().filter_map(|it| plan_step(it)).collect(),
-        })
+        let (mut steps, total) = (Vec::new(), view.file.events.len());
+        for event in view.file.code_steps() {
+            call.map_or(Ok(()), |call| {
+                call.advance("Finding steps in the commit", event.index, total)
+            })?;
+            steps.extend(plan_step(event));
+        }
+        Ok(Self { view, commit, steps })
     }
 
     /// The fewest options with which it succeeds. `None` if no step can be pinned.

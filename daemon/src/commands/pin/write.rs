@@ -127,7 +127,7 @@ impl<'a> Edits<'a> {
             .iter()
             .filter(|edit| !is_trace(edit))
             .try_for_each(|edit| edit.confirm(&view.context.root))?;
-        self.delete_drafts(&workspace.pause());
+        self.set_drafts_aside(&workspace.pause());
         for edit in &self.files {
             match edit.after.as_ref().filter(|_| is_trace(edit)) {
                 Some(after) => editing.rewrite(&edit.path, |now| {
@@ -216,8 +216,9 @@ impl<'a> Edits<'a> {
         read_beside(root, path).cannot("replace", &path.unchecked(root))
     }
 
-    /// Deletes the drafts of a daemon that was killed, which `git add` would otherwise find.
-    fn delete_drafts(&self, _: &Paused<'_>) {
+    /// Moves the drafts of a daemon that was killed out of the way of `git add`. One may be all that
+    /// is left of a version, so they are for `gc` to delete.
+    fn set_drafts_aside(&self, _: &Paused<'_>) {
         let trace = self.view.path.unchecked(&self.view.context.root);
         let entries = trace
             .parent()
@@ -229,7 +230,9 @@ impl<'a> Edits<'a> {
             entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
         {
             // One that stays does no harm to the pin.
-            let _ = fs::remove_file(draft.path());
+            let folder = self.view.context.store.folder.draft_folder();
+            let _ = platform::create_own_folder(&folder)
+                .and_then(|()| platform::rename(&draft.path(), &folder.join(draft.file_name())));
         }
     }
 }

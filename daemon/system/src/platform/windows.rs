@@ -47,7 +47,8 @@ impl Stamp {
 
     pub fn of_file(file: &File) -> io::Result<Self> {
         let (times, facts) = (basic_facts(file)?, winapi_util::file::information(file)?);
-        let born = (times.CreationTime != 0 && *ARE_BIRTHS_KEPT).then(|| time_of(times.CreationTime));
+        let born =
+            (times.CreationTime != 0 && *ARE_BIRTHS_KEPT).then(|| time_of(times.CreationTime));
         // FAT keeps no change time, and a copy may have that of its original.
         let changed = if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime };
         Ok(Self {

@@ -6,7 +6,7 @@ use debrief_model::error::{Error, Result};
 use debrief_model::trace::layout::DEBRIEF;
 use debrief_model::warning::Code;
 use debrief_proto::upkeep::{DoctorCheck, DoctorFinding, DoctorReport};
-use debrief_repo::bundle;
+use debrief_repo::{bundle, trace_files};
 
 use super::{Maintenance, count};
 use crate::commands::hook::last_run;
@@ -92,6 +92,9 @@ impl Maintenance<'_> {
             };
             Some(open(warning.message, fix))
         }));
+        for file in trace_files::passed_over(root) {
+            findings.push(open(file.warning().message, "Change that, or take it out of .debrief."));
+        }
         Ok((summary.to_owned(), findings))
     }
 
@@ -119,7 +122,7 @@ impl Maintenance<'_> {
         let (traces, excluded) = (workspace.traces(), self.daemon.config.excluded());
         let (mut checked, mut findings) = (0, Vec::new());
         for (done, trace) in traces.iter().enumerate() {
-            self.progress("Checking bundles", done, traces.len());
+            self.call.advance("Checking bundles", done, traces.len())?;
             // A trace that cannot be read is a finding of its own.
             let Ok(view) = workspace.view(trace) else { continue };
             let Some(faults) = bundle::verify(&view, &excluded) else { continue };

@@ -55,7 +55,7 @@ impl Maintenance<'_> {
             lost.retain(|id| needed.contains(id));
         }
         for (done, id) in stored.iter().enumerate() {
-            self.progress("Checking texts", done, stored.len());
+            self.call.advance("Checking texts", done, stored.len())?;
             // gc may have deleted it since it was listed.
             if blobs.get(*id).is_err() && blobs.path(*id).exists() {
                 lost.insert(*id);
@@ -64,7 +64,7 @@ impl Maintenance<'_> {
         self.context.store.note_damage(lost.iter().copied());
         let mut uses = self.uses(&inventory, &lost);
         for (done, id) in lost.iter().enumerate() {
-            self.progress("Looking for lost texts", done, lost.len());
+            self.call.advance("Looking for lost texts", done, lost.len())?;
             let finding = self.check_text(*id, &uses.remove(id).unwrap_or_default(), repair);
             findings.push(finding.unwrap_or_else(|error| failed(&error)));
         }
