@@ -8,7 +8,9 @@ import { Server } from "./support/server";
 import { Workbench } from "./support/workbench";
 import { BIN, World } from "./support/world";
 
-test("installing the package is all the set-up, through to init and a turn", async ({ browser }, info) => {
+test("installing the package is all the set-up, through to init and a turn", async ({
+  browser,
+}, info) => {
   const world = new World([]);
   const [vsix, links] = [join(world.root, "bundled.vsix"), join(world.env.DEBRIEF_HOME, "bin")];
   const bundle = resolve(__dirname, "../scripts/bundle.mjs");
@@ -35,7 +37,11 @@ test("installing the package is all the set-up, through to init and a turn", asy
     const { hooks } = JSON.parse(project.read(".claude/settings.json"));
     const input = JSON.stringify({ session_id: "s", cwd: project.dir, prompt: "Add a file" });
     const runHook = (event) =>
-      execFileSync("sh", ["-c", hooks[event][0].hooks[0].command], { cwd: project.dir, env: world.env, input });
+      execFileSync("sh", ["-c", hooks[event][0].hooks[0].command], {
+        cwd: project.dir,
+        env: world.env,
+        input,
+      });
     runHook("UserPromptSubmit");
     project.write("new.txt", "New\n");
     runHook("Stop");

@@ -1,4 +1,4 @@
-//! Rolling hashes of some lines and their neighbours. `docs/sharing.md` has the formula.
+//! Rolling hashes of some lines and their neighbours. `docs/travel.md` has the formula.
 
 use serde::{Deserialize, Serialize};
 

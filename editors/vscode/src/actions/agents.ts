@@ -19,7 +19,9 @@ export async function setUpAgents(): Promise<void> {
 }
 
 /** Lets the window's terminals, and the agents in them, run the programs of this package. */
-export async function offerPrograms(variables: vscode.EnvironmentVariableCollection): Promise<void> {
+export async function offerPrograms(
+  variables: vscode.EnvironmentVariableCollection,
+): Promise<void> {
   variables.persistent = false;
   if (await findProgram().then(isBundled, () => false)) {
     variables.append("PATH", `${delimiter}${BUNDLED_FOLDER}`);

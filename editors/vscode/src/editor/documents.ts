@@ -86,7 +86,8 @@ async function asOpened(file: vscode.Uri): Promise<vscode.Uri> {
   for (const { uri } of openFolders()) {
     const inside = relative(await realpath(uri.fsPath).catch(() => uri.fsPath), file.fsPath);
     // From another drive, the way is an absolute path.
-    if (!isAbsolute(inside) && inside.split(sep)[0] !== "..") return vscode.Uri.joinPath(uri, inside);
+    if (!isAbsolute(inside) && inside.split(sep)[0] !== "..")
+      return vscode.Uri.joinPath(uri, inside);
   }
   return file;
 }

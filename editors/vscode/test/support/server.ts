@@ -26,7 +26,10 @@ export class Server {
   private child;
   private readonly data;
 
-  constructor(private readonly world, extension = resolve(__dirname, "../../debrief.vsix")) {
+  constructor(
+    private readonly world,
+    extension = resolve(__dirname, "../../debrief.vsix"),
+  ) {
     this.data = join(world.root, "code");
     mkdirSync(join(this.data, "User"), { recursive: true });
     mkdirSync(join(this.data, "Machine"));
