@@ -29,6 +29,7 @@ pub(crate) fn race(world: &World, files: usize, delay: Duration, during: &str) {
     let texts = |round: usize| -> Vec<_> {
         (0..files).map(|number| fixture::source((round * files + number) as u64)).collect()
     };
+    fixture::write_sources(world, files, 0);
     let exact = (0..100).filter(|round| {
         let (name, seen, edited) =
             (format!("race{}-{round}", during.len()), texts(*round), texts(round + 1));

@@ -1,7 +1,6 @@
 //! Work whose cost must not be a product of two sizes, or grow with a trace's past.
 
 use std::fs;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -116,16 +115,12 @@ fn race_during_upkeep() {
     fixture::write_traces(&world, 1_500, 5, 5);
     capture(&mut world.socket(), &world, None);
     for command in ["gc", "doctor"] {
-        let is_over = AtomicBool::new(false);
+        let during = format!(", during `{command}` on 1,500 traces");
         thread::scope(|scope| {
-            scope.spawn(|| {
-                while !is_over.load(Ordering::Relaxed) {
-                    assert!(world.ctl(&[command]).code < 2);
-                }
-            });
-            let during = format!(", during `{command}` on 1,500 traces");
-            race(&world, 1, Duration::from_millis(10), &during);
-            is_over.store(true, Ordering::Relaxed);
+            let racing = scope.spawn(|| race(&world, 1, Duration::from_millis(10), &during));
+            while !racing.is_finished() {
+                assert!(world.ctl(&[command]).code < 2);
+            }
         });
     }
 }

@@ -78,7 +78,7 @@ fn seen(manifest: &Manifest) -> impl Iterator<Item = &SeenStep> {
     manifest.notes().flat_map(|note| if let Note::Steps(steps) = note { &steps[..] } else { &[] })
 }
 
-/// By identity, the last form of each step that is not in the trace now, and was ever like a new one.
+/// By identity, the last form of each step that is not in the trace now, and is like a new one.
 fn departed(
     file: &TraceFile,
     manifest: &Manifest,
@@ -86,20 +86,20 @@ fn departed(
     new: &[SeenStep],
 ) -> HashMap<Key, SeenStep> {
     // Of a step that is bound and was never noted, only the anchor is known.
-    let bound = manifest.unnoted.iter().filter(|(key, _)| unseen.contains(key));
+    let bound = manifest.unnoted.iter();
+    let bound =
+        bound.filter(|(key, _)| unseen.contains(key) && !manifest.last_forms.contains_key(key));
     let bound = bound.map(|(key, anchor)| {
         let traits = [None, Some(Digest::of(anchor.bytes())), None];
-        SeenStep { key: *key, was: None, traits }
+        (*key, SeenStep { key: *key, was: None, traits })
     });
-    let bound: Vec<_> = bound.collect();
-    let forms = || bound.iter().chain(seen(manifest)).map(|it| (it.was.unwrap_or(it.key), it));
     let traits: HashSet<_> = new.iter().flat_map(|step| step.traits).flatten().collect();
+    let forms = bound.chain(manifest.last_forms.iter().map(|(identity, step)| (*identity, *step)));
     let alike =
-        forms().filter(|(_, step)| step.traits.iter().flatten().any(|it| traits.contains(it)));
-    let mut wanted: HashSet<_> = alike.map(|(identity, _)| identity).collect();
-    of_steps(file, manifest).iter().for_each(|present| _ = wanted.remove(&present.0));
-    let departed = forms().filter(|(identity, _)| wanted.contains(identity));
-    departed.map(|(identity, step)| (identity, *step)).collect()
+        forms.filter(|(_, step)| step.traits.iter().flatten().any(|it| traits.contains(it)));
+    let mut departed: HashMap<_, _> = alike.collect();
+    of_steps(file, manifest).iter().for_each(|present| _ = departed.remove(&present.0));
+    departed
 }
 
 fn first_seen(event: &Event) -> SeenStep {

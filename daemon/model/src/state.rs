@@ -194,15 +194,14 @@ impl TraceState {
     pub fn departed_by_anchor(&self, steps: &[&Event]) -> HashMap<Key, Vec<Arc<Binding>>> {
         let mut departed: HashMap<_, _> =
             steps.iter().map(|event| (event.anchor, Vec::new())).collect();
-        let alike = self.manifest.bindings_where(|it| departed.contains_key(&it.anchor));
-        let alike: Vec<_> = alike.collect();
+        let alike =
+            self.manifest.unreplaced.iter().filter(|(_, anchor)| departed.contains_key(anchor));
+        let mut alike: HashSet<_> = alike.map(|(key, _)| *key).collect();
         if !alike.is_empty() {
-            let staying = self.file.events.iter().map(|event| event.key);
-            let accounted: HashSet<_> =
-                staying.chain(alike.iter().filter_map(|binding| binding.replaces)).collect();
-            for binding in alike.into_iter().filter(|binding| !accounted.contains(&binding.key)) {
-                departed.entry(binding.anchor).or_default().push(binding.clone());
-            }
+            self.file.events.iter().for_each(|staying| _ = alike.remove(&staying.key));
+        }
+        for binding in self.manifest.bindings_of(alike.into_iter()) {
+            departed.entry(binding.anchor).or_default().push(binding.clone());
         }
         departed
     }

@@ -72,6 +72,7 @@ pub struct Text {
     line_count: OnceLock<usize>,
     all_lines_hash: OnceLock<Key>,
     line_hashes: OnceLock<Vec<u64>>,
+    filled_lines: OnceLock<Vec<usize>>,
     marks: OnceLock<Vec<usize>>,
     /// An older text, and how this one differs from it.
     pub(crate) last_comparison: Mutex<Option<(ContentId, Arc<[ChangedRun]>)>>,
@@ -166,6 +167,13 @@ impl Text {
 
     pub(crate) fn is_blank(line_hash: u64) -> bool {
         line_hash & 1 == 1
+    }
+
+    /// The lines that are not blank, counted from 0.
+    pub(crate) fn filled_lines(&self) -> &[usize] {
+        let hashes = self.line_hashes();
+        self.filled_lines
+            .get_or_init(|| (0..hashes.len()).filter(|at| !Self::is_blank(hashes[*at])).collect())
     }
 
     fn body(&self) -> &str {

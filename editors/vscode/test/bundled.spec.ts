@@ -28,9 +28,10 @@ test("installing the package is all the set-up, through to init and a turn", asy
     await expect(terminal).toContainText("Set up Claude Code?");
     // The machine that runs this may have other agents on its PATH.
     await expect(async () => {
-      if ((await terminal.innerText()).trim().endsWith("[n]o:")) await code.press("Enter");
+      if ((await terminal.innerText()).trim().endsWith("[n]o:"))
+        await code.page.keyboard.press("Enter");
       await expect(terminal).toContainText("When an agent has worked", { timeout: 1_000 });
-    }).toPass();
+    }).toPass({ timeout: 30_000 });
     await code.page.screenshot({ path: info.outputPath("init.png") });
     project.commit();
 
@@ -55,7 +56,9 @@ test("installing the package is all the set-up, through to init and a turn", asy
     rmSync(join(links, "debriefctl"));
     symlinkSync("/absent/debriefctl", join(links, "debriefctl"));
     await code.page.reload();
-    await expect(() => expect(readlinkSync(join(links, "debriefctl"))).toBe(program)).toPass();
+    await expect(() => expect(readlinkSync(join(links, "debriefctl"))).toBe(program)).toPass({
+      timeout: 30_000,
+    });
     await code.page.close();
   } finally {
     await server.stop();

@@ -40,7 +40,9 @@ impl Signature {
         let start = range.start_line.checked_sub(1)? as usize;
         let lines = text.line_hashes().get(start..range.end_line as usize)?;
         let sum = written(fold(lines));
-        let places = places(text, lines.len(), sum);
+        let starts = only_start(text, start, lines).map(|start| vec![start]);
+        let starts = starts.unwrap_or_else(|| starts_with_sum(text, lines.len(), sum));
+        let places = places(text, starts, lines.len(), sum);
         let own = places.iter().find(|place| place.start_line == range.start_line)?;
         let test = |side: fn(&Place) -> Sum| {
             only(places.iter().filter(|place| side(place) == side(own))).map(side)
@@ -52,7 +54,8 @@ impl Signature {
     /// Where a text has the lines that stood at `old`. The caller confirms it with a strong hash.
     pub(super) fn find(&self, text: &Text, old: Range) -> Option<Range> {
         let more = old.end_line.checked_sub(old.start_line)?;
-        let places = places(text, more as usize + 1, self.sum);
+        let count = more as usize + 1;
+        let places = places(text, starts_with_sum(text, count, self.sum), count, self.sum);
         let mut passing: Vec<_> = places.iter().filter(|it| Some(it.both) == self.both).collect();
         if passing.is_empty() {
             let passes =
@@ -75,8 +78,15 @@ impl Signature {
     }
 }
 
-/// Every run of `count` lines that has this sum.
-fn places(text: &Text, count: usize, sum: Sum) -> Vec<Place> {
+/// `start`, if no other run begins and ends as these lines do. Comparing is far quicker than summing.
+fn only_start(text: &Text, start: usize, lines: &[u64]) -> Option<usize> {
+    let (hashes, ends) = (text.line_hashes(), lines.first().zip(lines.last())?);
+    let runs = hashes.iter().zip(&hashes[lines.len() - 1..]);
+    (runs.filter(|run| *run == ends).count() == 1).then_some(start)
+}
+
+/// Where each run of `count` lines begins that has this sum.
+fn starts_with_sum(text: &Text, count: usize, sum: Sum) -> Vec<usize> {
     let (hashes, wanted) = (text.line_hashes(), u64::from_be_bytes(*sum.bytes()));
     let Some(first) = hashes.get(..count).filter(|first| !first.is_empty()) else {
         return Vec::new();
@@ -91,15 +101,19 @@ fn places(text: &Text, count: usize, sum: Sum) -> Vec<Place> {
             starts.push(left + 1);
         }
     }
-    let filled: Vec<_> = (0..hashes.len()).filter(|at| !Text::is_blank(hashes[*at])).collect();
+    starts
+}
+
+fn places(text: &Text, starts: Vec<usize>, count: usize, sum: Sum) -> Vec<Place> {
+    let (hashes, filled) = (text.line_hashes(), text.filled_lines());
+    let wanted = u64::from_be_bytes(*sum.bytes());
     let with = |sum, lines: &[usize]| {
         let start = multiply_add(sum, BASE, lines.len() as u64);
         lines.iter().fold(start, |sum, at| multiply_add(sum, BASE, hashes[*at]))
     };
-    let (mut above, mut below) = (0, 0);
     let place = |start: usize| {
-        above += filled[above..].iter().take_while(|at| **at < start).count();
-        below += filled[below..].iter().take_while(|at| **at < start + count).count();
+        let [above, below] =
+            [start, start + count].map(|line| filled.partition_point(|at| *at < line));
         let after = &filled[below..filled.len().min(below + NEIGHBOURS)];
         let before = with(wanted, &filled[above.saturating_sub(NEIGHBOURS)..above]);
         Place {

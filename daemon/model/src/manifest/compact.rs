@@ -20,7 +20,7 @@ pub fn compact(records: Vec<Record>, is_old: impl Fn(Timestamp) -> bool) -> Vec<
             gone.remove(&comment.key);
         }
     }
-    let bindings = manifest.bindings_where(|binding| gone.contains(&binding.key));
+    let bindings = manifest.bindings_of(gone.iter().copied()).into_iter();
     let forgotten: Vec<_> = bindings.flat_map(|it| [Some(it.key), it.alias]).flatten().collect();
 
     let (mut kinds, mut kept) = (HashSet::default(), Vec::new());

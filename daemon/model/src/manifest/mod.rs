@@ -6,7 +6,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -60,6 +60,10 @@ pub struct Manifest {
     pub(crate) unfingerprinted: HashSet<Key>,
     /// The anchors of the steps that have been bound and not noted since, by key.
     pub(crate) unnoted: HashMap<Key, Key>,
+    /// By identity, each step as it was last noted.
+    pub(crate) last_forms: HashMap<Key, SeenStep>,
+    /// By key, the anchors of the bound steps that no other is a rewording of.
+    pub(crate) unreplaced: HashMap<Key, Key>,
     forgotten: Arc<HashSet<Key>>,
     notes: Vec<Arc<Note>>,
 }
@@ -84,6 +88,12 @@ impl Manifest {
         self.current.get(&key).map(|position| &self.history[*position])
     }
 
+    /// The present bindings of these steps, oldest first.
+    pub(crate) fn bindings_of(&self, keys: impl Iterator<Item = Key>) -> Vec<&Arc<Binding>> {
+        let positions: BTreeSet<_> = keys.filter_map(|key| self.current.get(&key)).collect();
+        positions.into_iter().map(|position| &self.history[*position]).collect()
+    }
+
     /// Whether `gc` has dropped a binding that this step had.
     pub fn has_forgotten(&self, key: Key) -> bool {
         self.forgotten.contains(&key)
@@ -91,14 +101,7 @@ impl Manifest {
 
     /// Each step's present binding, oldest first.
     pub fn bindings(&self) -> impl Iterator<Item = &Arc<Binding>> {
-        self.bindings_where(|_| true)
-    }
-
-    pub(crate) fn bindings_where(
-        &self,
-        is_wanted: impl Fn(&Binding) -> bool,
-    ) -> impl Iterator<Item = &Arc<Binding>> {
-        let history = self.history.iter().enumerate().filter(move |(_, it)| is_wanted(it));
+        let history = self.history.iter().enumerate();
         history
             .filter(|(position, binding)| self.current.get(&binding.key) == Some(position))
             .map(|(_, binding)| binding)
@@ -131,6 +134,10 @@ impl Manifest {
             Record::Trace(subject) => self.subject = Some(subject.clone()),
             Record::Bind(binding) if self.current.contains_key(&binding.key) => {}
             Record::Bind(binding) | Record::Rebind(binding) => {
+                if !self.current.contains_key(&binding.key) {
+                    self.unreplaced.insert(binding.key, binding.anchor);
+                }
+                binding.replaces.and_then(|earlier| self.unreplaced.remove(&earlier));
                 self.current.extend(
                     [binding.key]
                         .into_iter()
@@ -169,7 +176,12 @@ impl Manifest {
                 return keys.iter().for_each(|key| _ = self.unfingerprinted.remove(key));
             }
             Note::Forgotten(keys) => Arc::make_mut(&mut self.forgotten).extend(keys),
-            Note::Steps(steps) => steps.iter().for_each(|step| _ = self.unnoted.remove(&step.key)),
+            Note::Steps(steps) => {
+                for step in steps {
+                    self.unnoted.remove(&step.key);
+                    self.last_forms.insert(step.was.unwrap_or(step.key), *step);
+                }
+            }
             _ => {}
         }
         self.notes.push(note.clone());

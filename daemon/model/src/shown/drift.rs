@@ -95,6 +95,9 @@ impl ShownSide {
     fn follow_as(&self, event: Option<&Event>, other: &Text) -> Option<Placement> {
         let (text, written) =
             (self.known_text()?, event.map(Event::pointed_lines).unwrap_or_default());
+        if self.original.is_none() && !self.is_partial() && text.agrees(other, None) {
+            return Some(self.placement());
+        }
         let own = (!self.is_partial()).then(|| Fingerprint::of(text, &self.placement(), &written));
         let usable = self.original.iter().chain(&own);
         let mut usable = usable.filter(|it| !is_diff(event) || it.is_of(other));
