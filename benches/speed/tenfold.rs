@@ -23,7 +23,7 @@ const COMMANDS: [&str; 34] = [
     "rebind t0 --follow",
     "export t0 --format markdown",
     "export t0 --format html",
-    "export t0 --format codetour",
+    "export t0 --format tour",
     "pin t1 --commit HEAD --follow --embed",
     "unpin t1",
     "import a.tour --name tour",
