@@ -18,6 +18,7 @@ const SOURCES: [&str; 3] = ["top.rs", "src/a.rs", "src/deep/b.rs"];
 const LINES: u32 = 12;
 
 #[test]
+#[expect(clippy::print_stdout, reason = "the figure for a watcher whose events are out of order")]
 fn no_exact_answer_is_wrong_and_every_watched_step_is_exact() {
     let seeds = std::env::var("DEBRIEF_SEEDS").unwrap_or(SEEDS.into());
     let (first, end) = seeds.split_once("..").unwrap();
