@@ -2,9 +2,7 @@
 //! its metadata.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use debrief_model::dating::FileTime;
@@ -195,26 +193,13 @@ impl Binder {
         }
         let view = self.dispute(view)?;
         self.tell(TraceChange::Current { view: &view, had_steps: true });
-        let (excluded, is_managed) = (self.config.excluded(), layout::is_managed(&view.path));
-        let write_bundle =
-            |between| if is_managed { bundle::write(&view, &excluded, between) } else { Ok(()) };
-        let (written, bundled) = thread::scope(|scope| {
-            // A lone trace may be waited for. In a burst, one core is left to queries.
-            let beside = || thread::Builder::new().spawn_scoped(scope, || write_bundle(|| ())).ok();
-            let bundling = settling.unsettled.is_empty().then(beside).flatten();
-            let written = fingerprints::write(&view, &excluded);
-            match bundling {
-                Some(bundling) => (written, bundling.join().unwrap_or_else(|it| resume_unwind(it))),
-                None => (written, write_bundle(yield_to_queries)),
+        let written = fingerprints::write(&view, &self.config.excluded())
+            .inspect_err(|error| settling.note_failure(&view.path, Code::NoFingerprints, error));
+        if layout::is_managed(&view.path) {
+            let between = if settling.unsettled.is_empty() { || () } else { yield_to_queries };
+            if let Err(error) = bundle::write(&view, &self.config.excluded(), between) {
+                settling.note_failure(&view.path, Code::NoBundle, &error);
             }
-        });
-        for (code, failure) in [
-            (Code::NoFingerprints, written.as_ref().err()),
-            (Code::NoBundle, bundled.as_ref().err()),
-        ] {
-            failure.inspect(|error| settling.note_failure(&view.path, code, error));
-        }
-        if is_managed {
             settling
                 .late_bundle_checks
                 .push_back((Instant::now() + LATE_BUNDLE_WINDOW, view.path.clone()));
