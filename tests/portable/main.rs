@@ -11,7 +11,7 @@ mod windows;
 
 use serde_json::{Value, json};
 
-use support::{Ran, World, highlighted, numbered};
+use support::{Ran, World, assert_exact, highlighted, numbered};
 
 const SOURCE: &str = "src/a.rs";
 
@@ -43,14 +43,4 @@ fn wrote(world: &World, path: &str) -> String {
 fn agent_writes(world: &World, name: &str, steps: &[Value]) -> String {
     world.write_trace(name, steps);
     wrote(world, &World::trace_path(name))
-}
-
-#[track_caller]
-fn assert_exact(world: &World, trace: &str, step: &str, lines: &str) {
-    let answer = world.resolve(trace, step);
-    assert_eq!(
-        (&*highlighted(&answer), &answer["confidence"]),
-        (lines, &json!("exact")),
-        "{answer}"
-    );
 }

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, World, highlighted, numbered};
+use crate::support::{Ran, World, assert_exact, numbered};
 
 /// A watched repository with `src/a.rs`, whose lines are `old 1` to `old 10`.
 fn project() -> World {
@@ -67,14 +67,4 @@ fn feedback(world: &World, trace: &str) -> String {
     });
     let answer = hook(world, "claude", "after-write", &payload);
     answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
-}
-
-#[track_caller]
-fn assert_exact(world: &World, trace: &str, step: &str, lines: &str) {
-    let answer = world.resolve(trace, step);
-    assert_eq!(
-        (&*highlighted(&answer), &answer["confidence"]),
-        (lines, &json!("exact")),
-        "{answer}"
-    );
 }

@@ -55,3 +55,13 @@ pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) ->
 pub(crate) fn fault_rounds() -> usize {
     std::env::var("DEBRIEF_FAULT_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap())
 }
+
+#[track_caller]
+pub(crate) fn assert_exact(world: &World, trace: &str, step: &str, lines: &str) {
+    let answer = world.resolve(trace, step);
+    assert_eq!(
+        (&*highlighted(&answer), &answer["confidence"]),
+        (lines, &json!("exact")),
+        "{answer}"
+    );
+}

@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::ChangedFile;
@@ -46,7 +45,7 @@ pub struct StepLines {
 pub struct Explanation {
     files: HashMap<FilePath, Vec<(usize, ShownLines)>>,
     /// Many steps show the same text.
-    compared: RefCell<HashMap<[ContentId; 2], Rc<[ChangedRun]>>>,
+    compared: RefCell<HashMap<[ContentId; 2], Arc<[ChangedRun]>>>,
 }
 
 impl ShownLines {
@@ -173,8 +172,8 @@ impl Explanation {
         removed
     }
 
-    fn compare(&self, left: &Text, right: &Text) -> Rc<[ChangedRun]> {
-        let compare = || diff::changes(left.content(), right.content()).into();
+    fn compare(&self, left: &Text, right: &Text) -> Arc<[ChangedRun]> {
+        let compare = || diff::of_texts(left, right);
         self.compared.borrow_mut().entry([left.id(), right.id()]).or_insert_with(compare).clone()
     }
 }

@@ -14,7 +14,7 @@ use debrief_proto::upkeep::{Restored, VanishedTrace};
 use debrief_system::disk;
 use debrief_system::failure::Failed;
 use debrief_system::paths::{OnDisk, root_at};
-use debrief_system::platform::{self, Access, Stamp};
+use debrief_system::platform::{Access, Stamp};
 use jiff::Timestamp;
 
 use super::Maintenance;
@@ -166,9 +166,7 @@ impl Maintenance<'_> {
 fn create(root: &Path, file: &RelPath, bytes: &[u8]) -> Result<bool> {
     let write = || {
         let place = file.prepare(root)?;
-        let draft = disk::Draft::new(&place, bytes, Access::Ordinary)?;
-        platform::sync(&draft.file)?;
-        draft.place_new(&place)?;
+        disk::Draft::new(&place, bytes, Access::Ordinary)?.synced()?.place_new(&place)?;
         disk::sync_folder(place.parent().unwrap_or(root))
     };
     match write() {

@@ -242,9 +242,8 @@ impl Edit {
         let place = self.path.on_disk(root).cannot("write", &self.path.unchecked(root))?;
         match &self.after {
             Some(bytes) => {
-                let draft =
-                    disk::Draft::new(&place, bytes, Access::Ordinary).cannot("write", &place)?;
-                platform::sync(&draft.file).cannot("write", &place)?;
+                let draft = disk::Draft::new(&place, bytes, Access::Ordinary);
+                let draft = draft.and_then(disk::Draft::synced).cannot("write", &place)?;
                 self.confirm(root)?;
                 draft.replace(&place).cannot("write", &place)?;
             }
